@@ -1,0 +1,1 @@
+"""Find which language model is best at your own questions."""

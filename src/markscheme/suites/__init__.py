@@ -1,0 +1,1 @@
+"""Readers of question files. Every format yields the same records."""

@@ -1,0 +1,27 @@
+"""The kinds of suite that bring their own task and evaluators. Any other file holds plain questions."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+from markscheme.records import Suite
+from markscheme.suites.options import SuiteOptions
+
+READERS: tuple[str, ...] = (
+    # Modules of this package, in the order in which they are tried.
+)
+
+
+class SuiteReader(Protocol):
+    """A module. `document` is a JSON or YAML file as parsed, or the list of a JSON Lines file's values."""
+
+    def recognises(self, document: Any) -> bool:
+        """Whether the document is meant to be of this kind, even if it has faults. Never raises."""
+
+    def read(self, document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+        """Raise InputError with every fault. `source_file` is the name to show and store."""
+
+
+def reader_for(document: Any) -> SuiteReader | None:
+    readers = (cast(SuiteReader, import_module(f"markscheme.suites.{name}")) for name in READERS)
+    return next((reader for reader in readers if reader.recognises(document)), None)
