@@ -1,0 +1,1 @@
+"""Every figure that markscheme shows, computed from stored rows."""
