@@ -1,0 +1,121 @@
+"""Which of several runs is better, judged on the questions that they share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from markscheme.analysis.statistics.means import (
+    ALPHA,
+    ROUNDING,
+    Estimate,
+    Floats,
+    Z,
+    is_constant,
+    mean_interval,
+    present,
+)
+
+Z_POWER = 0.8416212335729143
+"""The normal quantile for 80% power."""
+FEW_DISAGREEMENTS = 25
+"""Below this many wins and losses of one size, the t test finds gaps that are not there."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    gap: Estimate
+    """The first run's score minus the second's, on the questions that both have."""
+    p_value: float
+    left_out: int
+    """Questions with a score in only one of the two runs."""
+
+    @property
+    def distinguishable(self) -> bool:
+        return self.p_value < ALPHA
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ranking:
+    pairs: Mapping[tuple[int, int], Comparison]
+    """By (earlier run, later run), with Holm's p-values. Runs that share no question have no entry."""
+    ranks: Sequence[tuple[int, int]]
+    """The best and worst rank that each run could hold, from 1. The ranges may overlap."""
+
+
+def compare(first: ArrayLike, second: ArrayLike) -> Comparison | None:
+    """A paired test of two runs' scores, aligned by question. None if they share no question."""
+    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    differences = present(np.where(np.isclose(a, b, rtol=ROUNDING, atol=ROUNDING), 0, a - b))
+    gap = mean_interval(differences)
+    if gap is None:
+        return None
+    left_out = int(np.count_nonzero(np.isnan(a) != np.isnan(b)))
+    return Comparison(gap=gap, p_value=_p_value(differences), left_out=left_out)
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """P-values adjusted so that the chance of any false finding among them is at most the threshold."""
+    raw = np.asarray(p_values, dtype=float)
+    order = np.argsort(raw)
+    adjusted = np.empty_like(raw)
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(raw[order] * np.arange(raw.size, 0, -1)))
+    return adjusted
+
+
+def rank_runs(scores: ArrayLike) -> Ranking:
+    """Compare every pair in runs × questions, where a higher score is better."""
+    runs = np.asarray(scores, dtype=float)
+    tested = {
+        (first, second): comparison
+        for first, second in combinations(range(len(runs)), 2)
+        if (comparison := compare(runs[first], runs[second]))
+    }
+    adjusted = holm([comparison.p_value for comparison in tested.values()]).tolist()
+    pairs = {pair: replace(tested[pair], p_value=p) for pair, p in zip(tested, adjusted, strict=True)}
+    best, worst = [1] * len(runs), [len(runs)] * len(runs)
+    for pair, comparison in pairs.items():
+        if comparison.distinguishable:
+            winner, loser = pair if comparison.gap.value > 0 else reversed(pair)
+            best[loser] += 1
+            worst[winner] -= 1
+    return Ranking(pairs=pairs, ranks=list(zip(best, worst, strict=True)))
+
+
+def questions_needed(differences: ArrayLike, gap: float) -> int | None:
+    """How many questions would show a true gap of this size four times in five.
+
+    The differences seen so far give only the spread, and None means that they have none. The gap is
+    the smallest that the user cares about: the observed one is no substitute.
+    """
+    if gap <= 0:
+        raise ValueError(f"the gap must be positive, not {gap}")
+    known = present(differences)
+    if not known.size or is_constant(known):
+        return None
+    return max(2, math.ceil((Z + Z_POWER) ** 2 * float(known.var(ddof=1)) / gap**2))
+
+
+def frontier(scores: ArrayLike, costs: ArrayLike) -> NDArray[np.bool_]:
+    """Which runs no other beats on score or cost without losing on the other. An unknown is never on it."""
+    score, cost = np.asarray(scores, dtype=float), np.asarray(costs, dtype=float)
+    no_worse = (score[:, None] >= score) & (cost[:, None] <= cost)
+    beaten = (no_worse & ~no_worse.T).any(axis=0)
+    best: NDArray[np.bool_] = ~(beaten | np.isnan(score) | np.isnan(cost))
+    return best
+
+
+def _p_value(differences: Floats) -> float:
+    from scipy.special import bdtr, stdtr
+
+    changed = differences[differences != 0]
+    if not changed.size:
+        return 1.0
+    if is_constant(differences) or (changed.size < FEW_DISAGREEMENTS and is_constant(np.abs(changed))):
+        wins = int(np.count_nonzero(changed > 0))
+        return min(1.0, 2 * float(bdtr(min(wins, changed.size - wins), changed.size, 0.5)))
+    t = differences.mean() / differences.std(ddof=1) * math.sqrt(differences.size)
+    return 2 * float(stdtr(differences.size - 1, -abs(t)))
