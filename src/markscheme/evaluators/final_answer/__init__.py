@@ -1,37 +1,76 @@
-"""The free checker: find the final answer in a reply, and compare it with the reference's."""
+"""The free checker: find a reply's final answer, read it, and compare it with the reference's.
 
-import re
+finding → notation → reading → comparing. Symbolic work goes through `children` to `algebra`.
+"""
 
+from importlib.util import find_spec
+
+from markscheme.errors import InputError, SetupError
 from markscheme.evaluators import Evaluator
+from markscheme.evaluators.final_answer.children import REMEDY, OutOfTime
+from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, find_answer, without_reasoning
+from markscheme.evaluators.final_answer.marking import mark
+from markscheme.evaluators.final_answer.reference import reference_answer
 from markscheme.records import Answer, Grade, Question, Status
-from markscheme.text import split_reasoning
+from markscheme.text import shorten
+
+__all__ = ["VERSION", "FinalAnswerChecker", "reference_answer", "same_answer"]
 
 VERSION = 1
-_BOX = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}")
-_NUMBER = re.compile(r"-?\d[\d,]*+(?:\.\d++)?")
-
-
-def _find(text: str) -> str | None:
-    tail = text[-5000:]
-    found = _BOX.findall(tail) or _NUMBER.findall(tail)
-    return str(found[-1]).strip(" ,") if found else None
-
-
-def reference_answer(question: Question) -> str | None:
-    return question.final_answer or _find(question.solution or "")
-
-
-def same_answer(first: str, second: str) -> bool | None:
-    return re.sub(r"[\s,$]", "", first) == re.sub(r"[\s,$]", "", second)
+"""Part of the checker's identity. Raise it with any change that can alter a mark."""
 
 
 class FinalAnswerChecker(Evaluator):
     def __init__(self, version: int = VERSION) -> None:
-        self.version = version
+        if version > VERSION:
+            raise InputError(
+                f"This run is marked by version {version} of the final-answer checker, "
+                f"and this is version {VERSION}. Upgrade markscheme."
+            )
+
+    def prepare(self) -> None:
+        for library in ("sympy", "math_verify", "latex2sympy2_extended"):
+            if find_spec(library) is None:
+                raise SetupError(f"The final-answer checker needs {library}, which is missing. {REMEDY}")
 
     def evaluate(self, question: Question, answer: Answer) -> Grade:
-        reference, found = reference_answer(question), _find(split_reasoning(answer.text)[1])
+        cut_off = answer.finish_reason == "length"
+        found = find_answer(without_reasoning(answer.text), cut_off=cut_off)
+        reference = reference_answer(question)
         if reference is None:
-            return Grade(status=Status.ABSTAINED, feedback="No checkable reference.", final_answer=found)
-        correct = found is not None and bool(same_answer(reference, found))
-        return Grade(scores={"correct": int(correct)}, final_answer=found, feedback=f"Expected {reference}.")
+            return _cannot_say("The reference has no final answer that can be checked.", found and found.text)
+        if found is None:
+            reason = (
+                "The reply was cut off before a final answer." if cut_off else "No final answer was found."
+            )
+            return Grade(scores={"correct": 0}, feedback=reason)
+        expected = shorten(reference, 200)
+        try:
+            verdict, marked = mark(question, reference, found)
+        except OutOfTime:
+            return _cannot_say(f"Ran out of time or memory comparing it with {expected}", found.text)
+        if verdict is None:
+            return _cannot_say(f"Cannot tell whether it is the same as {expected}", marked)
+        feedback = f"{'Matches' if verdict else 'Does not match'} {expected}"
+        return Grade(scores={"correct": int(verdict)}, final_answer=marked, feedback=feedback)
+
+
+def same_answer(first: str, second: str) -> bool | None:
+    """Whether two final answers agree, in either order; None where the checker cannot say."""
+    if first == second:
+        return True
+    if max(len(first), len(second)) > LONGEST_ANSWER:
+        return None
+    try:
+        verdicts = set()
+        for reference, answer in ((first, second), (second, first)):
+            verdicts.add(mark(Question(text=""), reference, Found(answer))[0])
+            if True in verdicts:
+                return True
+    except OutOfTime:
+        return None
+    return None if None in verdicts else False
+
+
+def _cannot_say(reason: str, final_answer: str | None) -> Grade:
+    return Grade(status=Status.ABSTAINED, feedback=reason, final_answer=final_answer)

@@ -1,0 +1,107 @@
+"""Tell the words in a normalised answer from its mathematics: labels, units, hedges, yes and no."""
+
+import re
+
+from markscheme.evaluators.final_answer.quantities import NUMBER_WORDS, read_unit
+
+# Letters with no vowel (mgh, xyz) or that run from the start of the alphabet (abc) are a product.
+_WORD = re.compile(
+    r"(?<![\\A-Za-z_])(?<!_\{)(?!a[bx][cdxy]{1,2}\b|(?:max|min|mod|det)\b ?[(\\{])"
+    r"(?:(?=[a-z]{0,9}[aeiou]|[A-Z][a-z]{0,9}[aeiou]|[AEIOU])[A-Za-z][a-z]{2,}+|[Nn]o|[Ii][sf]|of|or|in|to)\b"
+    r"|[^\W\x00-\u03ff]+"
+)
+_CHANGES_THE_VALUE = re.compile(
+    r"\b(?:not|no|never|cannot|than|least|most|all|any|every|except|multiples?|divisible|mod|modulo|plus|minus"
+    r"|squared|cubed|factorial|root|half|twice|negative|between|more|less|fewer|above|below|under|over|if)\b|n't",
+    re.IGNORECASE,
+)
+_LABEL_ENDS = re.compile(r"\b(?:is|are|was|were|be|equals?)\b(?: equal to)?:?|(?<=[^\W\d]|\)) ?:(?= |\d)")
+_HEDGE = re.compile(
+    r"^(?:(?:approximately|approx\.?|about|around|roughly|exactly|only|so|thus|hence|therefore|then)\b,? ?"
+    r"|\\approx ?|= ?)++|,? only$",
+    re.IGNORECASE,
+)
+_RANGE_OF_A_LETTER = re.compile(
+    r",? \(?(?:for (?:all|any|every|some|each)|where|\\forall)\b(?!.*\b(?:odd|even|prime)\b)[^\n;]*?(?=$|[\n;]| or | and \w\()"
+    r"|(?:,| for| \() ?[a-z] ?\\in ?(?:\\mathbb ?\{?[ZN]\}?|[ZN]\b)\)?$"
+)
+_UNIT_STARTS = re.compile(r"(?<=[\d})!]|[ie])(?: |(?=[%°μΩ]))|(?<=\d)(?=[a-zA-Z]{2}|_\{?\d+\}?$)")
+_UNIT = re.compile(r"(?:[^\W\d_]|[%°/*.'() ]|-(?=[a-zA-Z]{2})|[_^](?:\{-?\d+\}|\d))+")
+_ONE_NUMBER = re.compile(r"[^\d\\=<>^+*/]*?(?<![\w.-])(-?\d[\d,]*+(?:\.\d++)?(?:/\d++)?)([^\d\\=<>^+*]*+)")
+_SYNONYMS = {
+    "yes": r"(?:yes|true)(?:[,.!:;] .*)?",
+    "no": r"(?:no|false)(?:[,.!:;] .*)?",
+    "none": r"(?:there (?:is|are) )?no (?:real |such |integer )?(?:solution|root|value)s?(?: exists?)?"
+    r"|none|(?:the )?empty(?: set)?|\\emptyset|\\?\{ ?\\?\}",
+    "undefined": r"undefined|not defined|dne|(?:(?:it|the limit) )?does not exist",
+    "infinitely many": r"infinite(?:ly many)?(?: solutions)?",
+}
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def stock_phrase(text: str) -> str | None:
+    """The one spelling of an answer that is said in many ways, such as 'no solution'."""
+    lowered = text.lower()
+    return next((key for key, ways in _SYNONYMS.items() if re.fullmatch(ways, lowered, re.DOTALL)), None)
+
+
+def without_ranges(text: str) -> str:
+    """Drop 'for all real x' and the like, which one writer spells out and another takes as read."""
+    return _RANGE_OF_A_LETTER.sub("", text)
+
+
+def split_label(text: str) -> tuple[str, str]:
+    """'The least value is about 4' gives ('The least value', '4')."""
+    label = ""
+    ends = list(_LABEL_ENDS.finditer(text)) if "\\{" not in text.partition(":")[0] or " is " in text else []
+    for end in reversed(ends):
+        before, after = text[: end.start()].strip(), text[end.end() :].strip()
+        if after and before and (end[0].strip() != ":" or words(before)):
+            label, text = before, after
+            break
+    text = _HEDGE.sub("", text).strip()
+    first, space, rest = text.partition(" ")
+    return label, NUMBER_WORDS.get(first.lower(), first) + space + rest
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """'12 km/h' gives ('12', 'km/h'), and '58 members' gives ('58', 'members')."""
+    for start in _UNIT_STARTS.finditer(text):
+        amount, unit = text[: start.start()], text[start.end() :]
+        if words(amount):
+            break
+        if _UNIT.fullmatch(unit) and _is_unit(unit, spaced=bool(start[0])):
+            return amount.strip(), unit
+    return text, ""
+
+
+def _is_unit(text: str, *, spaced: bool) -> bool:
+    if text[0] in "%°μΩ_" or text in ("st", "nd", "rd", "th"):
+        return True
+    if _CHANGES_THE_VALUE.search(text) or not (text[0].isalpha() or words(text)):
+        return False
+    first = re.split(r"[^a-zA-Z]", text.lstrip("("))[0]
+    if not spaced and first in ("mn", "nm", "ms", "dm", "mg", "ml", "kl", "ks"):
+        return False  # More likely to be a product of two letters.
+    return bool(read_unit(first) or words(first)) or first in (
+        "sq",
+        "AM",
+        "PM",
+        "rpm",
+        "HP",
+        "st",
+        "nd",
+        "rd",
+        "th",
+    )
+
+
+def only_number(sentence: str) -> str | None:
+    """'The club has 58 members' gives '58 members'; a sentence that qualifies its number gives None."""
+    match = _ONE_NUMBER.fullmatch(sentence)
+    if not match or _CHANGES_THE_VALUE.search(sentence):
+        return None
+    return match[1].rstrip(",") + match[2]
