@@ -1,37 +1,142 @@
 """Load a folder of question files, or one file."""
 
-import json
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from markscheme.errors import InputError
-from markscheme.records import Question, Suite
+from markscheme.errors import InputError, SetupError
+from markscheme.records import Suite
+from markscheme.suites.cells import json_safe
+from markscheme.suites.collection import PLAIN, Collection
+from markscheme.suites.discovery import files_under
+from markscheme.suites.findings import Findings, Source, Unreadable, some
+from markscheme.suites.formats import FORMATS, Contents, Row, read_contents, suffix_of
+from markscheme.suites.formats.documents import NotQuestions
+from markscheme.suites.images import Images
 from markscheme.suites.kinds import reader_for
+from markscheme.suites.limits import MOST_QUESTIONS
 from markscheme.suites.options import SuiteOptions
-from markscheme.text import storable
+from markscheme.suites.plain import questions_of
+from markscheme.suites.selection import select
+from markscheme.text import counted, printable, storable
+
+_FOR_OTHER_KINDS = {
+    "code": ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox"),
+    "tool-call": ("technique", "max_turns"),
+}
+_ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata", "topic", "difficulty", "id"}
+_ENDINGS = ", ".join(FORMATS)
 
 
 def load_suite(path: Path, options: SuiteOptions) -> Suite:
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Give --data-dir a question file or a folder of them.")
-    questions: dict[str, Question] = {}
-    for file in sorted(path.rglob("*.json*")) if path.is_dir() else [path]:
-        name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-        try:
-            text = file.read_text(encoding="utf-8-sig")
-            lines = file.suffix == ".jsonl"
-            rows = [json.loads(line) for line in text.split("\n") if line] if lines else json.loads(text)
-            if reader := reader_for(rows):
-                return reader.read(rows, file, name, options)
-            for row in rows:
-                question = Question(
-                    text=storable(str(row.pop("question"))),
-                    solution=storable(str(row.pop("solution"))),
-                    source_file=name,
-                    metadata=row.pop("metadata", {}) | row,
+    """Raise InputError with every problem at once. What does not stop a run is in `Suite.notices`."""
+    folder, files = _files(path)
+    findings, collection, images = Findings(), Collection(), Images(folder)
+    skipped = []
+    for file in files:
+        source = Source(file, storable(file.relative_to(folder).as_posix()), options, findings)
+        if suffix_of(file) not in FORMATS or not _load(source, collection, images, alone=file == path):
+            skipped.append(source)
+        if len(collection) > MOST_QUESTIONS:
+            raise InputError(f"{path} holds more than {MOST_QUESTIONS:,} questions. Use a part of it.")
+    if names := [source.name for source in skipped if source.path not in images]:
+        findings.notices.add(f"Skipped {counted(len(names), 'file')} with no questions: {some(names, 10)}.")
+    if disagreement := collection.disagreement():
+        findings.problems.add(disagreement)
+    if findings.problems:
+        raise findings.problems.refusal(path)
+    if not collection:
+        advice = f"Question files end in {_ENDINGS}; check also any flag that leaves questions out."
+        raise InputError("\n".join([f"{path} has no questions to ask. {advice}", *findings.notices.lines()]))
+    suite = collection.suite()
+    if suite.kind == PLAIN.kind:
+        _refuse_flags_for_other_kinds(path, options)
+    return replace(suite, questions=select(list(suite.questions), options), notices=findings.notices.lines())
+
+
+def _files(path: Path) -> tuple[Path, list[Path]]:
+    try:
+        if path.is_dir():
+            return path, files_under(path)
+        exists = path.exists()
+    except OSError as error:
+        raise InputError(f"{printable(str(path))} cannot be opened: {error.strerror}.") from error
+    if not exists:
+        raise InputError(f"{printable(str(path))} does not exist. Name a question file, or a folder of them.")
+    if suffix_of(path) not in FORMATS:
+        raise InputError(f"{printable(str(path))} is not a question file. Save it as one of: {_ENDINGS}.")
+    return path.parent, [path]
+
+
+def _load(source: Source, collection: Collection, images: Images, *, alone: bool) -> bool:
+    """Whether the file was meant to hold questions."""
+    try:
+        if not source.path.is_file():
+            raise Unreadable("is a broken link, or not an ordinary file. Replace or remove it.")
+        found = _read(source)
+        if isinstance(found, Suite):
+            _add_suite(found, source, collection)
+        else:
+            _add_tables(found, source, collection, images)
+    except Unreadable as fault:
+        if isinstance(fault, NotQuestions) and not alone:
+            return False
+        source.problem(str(fault), fault.place)
+    except SetupError:
+        raise
+    except InputError as error:  # From another kind's reader, which names the file itself.
+        source.findings.problems.add(str(error))
+    except OSError as error:
+        source.problem(
+            f"cannot be read: {error}. Close any program that has it open, and check its permissions."
+        )
+    return True
+
+
+def _read(source: Source) -> Suite | list[list[Row]]:
+    contents = read_contents(source)
+    if (
+        contents.document
+        and _may_be_another_kind(contents, source)
+        and (reader := reader_for(contents.outline))
+    ):
+        json_safe(contents.outline)  # Refuses deep nesting, so that readers may recurse.
+        return reader.read(contents.document(), source.path, source.name, source.options)
+    return contents.rows()
+
+
+def _may_be_another_kind(contents: Contents, source: Source) -> bool:
+    """The commonest files are settled here, without importing any other reader."""
+    if source.options.question_field:
+        return False
+    first: Any = contents.outline[0] if isinstance(contents.outline, list) and contents.outline else None
+    return not (isinstance(first, dict) and "question" in first and _ONLY_PLAIN_KEYS.issuperset(first))
+
+
+def _add_suite(suite: Suite, source: Source, collection: Collection) -> None:
+    for notice in suite.notices:
+        source.findings.notices.add(notice)
+    if suite.questions:
+        collection.note_kind(suite, source)
+    for number, question in enumerate(suite.questions, 1):
+        collection.add(question, source, f"item {number}")
+
+
+def _add_tables(tables: list[list[Row]], source: Source, collection: Collection, images: Images) -> None:
+    if not any(tables) and not source.findings.problems.concern(source.name):
+        raise Unreadable("holds no questions. Add some, or remove the file.")
+    collection.note_kind(PLAIN, source)
+    for rows in filter(None, tables):
+        for place, question in questions_of(rows, source, images):
+            collection.add(question, source, place)
+
+
+def _refuse_flags_for_other_kinds(path: Path, options: SuiteOptions) -> None:
+    unset = SuiteOptions()
+    for kind, names in _FOR_OTHER_KINDS.items():
+        for name in names:
+            if getattr(options, name) is not getattr(unset, name) and getattr(options, name) not in ((), []):
+                raise InputError(
+                    f"--{name.replace('_', '-')} is for {kind} suites, and {path} holds plain questions. "
+                    "Leave it out; to choose among questions, use --where."
                 )
-                questions[question.name] = question
-        except (ValueError, KeyError, AttributeError) as error:
-            raise InputError(f"{name} is not a JSON list of questions with solutions: {error}") from error
-    if not questions:
-        raise InputError(f"{path} holds no questions.")
-    return Suite(questions=list(questions.values())[: options.limit])

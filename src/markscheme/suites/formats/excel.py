@@ -1,0 +1,120 @@
+"""Excel workbooks. Every visible sheet with a question column is read, and cells read as they are shown."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import openpyxl
+from openpyxl.cell.rich_text import CellRichText
+
+from markscheme.suites.findings import Source, Unreadable
+from markscheme.suites.formats import Contents, Misread, Row
+from markscheme.suites.formats.decoding import read_bytes
+from markscheme.suites.formats.tables import Grid, find_header, rows_of_table
+from markscheme.suites.limits import MOST_CELLS, check_rows, check_size
+from markscheme.text import shorten
+
+_BECAME_A_DATE = (
+    "is stored as a date or time, which is what Excel makes of 1/2 or 3:4. "
+    "Format the column as Text and type the value again."
+)
+_PADDED = re.compile(r"(0+)(?:\.(0+))?%?")
+_SCRIPTS = {"superscript": "^", "subscript": "_"}
+
+
+def read(source: Source) -> Contents:
+    data = read_bytes(source)
+    try:
+        sheets = _sheets(data, source)
+    except Unreadable:
+        raise
+    except Exception as error:  # A damaged workbook raises whatever the part of openpyxl that meets it does.
+        raise Unreadable(
+            f"cannot be opened as an Excel workbook ({shorten(str(error), 80)}). "
+            "Save it again as .xlsx, without a password."
+        ) from error
+    return Contents(lambda: _tables(sheets, source))
+
+
+def _tables(sheets: dict[str, Grid], source: Source) -> list[list[Row]]:
+    headed = [name for name, grid in sheets.items() if find_header(grid, source.options) is not None]
+    chosen = headed or list(sheets)[:1]
+    tables = []
+    for name, grid in sheets.items():
+        if name not in chosen:
+            source.notice("has no question column, and was left out.", f"sheet '{name}'")
+            continue
+        rows = rows_of_table(grid, source, unit=f"sheet '{name}' row" if len(sheets) > 1 else "row")
+        tables.append([(place, {"sheet": name} | row) for place, row in rows] if len(chosen) > 1 else rows)
+    return tables
+
+
+def _sheets(data: bytes, source: Source) -> dict[str, Grid]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(sum(part.file_size for part in archive.infolist()))
+    sheets = {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They concern styles and extensions, which are not read.
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, rich_text=True)
+        for sheet in book.worksheets:
+            if sheet.sheet_state != "visible":
+                source.notice("is hidden, and was left out.", f"sheet '{sheet.title}'")
+            elif grid := _grid(sheet):
+                sheets[sheet.title] = grid
+    return sheets
+
+
+def _grid(sheet: Any) -> Grid:
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table short.
+    grid: list[tuple[int, list[str | None]]] = []
+    cell_count = 0
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        cell_count += len(cells) + 1
+        if cell_count > MOST_CELLS:
+            raise Unreadable(
+                f"has a sheet of more than {MOST_CELLS:,} cells. Copy the table to a new workbook."
+            )
+        shown = [_shown(cell) for cell in cells]
+        if any(text and not text.isspace() for text in shown):
+            grid.append((number, shown))
+            check_rows(len(grid))
+    return grid
+
+
+def _shown(cell: Any) -> str | None:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value and openpyxl.utils.escape.unescape(value).replace("\r\n", "\n")
+    if isinstance(value, CellRichText):
+        return "".join(map(_with_script, value))
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format or "")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()
+    return Misread(str(value), _BECAME_A_DATE)
+
+
+def _with_script(run: Any) -> str:
+    """A raised 2 is a power: dropping the formatting would turn 10² into 102."""
+    sign = None if isinstance(run, str) else _SCRIPTS.get(run.font.vertAlign)
+    return f"{sign}{{{run}}}" if sign else str(run)
+
+
+def _number(value: float, number_format: str) -> str:
+    """With the zeros, percent sign or fraction that the cell shows, but never rounded."""
+    exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # Excel keeps 15 digits.
+    if "?/" in number_format and abs((fraction := Fraction(value).limit_denominator(9999)) - value) < 1e-12:
+        return str(fraction)
+    percent = "%" if number_format.endswith("%") else ""
+    whole, _, decimals = f"{(exact * 100).normalize() if percent else exact:f}".partition(".")
+    if padded := _PADDED.fullmatch(number_format.replace("#,##", "")):
+        whole = whole.zfill(len(padded[1]) + whole.startswith("-"))
+        decimals = decimals.ljust(len(padded[2] or ""), "0")
+    return whole + ("." + decimals if decimals else "") + percent

@@ -1,0 +1,97 @@
+r"""Put back LaTeX that was typed with single backslashes where a backslash starts an escape.
+
+JSON reads `\frac` as a form feed and `rac`, and `\times` as a tab and `imes`, without complaint.
+"""
+
+import re
+from typing import Any
+
+from markscheme.suites.findings import Source
+
+REPAIRED = (
+    r"LaTeX with single backslashes (\frac, \times) was read as LaTeX, not as escapes. "
+    r"To be sure of it, double them (\\frac)."
+)
+DOUBTFUL = (
+    r"\ne, \nu or the like was read as a line break and a word. "
+    r"If it is LaTeX, double the backslash (\\ne)."
+)
+
+# No question holds these characters just before a small letter. The last five are escapes only in YAML.
+_NEVER_MEANT = {"\b": "b", "\f": "f", "\a": "a", "\v": "v", "\x1b": "e", "\u2028": "L", "\u2029": "P"}
+_SOMETIMES_MEANT = {"\t": "t", "\r": "r", "\n": "n"}
+_COMMANDS = re.compile(
+    r"""
+    times | theta | tfrac | tbinom | tanh | tilde | therefore | thinspace | tiny | triangle[a-z]*
+    | text(bf|it|rm|tt|sf|sc|up|normal|style|color|circ|circled|degree|dollar|backslash|su[a-z]+script)?
+    | right[a-z]* | rho | rangle | rfloor | rceil | r[vV]ert | rbrace | rbrack | rm | rule
+    | nabla | neq | notin | nmid | n[lg]eq(slant)? | nless | ngtr | nparallel | ncong | nsim | nexists
+    | nsu[bp]seteq | newline | newcommand | noindent | nonumber | nolimits | nearrow | n[rR]ightarrow
+    """,
+    re.VERBOSE,
+)
+_AFTER_TAB = {"to", "tan", "tau", "top", "tag", "tt"}
+_AFTER_LINE_BREAK = {"ne", "ni", "nu", "neg", "not"}
+"""Commands whose tails also start ordinary lines: 'e = 3', 'i) first'."""
+
+_ESCAPED_WORD = re.compile("([\b\f\a\v\x1b\u2028\u2029\t\r\n])([a-z][a-zA-Z]*)")
+_MATHS = re.compile(
+    r"\$\$[^$]+\$\$|\\\[.{1,500}?\\\]|\\\(.{1,500}?\\\)"
+    r"|\$(?![\d.,]+\s+[a-z]{2})[^$]{1,500}\$(?!\d)",  # '$5 each … $7' is money.
+    re.DOTALL,
+)
+_BETWEEN_OPERANDS = re.compile(r"(?<=[\w)}\]] )\n[a-z]+ [\w\\(-]")
+_ORDINARY_LINE_BREAK = re.compile(r"\n(?!(?:eq?|i|u|eg|ot|otin|abla|mid)(?![a-zA-Z]))")
+
+
+def restore_within(values: dict[str, Any], source: Source, place: str) -> None:
+    """Restore a row's texts, and those of its options."""
+    for key, value in values.items():
+        if isinstance(value, str):
+            values[key] = restore(value, source, place)
+        elif isinstance(value, list):
+            values[key] = [restore(item, source, place) if isinstance(item, str) else item for item in value]
+        elif isinstance(value, dict):
+            value.update({k: restore(v, source, place) for k, v in value.items() if isinstance(v, str)})
+
+
+def restore(text: str, source: Source, place: str, *, yaml: bool = False) -> str:
+    def replace(match: re.Match[str]) -> str:
+        control, tail = match.groups()
+        if control in _NEVER_MEANT:
+            return "\\" + _NEVER_MEANT[control] + tail if yaml or control in "\b\f" else match[0]
+        command = _SOMETIMES_MEANT[control] + tail
+        is_latex = _is_latex(command, text, match.start())
+        if is_latex is None:
+            source.notice(DOUBTFUL, place)
+        return "\\" + command if is_latex else match[0]
+
+    restored = _ESCAPED_WORD.sub(replace, text)
+    if restored != text:
+        source.notice(REPAIRED, place)
+    return restored
+
+
+def _is_latex(command: str, text: str, at: int) -> bool | None:
+    """None where it cannot be told."""
+    if _COMMANDS.fullmatch(command):
+        return True
+    if command[0] != "n":
+        indents = at > 0 and text[at - 1] in "\n\t"
+        return not indents and (command in _AFTER_TAB or (len(command) > 3 and _in_one_line_maths(text, at)))
+    if command not in _AFTER_LINE_BREAK:
+        return False
+    if _BETWEEN_OPERANDS.match(text, at):
+        return True if _maths_round(text, at) else None
+    return _in_one_line_maths(text, at)
+
+
+def _in_one_line_maths(text: str, at: int) -> bool:
+    maths = _maths_round(text, at)
+    return bool(maths) and not _ORDINARY_LINE_BREAK.search(maths) and "\\\\\n" not in maths
+
+
+def _maths_round(text: str, at: int) -> str:
+    """The formula that holds this position. Only the nearby text is read, to keep the work linear."""
+    start = max(text.rfind("\n\n", max(at - 1000, 0), at), at - 1000, 0)
+    return next((m[0] for m in _MATHS.finditer(text, start, at + 500) if m.start() < at < m.end()), "")
