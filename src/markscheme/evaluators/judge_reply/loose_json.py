@@ -14,7 +14,7 @@ from markscheme.evaluators.judge_reply.escapes import double_stray_backslashes
 MAX_DEPTH = 32
 MAX_STEPS = 100_000
 
-_COMMENT = r"(?://|\#)[^\n]{0,2000}+|/\*(?s:.{0,2000}?)\*/"
+_COMMENT = r"(?://|\#)[^\n]{0,1000}+|/\*(?:[^*]++|(?<!/)\*(?!/)){0,50}+\*/"
 _GAP = rf"(?:\s++|{_COMMENT}){{0,200}}+"
 _KEY = r"""(?:"(?:[^"\\\n]|\\.){0,500}+"|['“”‘][^'“”’\n]{0,100}+['”’]|[^\W\d][\w -]{0,60}+)\s*+[:：]"""
 OPENING = rf"""(?:\[\s*+)?\{{{_GAP}(?:{_KEY}|(?:["'][\w ]{{0,60}}+["']?\s*+)?\Z)"""
@@ -24,7 +24,7 @@ _OPENS_OBJECT = re.compile(OPENING)
 _READ_KEY = re.compile(_KEY)
 _SKIP_GAP = re.compile(_GAP)
 _SKIP_SEPARATORS = re.compile(rf"(?:[\s,，;…]++|\.\.\.|{_COMMENT}){{0,200}}+")
-_BARE_VALUE = re.compile(r"(?:[^,，;{}\[\]\n\"#/]|/(?![/*])){1,200}+")
+_BARE_VALUE = re.compile(r"(?:[^,，;{}\[\]\n\"#/]|/(?![/*]))++")
 _NEXT_QUOTE = {
     opening: re.compile(rf"(?:[^\\{closing}]++|\\.)*+[{closing}]", re.DOTALL)
     for opening, closing in {'"': '"', "'": "'", "“": '”"', "”": "”", "‘": "’"}.items()
