@@ -33,7 +33,7 @@ _ANALYSED = {
 def text_of(value: Any, column: str) -> str:
     """Empty where the value is missing."""
     if type(value) is str:
-        text = storable(value.strip())
+        text = storable(value.rstrip("\0").strip())  # Fixed-width exports pad with NUL.
         if len(text) < 8 and text in _SPREADSHEET_ERRORS:
             raise Unreadable(f"'{column}' holds the spreadsheet error {text}. Correct the cell.")
         return text

@@ -19,6 +19,7 @@ Reading = Callable[[str, Options], str | None]
 
 _LABELLED = re.compile(r"\(?([A-Za-z]) ?(?:\)|[.:](?=\s))\s*(.*)", re.DOTALL)
 _LETTER = re.compile(r"(?:option |choice )?\(?([A-Z])[).]?", re.IGNORECASE)
+_UNCLEAR = "gives the correct options as numbers that could {}. Give their letters."
 _UNREADABLE = "'{}' cannot be read as options. Give a list, one option a line, or columns A, B, C…"
 
 
@@ -112,18 +113,16 @@ def letter_or_text(answer: str, options: Options) -> str | None:
 
 def choose_reading(answered: Sequence[tuple[str, Options]]) -> Reading:
     """The one way of naming options that fits a whole file: '2' may be a text, or count from 0 or 1."""
-    numbered = [(answer, options) for answer, options in answered if not _by_letter(answer, options)]
-    if not numbered:
+    others = [(answer, options) for answer, options in answered if not _by_letter(answer, options)]
+    if not others:
         return _by_letter
-    if all(_by_text(*pair) for pair in answered):
-        return _by_text
-    if all(_by_text(*pair) for pair in numbered):
+    positions = [way for way in map(_by_position, (0, 1)) if all(way(*pair) for pair in others)]
+    if all(_by_text(*pair) for pair in others):
+        if any(way(*pair) != _by_text(*pair) for way in positions for pair in others):
+            raise Unreadable(_UNCLEAR.format("be their texts or their positions"))
+        return _by_text if all(_by_text(*pair) for pair in answered) else letter_or_text
+    if len(positions) > 1:
+        raise Unreadable(_UNCLEAR.format("count from 0 or from 1"))
+    if not positions:
         return letter_or_text
-    fitting = [way for way in map(_by_position, (0, 1)) if all(way(*pair) for pair in numbered)]
-    if len(fitting) > 1:
-        raise Unreadable(
-            "gives the correct options as numbers that could count from 0 or from 1. Give their letters."
-        )
-    if not fitting:
-        return letter_or_text
-    return lambda answer, options: _by_letter(answer, options) or fitting[0](answer, options)
+    return lambda answer, options: _by_letter(answer, options) or positions[0](answer, options)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from markscheme.suites.findings import Unreadable
+from markscheme.suites.limits import MOST_COLUMNS
 from markscheme.suites.options import SuiteOptions
 
 # Each string is a rank. The best rank that a file has wins, and columns of one rank must agree.
@@ -57,6 +59,8 @@ def names_a_question(names: Iterable[str], options: SuiteOptions) -> bool:
 
 def find_columns(all_names: Iterable[str], options: SuiteOptions) -> Columns:
     names = list(all_names)
+    if len(names) > MOST_COLUMNS:
+        raise Unreadable(f"has more than {MOST_COLUMNS:,} columns. Put each question in a row of its own.")
     question = _question(names, options)
     names = [name for name in names if name not in question]
     chosen = _named(names, options.solution_field) if options.solution_field else []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markscheme.errors import InputError
 from markscheme.suites.options import SuiteOptions
-from markscheme.text import counted, printable
+from markscheme.text import counted, printable, shorten
 
 MOST_LISTED = 20
 MOST_NAMED = 5
@@ -23,6 +23,10 @@ def some(names: list[str], most: int = MOST_NAMED) -> str:
     """'a, b, c and 12 more'."""
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def quoted(columns: list[str]) -> str:
+    return some([repr(shorten(name, 30)) for name in columns if name], 12)
 
 
 class Remarks:

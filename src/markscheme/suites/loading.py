@@ -14,6 +14,7 @@ from markscheme.suites.formats import FORMATS, Contents, Row, read_contents, suf
 from markscheme.suites.formats.documents import NotQuestions
 from markscheme.suites.images import Images
 from markscheme.suites.kinds import reader_for
+from markscheme.suites.labels import with_one_spelling
 from markscheme.suites.limits import MOST_QUESTIONS
 from markscheme.suites.options import SuiteOptions
 from markscheme.suites.plain import questions_of
@@ -51,7 +52,8 @@ def load_suite(path: Path, options: SuiteOptions) -> Suite:
     suite = collection.suite()
     if suite.kind == PLAIN.kind:
         _refuse_flags_for_other_kinds(path, options)
-    return replace(suite, questions=select(list(suite.questions), options), notices=findings.notices.lines())
+    questions = with_one_spelling(suite.questions, findings.notices)
+    return replace(suite, questions=select(questions, options), notices=findings.notices.lines())
 
 
 def _files(path: Path) -> tuple[Path, list[Path]]:

@@ -8,10 +8,9 @@ from markscheme.records import Json, Question
 from markscheme.suites import choices
 from markscheme.suites.cells import agreed_text, metadata_of
 from markscheme.suites.columns import Columns, find_columns
-from markscheme.suites.findings import Source, Unreadable, some
+from markscheme.suites.findings import Source, Unreadable, quoted
 from markscheme.suites.formats import Row
 from markscheme.suites.images import Images
-from markscheme.text import shorten
 
 _NOTHING: Json = {}
 """Shared, because two empty dictionaries for each question add up."""
@@ -39,7 +38,7 @@ def _columns(rows: list[Row], source: Source) -> Columns:
     """Chosen for the whole table, so that a row with a gap does not fall back on some other column."""
     names = list({name: None for _, row in rows for name in row})
     columns, options = find_columns(names, source.options), source.options
-    has = "it has " + some([repr(shorten(name, 30)) for name in names], 12)
+    has = f"it has {quoted(names)}"
     if not columns.question:
         wanted = f"'{options.question_field}'" if options.question_field else "for the question"
         raise Unreadable(f"has no column {wanted}; {has}. Name the right one with --question-field.")
@@ -47,7 +46,8 @@ def _columns(rows: list[Row], source: Source) -> Columns:
         raise Unreadable(f"has no column '{options.solution_field}'; {has}. Correct --solution-field.")
     if not columns.has_reference and options.missing_solutions == "refuse":
         raise Unreadable(
-            f"has no column for the solution; {has}. Name it with --solution-field, or use {_WITHOUT_SOLUTIONS}."
+            f"has no column for the solution; {has}. "
+            f"Name it with --solution-field, or use {_WITHOUT_SOLUTIONS}."
         )
     for name in columns.unseen:
         source.notice(f"'{name}' is kept as metadata. If students need it, make it part of the question.")
@@ -80,6 +80,10 @@ def _question(
     text = agreed_text(row, columns.question, "--question-field")
     if not text:
         raise Unreadable("has no question. Write one, or remove the row.")
+    if text.isdecimal() and not source.options.question_field and not columns.image:
+        raise Unreadable(
+            f"'{columns.question[0]}' holds only a number. Name the question's column with --question-field."
+        )
     worked, answer = _references(row, columns)
     solution, final_answer, expected = worked or answer, answer if worked else "", _NOTHING
     if reading and (options := choices.options_of(row, columns)):

@@ -2,12 +2,12 @@
 
 import heapq
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from markscheme.errors import InputError
 from markscheme.records import Question
 from markscheme.suites.findings import some
+from markscheme.suites.labels import folded
 from markscheme.suites.options import SuiteOptions
 from markscheme.text import digest, shorten
 
@@ -29,17 +29,13 @@ def select(questions: list[Question], options: SuiteOptions) -> list[Question]:
     return [questions[index] for index in sorted(chosen)]
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().strip()
-
-
 def _conditions(where: Sequence[str]) -> dict[tuple[str, bool], list[str]]:
     """Values for one key are alternatives; different keys must all hold."""
     conditions: dict[tuple[str, bool], list[str]] = {}
     for condition in where:
         if not (match := re.fullmatch(r"([^=]+?)(!?)==?(.*)", condition, re.DOTALL)):
             raise InputError(f"--where {condition!r} is not KEY=VALUE or KEY!=VALUE, such as topic=Algebra.")
-        conditions.setdefault((_folded(match[1]), not match[2]), []).append(match[3])
+        conditions.setdefault((folded(match[1]), not match[2]), []).append(match[3])
     return conditions
 
 
@@ -47,7 +43,7 @@ def _values(question: Question, key: str) -> list[str]:
     if key == _FILE:
         parts = question.source_file.split("/")
         return ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
-    found = [value for name, value in question.metadata.items() if _folded(name) == key]
+    found = [value for name, value in question.metadata.items() if folded(name) == key]
     return [str(item) for value in found for item in (value if isinstance(value, list) else [value])]
 
 
@@ -57,15 +53,13 @@ def _matching(questions: list[Question], key: str, values: list[str], wanted: bo
     if not present:
         keys = sorted({name for question in questions for name in question.metadata} | {_FILE})
         raise InputError(f"--where names '{key}', which no question has. Choose from: {some(keys, 20)}.")
-    known = set(map(_folded, present))
+    known = set(map(folded, present))
     for value in values:
-        if _folded(value) not in known:
+        if folded(value) not in known:
             listing = some([shorten(one, 40) for one in present], 20)
             raise InputError(f"--where {key}={value} matches no question. '{key}' is one of: {listing}.")
-    named = set(map(_folded, values))
-    kept = [
-        q for q, own in zip(questions, held, strict=True) if named.isdisjoint(map(_folded, own)) != wanted
-    ]
+    named = set(map(folded, values))
+    kept = [q for q, own in zip(questions, held, strict=True) if named.isdisjoint(map(folded, own)) != wanted]
     if not kept:
         raise InputError(f"--where {key}!={values[0]} leaves no question. Loosen it.")
     return kept

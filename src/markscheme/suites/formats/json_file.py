@@ -124,7 +124,7 @@ def _parse_or_explain(text: str, source: Source) -> list[tuple[int, Any]]:
         fault = error
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     check_rows(len(lines))
-    if 2 * sum(line.startswith("{") for _, line in lines) <= len(lines):
+    if lines[0][1].startswith("[") or 2 * sum(line.startswith("{") for _, line in lines) <= len(lines):
         raise Unreadable(_advice(fault), f"line {fault.lineno}, column {fault.colno}")
     # One record a line, so each faulty line can be named, and the sound ones checked.
     values, faults = [], 0

@@ -1,12 +1,14 @@
 """From a grid of cells to rows: find the header, and leave out what only decorates the table."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from markscheme.suites.columns import find_columns, names_a_question
-from markscheme.suites.findings import Source, Unreadable, some
+from markscheme.suites.findings import Source, Unreadable, quoted
 from markscheme.suites.formats import Row
+from markscheme.suites.limits import MOST_COLUMNS
 from markscheme.suites.options import SuiteOptions
 from markscheme.text import counted, shorten
 
@@ -28,12 +30,23 @@ def without_blank_rows(grid: Grid) -> Grid:
 
 def find_header(grid: Grid, options: SuiteOptions) -> int | None:
     """The first row to name both a question and a reference, else the fullest to name a question."""
-    rows = [_names(cells) for _, cells in grid[:HEADER_WITHIN]]
+    if _by_number(options):
+        return None
+    rows = [_names(cells[:MOST_COLUMNS]) for _, cells in grid[:HEADER_WITHIN]]
     naming = [index for index, names in enumerate(rows) if names_a_question(names, options)]
     whole = (index for index in naming if find_columns(rows[index], options).has_reference)
-    if options.question_field and options.question_field.isdecimal():
-        return None
-    return next(whole, max(naming, key=lambda index: sum(map(bool, rows[index])), default=None))
+    # In a table with no header, an answer may happen to be 'q' or 'text'.
+    partial = (index for index in naming if not _is_question_and_answer(rows[index]))
+    return next(whole, max(partial, key=lambda index: sum(map(bool, rows[index])), default=None))
+
+
+def _by_number(options: SuiteOptions) -> bool:
+    return (options.question_field or "").isdecimal()
+
+
+def _is_question_and_answer(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return len(filled) == 2 and _READS_AS_A_QUESTION.match(filled[0][:200]) is not None
 
 
 def rows_of_table(grid: Grid, source: Source, *, unit: str = "row", separated: bool = False) -> list[Row]:
@@ -52,7 +65,7 @@ def rows_of_table(grid: Grid, source: Source, *, unit: str = "row", separated: b
             )
     while not names[-1]:
         names.pop()
-    if repeated := next((name for name in names if name and names.count(name) > 1), None):
+    if repeated := next((name for name, count in Counter(names).items() if name and count > 1), None):
         raise Unreadable(f"has two columns named '{shorten(repeated, 40)}'. Rename or remove one.")
     if separated:
         body = _aligned(body, len(names), source, unit)
@@ -68,16 +81,15 @@ def _names(cells: Sequence[Any]) -> list[str]:
 
 def _names_without_header(grid: Grid, source: Source) -> list[str]:
     first = _names(grid[0][1])
-    if source.options.question_field and source.options.question_field.isdecimal():
+    if _by_number(source.options):
         return [str(number) for number in range(1, max(len(cells) for _, cells in grid[:HEADER_WITHIN]) + 1)]
-    filled = [cell for cell in first if cell]
-    if len(filled) == 2 and not source.options.question_field and _READS_AS_A_QUESTION.match(filled[0][:200]):
+    if _is_question_and_answer(first) and not source.options.question_field:
         source.notice("has no header, so its two columns were read as question and solution.")
         roles = iter(["question", "solution"])
         return [next(roles) if cell else "" for cell in first]
     wanted = f"'{source.options.question_field}'" if source.options.question_field else "for the question"
     raise Unreadable(
-        f"has no column {wanted}; its first row holds {some([repr(shorten(c, 30)) for c in filled], 10)}. "
+        f"has no column {wanted}; its first row holds {quoted(first)}. "
         "Name the columns with --question-field and --solution-field (by number, if there is no header)."
     )
 

@@ -20,9 +20,14 @@ _MAY_HIDE_LATEX = re.compile(r"\\[bftrnaveLP][a-z]")
 
 def read(source: Source) -> Contents:
     text = read_text(source)
-    outline = _Builder(text).build()
+    builder = _Builder(text)
+    outline = builder.build()
 
     def rows() -> list[list[Row]]:
+        for place in builder.cut_by_comments:
+            source.notice(
+                "has a text that ends at ' #', which starts a comment. If it goes on, quote it.", place
+            )
         has_escapes = '"' in text and _MAY_HIDE_LATEX.search(text)
         return [rows_of_document(_Builder(text, source).build() if has_escapes else outline, source)]
 
@@ -30,7 +35,7 @@ def read(source: Source) -> Contents:
         try:
             return _joined(list(yaml.load_all(text, _LOADER)))
         except (yaml.YAMLError, ValueError) as error:
-            raise _explained(error) from error
+            raise _explained(error, text) from error
 
     return Contents(rows, outline, document)
 
@@ -52,13 +57,15 @@ class _Builder:
         self._open = [_Open(None, 0)]
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
+        self._lines = re.split("[\n\x85\u2028\u2029]", text) if " #" in text else []
+        self.cut_by_comments: list[str] = []
 
     def build(self) -> Any:
         try:
             for event in yaml.parse(self._text, _LOADER):
                 self._take(event)
         except yaml.YAMLError as error:
-            raise _explained(error) from error
+            raise _explained(error, self._text) from error
         return _joined(self._open[0].items)
 
     def _take(self, event: Any) -> None:
@@ -88,6 +95,10 @@ class _Builder:
             return latex.restore(typed, self._restoring, _line(event), yaml=True)
         if event.style or event.tag:
             return typed
+        if self._lines and " " in typed and typed[-1] not in ".?!":
+            end = event.end_mark
+            if self._lines[end.line].startswith(" #", end.column):
+                self.cut_by_comments.append(_line(event))
         return int(typed) if _WHOLE_NUMBER.fullmatch(typed) else _CONSTANTS.get(typed, typed)
 
     def _alias(self, event: Any) -> None:
@@ -131,11 +142,15 @@ def _line(event: Any) -> str:
     return f"line {event.start_mark.line + 1}"
 
 
-def _explained(error: Exception) -> Unreadable:
+def _explained(error: Exception, text: str) -> Unreadable:
     mark = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+    if "nesting depth" in problem:  # The scanner looks ahead, and may meet a limit of its own first.
+        return too_deep()
     if "escape" in problem or "hex" in problem:
         remedy = "Put LaTeX in single quotes, or double its backslashes."
+    elif re.search(r"(?m)(^|[:-]) ?\xa0", text):
+        remedy = "Replace no-break spaces, which come with text from a web page, with ordinary ones."
     else:
         remedy = "Indent with spaces, not tabs, and put a text that holds ': ' or a bracket in single quotes."
     return Unreadable(f"is not valid YAML ({problem}). {remedy}", f"line {mark.line + 1}" if mark else "")

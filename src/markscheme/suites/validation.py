@@ -1,0 +1,91 @@
+"""Check a suite as far as is possible without asking a model."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+from markscheme.evaluators import CORRECT, Evaluator, build_evaluator
+from markscheme.evaluators.final_answer import reference_answer
+from markscheme.records import Answer, Question, Reply, Suite, Turn
+from markscheme.tasks import Task, build_task
+from markscheme.text import shorten
+
+_PICTURE = r"(?:figure|diagram|picture|image|graph|chart|illustration|drawing)"
+_MENTIONS_A_FIGURE = re.compile(
+    rf"""
+    \b{_PICTURE}s?\ (?:below|above|shown|shows|provided|(?:on|to|at)\ (?:the\ )?(?:left|right))\b
+    | \b(?:following|given|accompanying|adjoining|adjacent|attached|above|below)\ {_PICTURE}\b
+    | \b(?:in|from|see|to|at)\ (?:the|this)\ (?:figure|diagram|picture|illustration)\b
+    | \bfig(?:ure|\.)\ ?\d | \b(?:as\ shown|pictured)\b(?!\ (?:by|in\ the\ table))
+    | \\includegraphics | <img\b | !\[[^]\n]{{0,200}}\]\(
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_DRAWN_IN_TEXT = re.compile(r"\[asy\]|\\begin\{(?:tikzpicture|asy|picture|array|tabular)\}|<svg\b|```")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Validation:
+    by_source: Mapping[str, int]
+    """How many questions each file gives."""
+    unreadable_references: Sequence[Question] = ()
+    """The checker cannot read a final answer in these, so they are left to judges and out of accuracy."""
+    missing_figures: Sequence[Question] = ()
+    references_run: int = 0
+    failed_references: Sequence[tuple[Question, str]] = ()
+    """Questions whose own reference solution is not marked correct, and why."""
+
+
+def validate(suite: Suite) -> Validation:
+    """Raise SetupError if the suite has reference solutions that this machine cannot run."""
+    by_source = Counter(question.source_file for question in suite.questions)
+    if suite.evaluators:
+        runnable = [question for question in suite.questions if question.expected.get("reference_reply")]
+        failed = _failed_references(suite, runnable) if runnable else []
+        return Validation(by_source=by_source, references_run=len(runnable), failed_references=failed)
+    return Validation(
+        by_source=by_source,
+        unreadable_references=[q for q in suite.questions if q.solution and reference_answer(q) is None],
+        missing_figures=[question for question in suite.questions if _lacks_its_figure(question)],
+    )
+
+
+def _lacks_its_figure(question: Question) -> bool:
+    text = question.text
+    return not question.image and bool(_MENTIONS_A_FIGURE.search(text)) and not _DRAWN_IN_TEXT.search(text)
+
+
+def _failed_references(suite: Suite, questions: list[Question]) -> list[tuple[Question, str]]:
+    task = next(map(build_task, suite.tasks.values()), None)
+    evaluator = build_evaluator(suite.evaluators[0])
+    if task:
+        task.prepare()
+    evaluator.prepare()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with ThreadPoolExecutor(cores) as pool:
+        faults = list(pool.map(partial(_fault_of_reference, task, evaluator), questions))
+    return [(question, fault) for question, fault in zip(questions, faults, strict=True) if fault]
+
+
+def _fault_of_reference(task: Task | None, evaluator: Evaluator, question: Question) -> str | None:
+    grade = evaluator.evaluate(question, _answer_with_reference(task, question))
+    if grade.scores.get(CORRECT.name) == 1:
+        return None
+    return shorten(grade.feedback, 300) or "It was not marked correct."
+
+
+def _answer_with_reference(task: Task | None, question: Question) -> Answer:
+    reply = Reply(text=question.expected["reference_reply"], finish_reason="stop")
+    if task is None:
+        return Answer(text=reply.text, finish_reason=reply.finish_reason)
+    request = task.next_step(question, [])
+    turn = Turn(sent=() if isinstance(request, str) else request.messages, reply=reply)
+    if task.observes:
+        turn = replace(turn, observation=task.observe(question, [turn]))
+    ending = task.next_step(question, [turn])
+    text = ending if isinstance(ending, str) else reply.text
+    return Answer(text=text, finish_reason=reply.finish_reason, turns=[turn])

@@ -1,0 +1,3 @@
+from tests.suites.question_files import folder
+
+__all__ = ["folder"]
