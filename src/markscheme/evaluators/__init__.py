@@ -7,7 +7,13 @@ from markscheme.kinds import build
 from markscheme.records import Answer, Criterion, Grade, Question, Spec
 
 KINDS = {
+    "custom": "markscheme.evaluators.custom:CustomEvaluator",
     "final_answer": "markscheme.evaluators.final_answer:FinalAnswerChecker",
+    "exact_text": "markscheme.evaluators.matching:ExactText",
+    "number": "markscheme.evaluators.matching:Number",
+    "json": "markscheme.evaluators.matching:SameJson",
+    "program_output": "markscheme.evaluators.program_output:ProgramOutput",
+    "program_tests": "markscheme.evaluators.program_tests:ProgramTests",
 }
 
 CORRECT = Criterion(name="correct", description="1 if the answer is right, else 0")

@@ -9,6 +9,11 @@ from markscheme.suites.options import SuiteOptions
 
 READERS: tuple[str, ...] = (
     # Modules of this package, in the order in which they are tried.
+    "benchy",
+    "mbpp",
+    "humaneval",
+    "vera_bench",
+    "suite_file",
 )
 
 

@@ -8,6 +8,8 @@ from markscheme.records import Json, Question, Request, Spec, Turn
 
 KINDS = {
     "chat": "markscheme.tasks.chat:ChatTask",
+    "code": "markscheme.tasks.code:CodeTask",
+    "prompt": "markscheme.tasks.prompt:PromptTask",
 }
 
 

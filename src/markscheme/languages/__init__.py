@@ -1,0 +1,1 @@
+"""Compilers, interpreters and the sandbox in which model-written code runs."""
