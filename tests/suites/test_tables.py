@@ -52,6 +52,10 @@ def test_cells_stay_as_typed(folder, cell):
     assert folder.pairs("q.csv", f"question,solution\nWhich?,{cell}\n") == [("Which?", cell)]
 
 
+def test_a_cell_that_resembles_a_header_does_not_change_the_separator(folder):
+    assert folder.pairs("q.csv", "question,answer\nQ | A | B is which?,4\n") == [("Q | A | B is which?", "4")]
+
+
 def test_a_cell_may_be_long_and_span_lines(folder):
     text = "line\n" * 50_000 + "end"
     assert folder.pairs("q.csv", f'question,solution\r\n"{text}",1\r\n') == [(text, "1")]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from markscheme.suites.columns import find_columns
 from markscheme.suites.findings import Source, Unreadable
 from markscheme.suites.formats import Contents, suffix_of
 from markscheme.suites.formats.decoding import read_text
@@ -38,18 +39,19 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _separator(text: str, source: Source) -> str:
-    """The one that gives a header; failing that, the one that gives rows of equal length."""
+    """The one that gives the best and earliest header; failing that, the one that gives rows of equal length."""
 
-    def merit(separator: str) -> tuple[bool, int, float]:
+    def merit(separator: str) -> tuple[int, int, float]:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows += islice(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), 200)
         grid = without_blank_rows(list(enumerate(rows)))
         header = find_header(grid, source.options)
         if header is not None:
-            return True, len(grid[header][1]), 0
+            number, names = grid[header]
+            return 1 + find_columns(names, source.options).has_reference, -number, len(names)
         widths = [len(cells) for _, cells in grid[: 3 * HEADER_WITHIN]]
-        return False, 0, widths.count(widths[0]) / len(widths) if widths and widths[0] > 1 else 0
+        return 0, 0, widths.count(widths[0]) / len(widths) if widths and widths[0] > 1 else 0
 
     # Of equals the first wins. Prose and numbers hold commas by chance far more often than tabs.
     return max("\t;,|" if suffix_of(source.path) == ".csv" else "\t,;|", key=merit)

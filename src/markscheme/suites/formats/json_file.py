@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from markscheme.suites.findings import MOST_LISTED, Source, Unreadable
@@ -38,8 +40,8 @@ def read(source: Source) -> Contents:
             items = ((f"line {n}", item) for n, v in values for item in (v if isinstance(v, list) else [v]))
             found = rows_of_items(items, source)
         if may_hide_latex:
-            for place, row in found:
-                latex.restore_within(row, source, place)
+            for index, (place, row) in enumerate(found):
+                found[index] = place, latex.restore_row(row, source, place)
         return [found]
 
     def whole(parsed: list[tuple[int, Any]]) -> Any:
@@ -60,12 +62,23 @@ def _is_one_line(text: str, value: Any) -> bool:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for _, value in pairs:
+        if type(value) is not str or len(value) > 30:
+            return _checked(pairs)
+    return _shared(tuple(pairs))
+
+
+def _checked(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
     made = dict(pairs)
     if len(made) < len(pairs):
         for key, value in pairs:
             if made[key] is not value and made[key] != value:
                 made[REPEATED] = key
     return made
+
+
+_shared = lru_cache(maxsize=256)(_checked)
+"""The same few labels recur in every question's metadata, and would take a third of the memory."""
 
 
 def _float(typed: str) -> float | str:

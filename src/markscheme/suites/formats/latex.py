@@ -44,15 +44,19 @@ _BETWEEN_OPERANDS = re.compile(r"(?<=[\w)}\]] )\n[a-z]+ [\w\\(-]")
 _ORDINARY_LINE_BREAK = re.compile(r"\n(?!(?:eq?|i|u|eg|ot|otin|abla|mid)(?![a-zA-Z]))")
 
 
-def restore_within(values: dict[str, Any], source: Source, place: str) -> None:
-    """Restore a row's texts, and those of its options."""
-    for key, value in values.items():
+def restore_row(row: dict[str, Any], source: Source, place: str) -> dict[str, Any]:
+    """Restore a row's texts, and those of its options, which lie at most two levels further in."""
+
+    def within(value: Any, levels: int) -> Any:
         if isinstance(value, str):
-            values[key] = restore(value, source, place)
-        elif isinstance(value, list):
-            values[key] = [restore(item, source, place) if isinstance(item, str) else item for item in value]
-        elif isinstance(value, dict):
-            value.update({k: restore(v, source, place) for k, v in value.items() if isinstance(v, str)})
+            return restore(value, source, place)
+        if levels and isinstance(value, list):
+            return [within(item, levels - 1) for item in value]
+        if levels and isinstance(value, dict):
+            return {key: within(item, levels - 1) for key, item in value.items()}
+        return value
+
+    return {column: within(value, 2) for column, value in row.items()}
 
 
 def restore(text: str, source: Source, place: str, *, yaml: bool = False) -> str:
