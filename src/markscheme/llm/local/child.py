@@ -20,7 +20,10 @@ def main() -> None:
     os.dup2(2, 1)
     parent = os.getppid()
     threading.Thread(target=_exit_when_input_closes, daemon=True).start()
-    server = _start(settings)
+    try:
+        server = _start(settings)
+    except ImportError as error:
+        sys.exit(f"llama.cpp does not load on this machine: {error}")
     address = server.listening_address
     print(json.dumps([address, _context_tokens(address, settings["key"])]), file=to_parent, flush=True)
     # A fork of the parent keeps its end of the pipe open, so the pipe alone is not enough.
@@ -54,7 +57,11 @@ def _start(settings: dict[str, Any]) -> Any:
         processors.n_threads = settings["threads"]
         # Idle threads sleep rather than spin, which leaves the cores to another model's server.
         processors.poll = 0
-    return xllamacpp.Server(options)
+    try:
+        return xllamacpp.Server(options)
+    except RuntimeError:
+        # llama.cpp has logged the reason, and a traceback would push it out of the lines quoted.
+        sys.exit(1)
 
 
 def _context_tokens(address: str, key: str) -> int:

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from markscheme.errors import InputError, SetupError
+from markscheme.settings import Settings
 from markscheme.text import digest, printable
 
 _HUB_NAME = re.compile(
@@ -56,7 +57,7 @@ def _checked(path: Path) -> Path:
 
 def _cached(name: str, on_hub: re.Match[str]) -> Path:
     """A model's folder appears by one rename, so whatever is there is whole and needs no network."""
-    cache = Path(os.environ.get("MARKSCHEME_CACHE") or user_cache_path("markscheme")).expanduser()
+    cache = Path(Settings.load().variable("MARKSCHEME_CACHE") or user_cache_path("markscheme")).expanduser()
     folder = cache / "models" / f"{on_hub['repository'].replace('/', '--')}-{digest(name)[:8]}"
     if not any(folder.glob("*.gguf")):
         folder.parent.mkdir(parents=True, exist_ok=True)

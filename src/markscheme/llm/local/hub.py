@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from markscheme.errors import InputError, SetupError
+from markscheme.settings import Settings
 from markscheme.text import shorten
 
 # The library reads these once, as it is imported.
@@ -27,7 +28,8 @@ class Repository:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._hub = huggingface_hub.HfApi(endpoint=os.environ.get("HF_ENDPOINT"))
+        token = Settings.load().variable("HF_TOKEN")
+        self._hub = huggingface_hub.HfApi(endpoint=os.environ.get("HF_ENDPOINT"), token=token)
         with self._explained():
             listing = self._hub.model_info(name, files_metadata=True, timeout=_TIMEOUT_SECONDS)
         self._commit = listing.sha

@@ -1,7 +1,6 @@
 """Starting and stopping the child process that serves one GGUF file."""
 
 import json
-import math
 import os
 import re
 import secrets
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from markscheme.errors import InputError, SetupError
+from markscheme.settings import Settings
 from markscheme.text import printable
 
 DEFAULT_CONTEXT_TOKENS = 8192
@@ -20,6 +20,8 @@ DEFAULT_CONTEXT_TOKENS = 8192
 _PROMPT_CACHE_MIB = 512
 """A model that is both student and judge would otherwise read the rubric afresh for every answer."""
 _LOG_LINES_QUOTED = 12
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "3000"}
+"""On a busy machine, a thread that spins for OpenMP's default time starves the one that it waits for."""
 # Keys can have any name, so the child gets only what Python and llama.cpp are known to need.
 _PASSED_ON = re.compile(
     r"PATH|HOME|LANG|LC_\w+|TMPDIR|TE?MP|SYSTEMROOT|USERPROFILE|(LOCAL)?APPDATA|PYTHON(PATH|HOME|USERBASE)"
@@ -82,7 +84,7 @@ def _spawn(log: IO[bytes]) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
-        env={name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)},
+        env=_SHORT_SPIN | {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)},
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
@@ -99,18 +101,17 @@ def _failure(path: Path, status: int, log: IO[bytes]) -> str:
 
 
 def _setting(variable: str, default: int) -> int:
-    value = os.environ.get(variable, "").strip() or str(default)
+    value = Settings.load().variable(variable) or str(default)
     if not re.fullmatch(r"[1-9][0-9]{0,6}", value):
         raise InputError(f"{variable} is {value!r}. Set it to a whole number from 1 to 9999999, or unset it.")
     return int(value)
 
 
 def _default_threads() -> int:
-    """llama.cpp counts the machine's cores, and crawls in a container that may use only some of them."""
+    """llama.cpp's threads wait on each other at every layer, so one without a core slows it tenfold."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Beyond the first few, half of them are usually hyper-threads or efficiency cores, which do not help.
-    threads = min(cores, max(4, cores // 2))
     with suppress(OSError, ValueError):
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text(encoding="ascii").split())
-        threads = min(threads, math.ceil(quota / period))
-    return threads
+        cores = min(cores, quota // period)
+    # One core is left for the run itself. Beyond the first few, half are usually hyper-threads.
+    return max(1, min(cores - 1, max(4, cores // 2)))
