@@ -38,7 +38,8 @@ def krippendorff_alpha(scores: ArrayLike, *, seed: int = 0) -> Estimate | None:
     by_question = np.stack([np.nansum(term, axis=(1, 2)) for term in terms], axis=1)
     by_question = by_question[by_question[:, 0] > 0]
     value = float(_alpha(by_question.sum(axis=0)))
-    return Estimate(value, *_bootstrap(by_question, value, seed), len(by_question))
+    low, high = _bootstrap(by_question, value, seed)
+    return Estimate(value, low, high, len(by_question))
 
 
 def self_preference(scores: ArrayLike, *, judge: int, own: ArrayLike) -> Estimate | None:

@@ -40,7 +40,7 @@ def mean_interval(values: ArrayLike) -> Estimate | None:
 def rate_interval(marks: ArrayLike) -> Estimate | None:
     """The share right, from questions × repeats of 0 and 1. Each question weighs the same."""
     table = as_table(marks)
-    return _share_interval(present(mean_along(table, 1)), np.count_nonzero(~np.isnan(table)))
+    return _share_interval(present(mean_along(table, 1)), present(table).size)
 
 
 def pass_at_k(marks: ArrayLike, k: int) -> Estimate | None:
