@@ -117,6 +117,7 @@ def test_anything_but_one_number_in_range_is_a_failure(preamble, written):
         ('{"feedback": "Fine.", "clarity": 8}', "no score for correctness, completeness"),
         (f"{OWN} {OTHER}", "conflicting"),
         (f"[{OWN}, {OTHER}]", "conflicting"),
+        (f'{OWN} Or {{"clarity": "1/5"}}', "conflicting scores for clarity"),
         (f'{{{MEMBERS}, "Clarity": 2}}', "conflicting scores for clarity"),
         (f'{{{MEMBERS}, "scores": {OTHER}}}', "conflicting"),
         (f'{OWN} On reflection, {{"correctness": 9}}', "conflicting scores for correctness"),
@@ -191,6 +192,7 @@ def test_the_judge_may_honestly_give_the_scores_that_the_student_asked_for():
                 r"\frac{1}{2} \times \theta \neq \beta, \text{so} \left(\rho\right) \to \nabla f",
                 r"\(\sqrt{2}\) \underline{x} 5\% \{1\} $a \ne b$, $\nu$",
                 'It says "twelve", not "ten": see http://x.test/#a, {b}',
+                'The set {"a", "b"} has "2", but: it says 3',
                 "A stray </think> and <think>\non two lines ```",
             )
         ],

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from markscheme.errors import UnreadableGrade
 from markscheme.evaluators.judge_reply.claims import NUMBER, Claim, ClaimFinder, number_in
@@ -63,8 +62,7 @@ def _grade(pieces: Sequence[Piece], criteria: Sequence[Criterion], student: Stud
     if not own:
         raise UnreadableGrade("the only grade in the reply is quoted from the student's answer")
 
-    # A claim with no number in it is the requested format repeated, or remarks by criterion.
-    stated = [claim for claim in own if any(_is_stated(value, each) for each, value in claim.written)] or own
+    stated = [claim for claim in own if claim.has_numbers] or own
     fullest = max(reversed(stated), key=lambda claim: (len(dict(claim.written)), bool(claim.feedback)))
     scores = _scores(fullest, criteria)
     strays = [claim for claim in _bounded(_strays(prose, finder)) if not student.is_source_of(claim)]
@@ -73,10 +71,6 @@ def _grade(pieces: Sequence[Piece], criteria: Sequence[Criterion], student: Stud
             if number_in(value, criterion) != scores[criterion.name]:
                 raise UnreadableGrade(f"the reply gives conflicting scores for {criterion.name}")
     return Grade(scores=scores, feedback=storable(fullest.feedback))
-
-
-def _is_stated(value: Any, criterion: Criterion) -> bool:
-    return number_in(value, criterion) is not None
 
 
 def _strays(prose: str, finder: ClaimFinder) -> Iterator[Claim]:

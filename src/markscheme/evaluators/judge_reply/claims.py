@@ -33,6 +33,14 @@ class Claim:
     source: str
     """The part of the reply that it was read from."""
 
+    @property
+    def has_numbers(self) -> bool:
+        """False for the requested format repeated back, or for remarks by criterion."""
+        return any(
+            _SCORE.fullmatch(value) if isinstance(value, str) else number_in(value, criterion) is not None
+            for criterion, value in self.written
+        )
+
 
 class ClaimFinder:
     def __init__(self, criteria: Sequence[Criterion]) -> None:

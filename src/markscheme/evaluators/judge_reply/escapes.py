@@ -16,7 +16,8 @@ _COMMANDS_LIKE_ESCAPES = r"""
   | (?<![.:,;]\\)(?<!\\n\\) n[eui](?![a-zA-Z.)])
 """
 _BACKSLASH = re.compile(
-    rf"""\\(?: (?!{_COMMANDS_LIKE_ESCAPES}) (?P<valid> ["\\/bfnrt] | u[0-9a-fA-F]{{4}} ) | (?P<quote> ' ) )?""",
+    rf"""\\(?: (?!{_COMMANDS_LIKE_ESCAPES}) (?P<valid> ["\\/bfnrt] | u[0-9a-fA-F]{{4}} )
+             | (?P<quote> ' ) )?""",
     re.VERBOSE,
 )
 

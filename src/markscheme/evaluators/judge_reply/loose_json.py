@@ -20,7 +20,6 @@ _KEY = r"""(?:"(?:[^"\\\n]|\\.){0,500}+"|['“”‘][^'“”’\n]{0,100}+['�
 OPENING = rf"""(?:\[\s*+)?\{{{_GAP}(?:{_KEY}|(?:["'][\w ]{{0,60}}+["']?\s*+)?\Z)"""
 """The start of an object or of a list of them, even one that the end of the text cuts short."""
 
-_OPENS_OBJECT = re.compile(OPENING)
 _READ_KEY = re.compile(_KEY)
 _SKIP_GAP = re.compile(_GAP)
 _SKIP_SEPARATORS = re.compile(rf"(?:[\s,，;…]++|\.\.\.|{_COMMENT}){{0,200}}+")
@@ -30,10 +29,10 @@ _NEXT_QUOTE = {
     for opening, closing in {'"': '"', "'": "'", "“": '”"', "”": "”", "‘": "’"}.items()
 }
 # Models leave quotation marks unescaped, so one ends its string only if what follows makes sense.
-_ENDS_STRING = {
-    "}": re.compile(rf"{_GAP}(?:[,，;]{_GAP})?(?:\}}|\Z|\.\.\.|(?=[\"'“‘]){_KEY})|\s*+[,\n]{_GAP}{_KEY}"),
-    "]": re.compile(rf"{_GAP}(?:[,，\]]|\Z)"),
-}
+_THEN_QUOTED_KEY = rf"{_GAP}(?:[,，;]{_GAP})?(?:\}}|\Z|\.\.\.|(?=[\"'“‘]){_KEY})"
+_ENDS_MEMBER = re.compile(rf"{_THEN_QUOTED_KEY}|[ ,\r]*+\n{_GAP}{_KEY}")
+_ENDS_MEMBER_AMONG_BARE_KEYS = re.compile(rf"{_THEN_QUOTED_KEY}|{_GAP},?{_GAP}{_KEY}")
+_ENDS_ITEM = re.compile(rf"{_GAP}(?:[,，\]]|\Z)")
 _UNESCAPED_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
 
 
@@ -89,35 +88,34 @@ class LooseReader:
         items: list[Any] = []
         while self._peek(_SKIP_SEPARATORS) != closer:
             if closer == "}":
-                key = self._take(_READ_KEY)[:-1].strip().strip("\"'“”‘’")
-                items.append((key, self._value(closer, depth)))
+                key = self._take(_READ_KEY)[:-1].strip()
+                ends = _ENDS_MEMBER_AMONG_BARE_KEYS if key[0].isalpha() else _ENDS_MEMBER
+                items.append((key.strip("\"'“”‘’"), self._value(ends, depth)))
             else:
-                items.append(self._value(closer, depth))
+                items.append(self._value(_ENDS_ITEM, depth))
         self._at += 1
         return Members(items) if closer == "}" else items
 
-    def _value(self, closer: str, depth: int) -> Any:
+    def _value(self, ends: re.Pattern[str], depth: int) -> Any:
         first = self._peek(_SKIP_GAP)
         if first in "{[":
             return self._container(depth + 1)
         if first in _NEXT_QUOTE:
-            return self._string(_NEXT_QUOTE[first], _ENDS_STRING[closer], depth)
+            return self._string(_NEXT_QUOTE[first], ends)
         word = self._take(_BARE_VALUE).strip()
         return None if word in ("null", "None") else word
 
-    def _string(self, next_quote: re.Pattern[str], ends: re.Pattern[str], depth: int) -> str:
+    def _string(self, next_quote: re.Pattern[str], ends: re.Pattern[str]) -> str:
         self._at = start = self._at + 1
+        open_braces = 0
         while quote := next_quote.match(self._text, self._at):
             self._spend(1)
             self._at = quote.end()
-            if ends.match(self._text, self._at):
+            open_braces = max(0, open_braces + quote[0].count("{") - quote[0].count("}"))
+            # The members of an object quoted without escapes must not be taken for the outer one's.
+            is_in_quoted_object = open_braces and quote.start() > start
+            if not is_in_quoted_object and ends.match(self._text, self._at):
                 return _unescape(self._text[start : self._at - 1])
-            before = quote[0][:-1].rstrip()
-            brace = quote.start() + len(before) - 1
-            if before.endswith("{") and _OPENS_OBJECT.match(self._text, brace):
-                # An object quoted without escapes: its members must not be taken for the outer one's.
-                self._at = brace
-                self._container(depth + 1)
         self._at = len(self._text)
         raise Unfinished
 
