@@ -38,7 +38,9 @@ class FinalAnswerChecker(Evaluator):
         found = find_answer(without_reasoning(answer.text), cut_off=cut_off)
         reference = reference_answer(question)
         if reference is None:
-            return _cannot_say("The reference has no final answer that can be checked.", found and found.text)
+            return _cannot_say(
+                "The reference has no final answer that can be checked.", found.text if found else None
+            )
         if found is None:
             reason = (
                 "The reply was cut off before a final answer." if cut_off else "No final answer was found."

@@ -8,6 +8,7 @@ request overruns, so it cannot outlive its parent by more than one deadline.
 import contextlib
 import faulthandler
 import functools
+import itertools
 import json
 import os
 import random
@@ -25,11 +26,11 @@ from sympy.core.function import AppliedUndef
 from sympy.parsing import sympy_parser
 
 MEMORY_BYTES = 1 << 30
+DEEPEST = 15
 SAMPLES = 6
 _WHOLE_NUMBER_LETTERS = frozenset("klmnN")
 _CONSTANT_LETTERS = frozenset("cCkK")
-# With mixed fractions on, the parser reads 2(3) as 5. Real ones are rewritten before they get here.
-_CONVERSION = ConversionConfig(interpret_as_mixed_fractions=False, lowercase_symbols=False)
+_CONVERSION = ConversionConfig(lowercase_symbols=False)
 
 Expression = Any
 """SymPy has no type annotations."""
@@ -44,11 +45,18 @@ def _number_only(text: str, *_: object, **__: object) -> Expression:
 
 @functools.lru_cache(maxsize=512)
 def _read(latex: str) -> Expression | None:
+    depths = itertools.accumulate((each in "({") - (each in ")}") for each in latex)
+    if max(depths, default=0) > DEEPEST:  # The parser takes seconds to fail on these.
+        return None
+    if "!!" in latex:  # The parser would take a double factorial for the factorial of a factorial.
+        return None
+    latex = re.sub(r"(?<![\w.])([\d.]++) ?(?=\()", r"\1 \\cdot ", latex)  # And 2(3) for the mixed number 5.
     try:
         expression = latex2sympy(latex, normalization_config=None, conversion_config=_CONVERSION)
         if not isinstance(expression, sympy.Expr):
             return expression
-        return expression.replace(_is_product, _as_product).xreplace({sympy.Symbol("i"): sympy.I})
+        expression = expression.replace(_is_product, _as_product).replace(_is_odd_root, _as_real_root)
+        return expression.xreplace({sympy.Symbol("i"): sympy.I})
     except Exception:  # The parser raises a bare Exception for bad syntax.
         return None
 
@@ -60,6 +68,17 @@ def _is_product(node: Expression) -> bool:
 
 def _as_product(node: Expression) -> Expression:
     return sympy.Symbol(node.name) * node.args[0]
+
+
+def _is_odd_root(node: Expression) -> bool:
+    """SymPy takes the complex cube root of -8, where a school takes -2."""
+    return bool(
+        node.is_Pow and node.exp.is_Rational and node.exp.q % 2 and node.exp.q > 1 and node.base.is_negative
+    )
+
+
+def _as_real_root(node: Expression) -> Expression:
+    return (-1) ** (node.exp.p % 2) * (-node.base) ** node.exp
 
 
 def _evaluated(expression: Expression) -> Expression | None:
@@ -117,7 +136,7 @@ def _proportional(first: Expression, second: Expression, *, keep_sign: bool) -> 
     if len(pairs) < 2:
         return _same_value(first, second)
     ratios = [left / right for left, right in pairs]
-    if keep_sign and not _evaluated(ratios[0]).is_positive:
+    if keep_sign and not ratios[0].evalf().is_positive:
         return False
     return all(_evaluated(ratio - ratios[0]) == 0 for ratio in ratios)
 

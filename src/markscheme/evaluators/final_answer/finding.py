@@ -1,7 +1,7 @@
 """Find where a text states its final answer. Nothing here knows what the right answer is."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markscheme.text import split_reasoning
 
@@ -17,24 +17,32 @@ _TAG = re.compile(r"<(answer|final_answer)>", re.IGNORECASE)
 _MARKER = re.compile(
     r"(?m:^[ \t]{0,9}(?:####(?= ?[-$]?\d[\d,./]*+[ \t]*+$)|A:(?=[^\n]*+\s*+\Z)))"
     r"|(?i:\b(?:answer|ans|antwort|respuesta|réponse)s?|答案|答え)[* ]{0,4}"
-    r"(?:[:：]|(?:is|are|would be|should be)\b[* ]{0,4}:?|[是为は]|(?m:$))"
+    r"(?:[:：=]|(?:is|are|would be|should be)\b[* ]{0,4}:?|[是为は]|(?m:$))"
+    r"|(?i:\b(?:answer|ans|correct (?:option|choice)))[ .:-]{1,3}(?=\(?[A-Z]\)?\.?(?m:$))"
 )
 _NEXT_EXERCISE = re.compile(r"\n[#* ]{0,6}(?:Question|Problem|Q|Human|User)[ \d]{0,4}[*]{0,2}:")
 _DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
 _MATHS = re.compile(
-    r"\$\$[^$]++\$\$|\$[^$\s](?:[^$\n]*[^$\s])?\$(?!\d)|\\\((?:(?!\\[()]).)++\\\)|\\\[(?:(?!\\[\[\]]).)++\\\]",
+    r"\$\$[^$]++\$\$|\$[^$\s](?:[^$\n]*[^$\s])?\$(?!\d)"
+    r"|\\\((?:(?!\\[()]).)++\\\)|\\\[(?:(?!\\[\[\]]).)++\\\]",
     re.DOTALL,
 )
 _SENTENCE_ENDS = re.compile(r"(?<!\bRs)(?<!\bsq)(?<!approx)(?<!\b[A-Z])[.!?]\**+\s++(?=[A-Z*(])|。")
 _ASIDE = re.compile(
-    r",? (?:which|because|since|as (?:required|expected|shown))\b.*|(?<=\d)(?:, (?!or\b|and\b)[a-z]{2,}+(?: [a-z]++)++)+\.?$"
+    r",? (?:which|because|since|as (?:required|expected|shown))\b.*"
+    r"|(?<=\d)(?:, (?!or\b|and\b)[a-z]{2,}+(?: [a-z]++)++)+\.?$"
 )
 _BOLD = re.compile(r"\*\*([^*\n]++)\*\*")
 _CONNECTIVE = re.compile(
     r".*\b(?:so|thus|hence|therefore|giving|gives|we get|we have|we find)\b(?: that)?[,:]?",
     re.IGNORECASE | re.DOTALL,
 )
-_NUMBER = re.compile(r"(?<![\w.^/{)}])-?\$?\d++(?:,\d{3})*+(?:\.\d++)?(?:/\d++)?%?(?![\^/{}])")
+_NUMBER = re.compile(
+    r"(?<![A-Za-z\d_.^/*{)}+-])(?<![-+*/×] )(?!(?<=\()\d\))"
+    r"-?\$?\d++(?:,\d{3})*+(?:\.\d++)?+(?:/\d++)?+%?+(?![\^/{}]| ?[-+*×] ?\d)"
+)
+_RESULT = re.compile(f"{_MATHS.pattern}|{_NUMBER.pattern}", re.DOTALL)
+_OPENING = re.compile(r"(?i)[\s*]{0,9}(yes|no)\**[,.!]")
 _LIST_LINE = re.compile(r"\s*(?:[-*•] |\**\(?(?:[a-h]|[ivx]{1,4}|\d)[).]\** |\\\[|\$\$)")
 
 
@@ -45,6 +53,8 @@ class Found:
     """Whether the writer marked it as the answer, or it is only how the text ends."""
     earlier: tuple[str, ...] = ()
     """The boxes before it, in order, which may hold the other parts of the answer."""
+    opening: str = ""
+    """The yes or no with which a text that marks no answer begins."""
 
 
 def without_reasoning(reply: str) -> str:
@@ -61,7 +71,9 @@ def find_answer(text: str, *, cut_off: bool = False) -> Found | None:
     elif boxes := list(_BOX.finditer(text))[-40:]:
         found = _boxed(text, boxes)
     else:
-        found = _marked(text, cut_off=cut_off) or (None if cut_off else _ending(text))
+        found = _marked(text, cut_off=cut_off)
+        if not found and not cut_off and (found := _ending(text)) and (opening := _OPENING.match(text)):
+            found = replace(found, opening=opening[1])
     return found if found and 0 < len(found.text) <= LONGEST_ANSWER else None
 
 
@@ -112,7 +124,7 @@ def _boxed(text: str, boxes: list[re.Match[str]]) -> Found | None:
         if groups and re.search(r",|\b(?:and|or)\b", gap[:60]) and _JOINS_BOXES.fullmatch(gap):
             groups[-1].append(stated)
         else:
-            groups.append([stated, content[0]][:1])
+            groups.append([stated])
         end, last = content[1], content[0]
     if not groups:
         return _marked(text, cut_off=False)
@@ -172,19 +184,31 @@ def _ending(text: str) -> Found | None:
         return Found(displays[-1][0], stated=displays[-1].start() == 0)
     sentences = [each for line in lines[-3:] for each in _SENTENCE_ENDS.split(line) if each.strip()] or [text]
     if len(lines) == len(sentences) == 1 and not _CONNECTIVE.match(text):
-        return Found(_emphasised(text))
+        return Found(_calculated(text) or _emphasised(text))
     # A closing pleasantry, such as "I hope this helps", is not the conclusion.
     telling = [each for each in sentences[-2:] if re.search(r"\d|\\|\*\*|\b[A-HJ-Z]\b(?! [a-z])", each)]
-    conclusion = _ASIDE.sub("", (telling or sentences)[-1])
-    return Found(_emphasised(_CONNECTIVE.sub("", conclusion, count=1).strip() or conclusion), stated=False)
+    conclusion = (telling or sentences)[-1]
+    conclusion = conclusion if "=" in conclusion.rpartition(",")[2] else _ASIDE.sub("", conclusion)
+    conclusion = _CONNECTIVE.sub("", conclusion, count=1).strip() or conclusion
+    return Found(_calculated(conclusion) or _emphasised(conclusion), stated=False)
 
 
-def last_result(sentence: str) -> str | None:
-    """The last formula or number of a sentence that cannot be read whole."""
-    if re.search(r"\b(?:not|cannot|no|or|than)\b|n't", sentence):
+def _calculated(sentence: str) -> str | None:
+    """The end of a story with one sum in it: 'At 3 a can, she used 3 * 4 = 12 tomatoes'."""
+    story, _, result = sentence.partition("=")
+    is_story = len(re.findall(r"(?<![\\a-z])[a-z]{3,}", story)) > 1 and not re.search(
+        r"\b(?:and|or)\b", sentence
+    )
+    has_a_sum = re.search(r"\d[^=,]{0,30}[-+*/×–x] ?\$?[\d.]", story) and re.match(r" ?\$?-?[\d.]", result)
+    return result.strip() if is_story and has_a_sum and "=" not in result else None
+
+
+def result_in(sentence: str, question: str) -> str | None:
+    """The one formula or number that a sentence reports, where it cannot be read whole."""
+    if re.search(r"\b(?:not|cannot|no|or|than|at least|at most|if|squared|cubed|factorial)\b|n't", sentence):
         return None
-    formulas = list(_MATHS.finditer(sentence))
-    numbers = list(_NUMBER.finditer(sentence, formulas[-1].end() if formulas else 0))
-    if numbers and not re.search(r"[-+*/^×] ?$", sentence[: numbers[-1].start()]):
-        return numbers[-1][0]
-    return formulas[-1][0] if formulas else None
+    results = [match[0] for match in _RESULT.finditer(sentence)]
+    # What the question supplied is being repeated, not reported: "18 dollars for the 9 eggs".
+    supplied = {match[0].strip("$\\() ") for match in _RESULT.finditer(question[-LONGEST_ANSWER:])}
+    fresh = [each for each in results if each.strip("$\\() ") not in supplied] or results
+    return fresh[-1] if fresh else None

@@ -1,13 +1,27 @@
 """Mark a found answer against a reference: by letter where there are options, else by value."""
 
-from markscheme.evaluators.final_answer.comparing import Comparison, Verdict
-from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, last_result
-from markscheme.evaluators.final_answer.options import letters_in, options_of
+import re
+from collections.abc import Mapping
+
+from markscheme.evaluators.final_answer.comparing import Comparison
+from markscheme.evaluators.final_answer.finding import Found, result_in
+from markscheme.evaluators.final_answer.options import choice_in, options_of
 from markscheme.evaluators.final_answer.quantities import is_plain_integer
 from markscheme.evaluators.final_answer.reading import read
-from markscheme.evaluators.final_answer.tolerance import Tolerance
-from markscheme.evaluators.final_answer.values import PARTS, Ordered, Unordered, Value, Words, entries
+from markscheme.evaluators.final_answer.values import (
+    PARTS,
+    Ordered,
+    Scalar,
+    Unordered,
+    Value,
+    Verdict,
+    Words,
+    entries,
+    parts_of,
+)
 from markscheme.records import Question
+
+_YES_OR_NO = (Words("yes"), Words("no"))
 
 
 def mark(question: Question, reference: str, found: Found) -> tuple[Verdict, str]:
@@ -15,29 +29,58 @@ def mark(question: Question, reference: str, found: Found) -> tuple[Verdict, str
     answer = found.text
     if is_plain_integer(reference) and is_plain_integer(answer):
         return int(reference) == int(answer), answer
-    comparison = Comparison(Tolerance(question.text))
+    comparison = Comparison(question.text)
     expected, given = read(reference), read(answer)
-    right, picked = letters_in(reference), letters_in(answer)
-    if (right or picked) and not _has_parts(expected):
+    right, picked = choice_in(reference).letters, choice_in(answer).letters
+    if (right or picked) and not parts_of(expected):
         options = options_of(question)
         # With no options in sight, only a lone capital is taken for a letter and not for algebra.
-        if right and (right <= options.keys() or len(reference.strip("()$. ")) == 1 and reference.isupper()):
-            if picked and (not options or picked <= options.keys()):
-                return picked == right, answer
-            if len(right) == 1 and options.get(min(right)):
-                expected = read(options[min(right)])
-        elif len(picked) == 1 and picked <= options.keys() and not comparison.same(expected, given):
+        if right and (right <= options.keys() or re.fullmatch(r"[($]*[A-Z][)$.]*", reference)):
+            return _choice(comparison, right, options, found), answer
+        if len(picked) == 1 and picked <= options.keys() and not comparison.same(expected, given):
             given = read(options[min(picked)])
+        elif len(right) == 1 and (value := choice_in(reference).value):
+            expected = read(value)  # "(C) 31" where the question has been stripped of its options.
+    return _value(comparison, expected, given, found)
+
+
+def _choice(
+    comparison: Comparison, right: frozenset[str], options: Mapping[str, str], found: Found
+) -> Verdict:
+    choice = choice_in(found.text)
+    values = {letter: read(text) for letter, text in options.items() if text}
+    expected = values.get(min(right)) if len(right) == 1 else None
+    if choice.letters and (not options or choice.letters <= options.keys()):
+        quoted = read(choice.value)
+        if choice.letters == right and isinstance(expected, Scalar) and isinstance(quoted, Scalar):
+            return comparison.same(expected, quoted) or None  # The right letter, beside another value.
+        return choice.letters == right
+    if expected is None:
+        return False
+    given = read(found.text)
+    if given in values.values():  # Options can differ in form alone, when the task is to simplify.
+        return given == expected
+    verdict, marked = _value(comparison, expected, given, found)
+    others = [value for value in values.values() if value != expected]
+    # A number that fits two options, such as the same amount in two units, has not chosen either.
+    if verdict and isinstance(expected, Scalar) and expected.unit:
+        return not any(comparison.same(other, read(marked)) for other in others)
+    return verdict
+
+
+def _value(comparison: Comparison, expected: Value, given: Value, found: Found) -> tuple[Verdict, str]:
     verdict = comparison.same(expected, given)
-    if not verdict and (wider := _with_earlier_boxes(found, expected, given)):
+    if verdict:
+        return True, found.text
+    if wider := _with_earlier_boxes(found, expected, given):
         return comparison.same(expected, wider[0]), wider[1]
-    if not verdict and _is_prose(given) and not _is_prose(expected) and (result := last_result(answer)):
-        return comparison.same(expected, read(result)), result
-    return verdict, answer
-
-
-def _has_parts(value: Value) -> bool:
-    return isinstance(value, Ordered) and value.brackets == PARTS
+    if expected in _YES_OR_NO and given not in _YES_OR_NO and found.opening:
+        return expected == read(found.opening), found.opening
+    if not _is_prose(expected) and _is_prose(given) and not parts_of(given):
+        result = result_in(found.text, comparison.question)
+        if result and comparison.same(expected, read(result)):
+            return True, result
+    return verdict, found.text
 
 
 def _is_prose(value: Value) -> bool:
@@ -49,19 +92,16 @@ def _with_earlier_boxes(found: Found, expected: Value, given: Value) -> tuple[Va
 
     Only the count decides how many are taken, so trying several answers in several boxes gains nothing.
     """
-    wanted = len(entries(expected))
-    parts = len(expected.items) if isinstance(expected, Ordered) and _has_parts(expected) else 0
-    texts, values = [found.text], [given]
-    if _has_parts(given) or not found.earlier:
+    if parts_of(given) or not found.earlier:
         return None
+    texts, values = [found.text], [read(found.text, part=True)]
     for box in reversed(found.earlier):
-        enough = sum(len(entries(value)) for value in values) >= wanted and len(values) >= parts
-        if enough or len(box) > LONGEST_ANSWER:
+        results = sum(len(entries(value)) for value in values)
+        if results >= len(entries(expected)) and len(values) >= len(parts_of(expected)):
             break
         texts.insert(0, box)
         values.insert(0, read(box, part=True))
     if len(values) == 1:
         return None
-    values[-1] = read(found.text, part=True)
-    results = tuple(entry for value in values for entry in entries(value))
-    return Ordered(tuple(values), PARTS) if parts else Unordered(results), "; ".join(texts)
+    together = Unordered(tuple(entry for value in values for entry in entries(value)))
+    return Ordered(tuple(values), PARTS) if parts_of(expected) else together, "; ".join(texts)

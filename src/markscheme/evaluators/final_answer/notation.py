@@ -85,6 +85,7 @@ _KEYBOARD = _rewrites(
     (r"(?<=\d) ?[xX] ?(?=10 ?\^)|(?<=\d) x (?=\d)", "*"),
     (r"(?<=\d)[eE]([-+]\d\d|\d+|(?<=\.\de)-\d|(?<=\.\d\de)-\d)(?![\w.])", r"*10^{\1}"),
     (r"(?<![\\a-zA-Z])(?:[Ii]nfinity|inf|oo)(?![a-zA-Z])", r"\\infty "),
+    (r"(?<![\\a-zA-Z])sec(?=(?:\^\S+)?(?:$|[,;.)\n]| and ))", "s"),  # With no argument, it is the unit.
     (r"\\?cosec", r"\\csc"),
     (rf"(?<![\\a-zA-Z])({_FUNCTIONS}|{_GREEK})(?![a-zA-Z])", r"\\\1"),
     (r"(?<=\d) over (?=\d)", "/"),
@@ -113,6 +114,7 @@ _CALLED = {
     "ceil": (r"\lceil ", r"\rceil "),
 }
 _BRACKET = re.compile(_CALL.pattern + r"|[()]")
+_NESTING = re.compile(r"\\begin\{\w+\}|\\end\{\w+\}|[(\[{}\])]")
 
 
 def normalise(answer: str) -> str:
@@ -127,6 +129,24 @@ def normalise(answer: str) -> str:
     if "\\begin" not in answer:
         answer = answer.replace("&", " ").replace(r"\\", "\n")
     return re.sub(" +", " ", answer).strip().removesuffix(".").strip(" \n,;")
+
+
+def squeezed(text: str) -> str:
+    """Without the spaces and optional braces in which two copies of one formula can differ."""
+    return re.sub(r"\s|(?<=[\^_])\{(\w)\}", lambda match: match[1] or "", text)
+
+
+def outermost(text: str) -> str:
+    """The text with everything inside brackets blanked, so that a search sees only its top level."""
+    pieces, depth, position = [], 0, 0
+    for match in _NESTING.finditer(text):
+        between = text[position : match.start()]
+        pieces.append("#" * len(between) if depth else between)
+        opens = match[0] in "([{" or match[0].startswith("\\begin")
+        depth = depth + 1 if opens else max(depth - 1, 0)
+        pieces.append(match[0] if depth == int(opens) and len(match[0]) == 1 else "#" * len(match[0]))
+        position = match.end()
+    return "".join(pieces) + text[position:]
 
 
 def _apply(rewrites: list[Rewrite], text: str) -> str:

@@ -2,22 +2,32 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, WINDOW
 from markscheme.evaluators.final_answer.notation import normalise
 from markscheme.records import Question
 
 _LABEL = re.compile(
-    r"(?:\\(?:text|mathrm)\w{0,2} ?\{ ?\(?([A-Z])[).:] ?\\? ?\}|(?<![^\s&,;$\\])\(?([A-Z])\)|^[ \t]{0,9}([A-Z])[.:]"
-    r"|(?<= )([A-Z])[.:](?= )|(?<!\S)\(?([a-z])\))",
+    r"(?:\\(?:text|mathrm)\w{0,2} ?\{ ?\(?([A-Z])[).:] ?\\? ?\}|(?<![^\s&,;$\\])\(?([A-Z])\)"
+    r"|^[ \t]{0,9}([A-Z])[.:]|(?<= )([A-Z])[.:](?= )|(?<!\S)\(?([a-z])\))",
     re.MULTILINE,
 )
 _OPTION_ENDS = re.compile(r"\n[ \t]*\n|\\end\{align|\\item")
 _LEAD = re.compile(r"^.*\b(?:is|are|be|choose|select)\b:? ?|^(?:answer:? )", re.IGNORECASE)
-_LETTER = r"(?:(?i:option|choice)s? )?(?:\(([A-Za-z])\)|([A-Z])(?:[).:]|(?= ?$|,| and | or | - | \(| is\b))|([a-z])(?:\)|$))"
-_FIRST = re.compile(_LETTER)
+_FIRST = re.compile(
+    r"(?:(?i:option|choice)s? )?"
+    r"(?:\(([A-Za-z])\)|([A-Z])(?:[).:]|(?= ?$|,| and | or | - | \(| is\b))|([a-z])(?:\)|$))"
+)
 _FURTHER = re.compile(r"(?:,|\band|\bor) ?(?:\(?([A-Z])\)|([A-Z])(?= ?$|,| and | or ))")
 _LAST = re.compile(r"(?:\b(?i:option|choice) \(?([A-Z])\b|\(([A-Z])\)$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    letters: frozenset[str]
+    value: str = ""
+    """What follows the letter: the 31 m of '(C) 31 m'."""
 
 
 def options_of(question: Question) -> Mapping[str, str]:
@@ -46,16 +56,15 @@ def _tidy(option: str) -> str:
     return option.lstrip("& \t").removeprefix("\\ ").rstrip("\\& \t\n").lstrip("& \t")
 
 
-def letters_in(answer: str) -> frozenset[str]:
-    """The letters that an answer picks: 'C', '(C) 31 m', 'the answer is option C', 'B and C', 'BC'."""
+def choice_in(answer: str) -> Choice:
+    """What an answer picks: 'C', '(C) 31 m', 'the answer is option C', 'B and C', 'BC'."""
     text = normalise(answer)
     if re.fullmatch("[A-Z]{2,6}", text) and list(text) == sorted(set(text)):
-        return frozenset(text)
+        return Choice(frozenset(text))
     for candidate in (text, _LEAD.sub("", text)):
         if first := _FIRST.match(candidate):
-            return frozenset(map(_letter, [first, *_FURTHER.finditer(candidate, first.end())]))
-    return (
-        frozenset(map(_letter, _LAST.finditer(text)))
-        if not re.search(r"\bnot\b|incorrect", text)
-        else frozenset()
-    )
+            letters = frozenset(map(_letter, [first, *_FURTHER.finditer(candidate, first.end())]))
+            return Choice(letters, candidate[first.end() :].lstrip(" :.") if first[0][-1] in ").:" else "")
+    if re.search(r"\bnot\b|incorrect", text):
+        return Choice(frozenset())
+    return Choice(frozenset(map(_letter, _LAST.finditer(text))))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-_DIGITS = r"(?:\d{1,3}(?:,\d{3})++|\d{1,2}(?:,\d\d)++,\d{3}|\d{1,3}(?: \d{3})++|\d++)"
+_DIGITS = r"(?:\d{1,3}(?:,\d{3})++|\d{1,2}(?:,\d\d(?!\d))++,\d{3}|\d{1,3}(?: \d{3})++|\d++)"
 _DECIMAL = re.compile(
     rf"([-+]?) ?({_DIGITS})?(?:\.(\d*+))?(?:\.\.\.|\\l?dots)?(?: ?\* ?10\^\{{([-+]?\d{{1,3}})\}})?"
 )
@@ -83,13 +83,15 @@ class Number:
     value: Fraction
     step: Fraction | None = None
     """What its last digit is worth, if it was written in decimal."""
+    computed: bool = False
+    """Whether it is only the first digits of an expression's value."""
 
     @property
     def figures(self) -> int:
         return len(str(abs(self.value) // self.step)) if self.step else 0
 
     def times(self, factor: Fraction) -> "Number":
-        return Number(self.value * factor, self.step and self.step * factor)
+        return Number(self.value * factor, self.step and self.step * factor, self.computed)
 
     def is_rounding_of(self, other: "Number") -> bool:
         if self.step is None or (other.step is not None and other.step >= self.step):

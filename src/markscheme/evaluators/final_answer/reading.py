@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from markscheme.evaluators.final_answer import wording
-from markscheme.evaluators.final_answer.notation import normalise
+from markscheme.evaluators.final_answer.notation import normalise, outermost
 from markscheme.evaluators.final_answer.quantities import read_number
 from markscheme.evaluators.final_answer.values import (
     PARTS,
@@ -19,13 +19,20 @@ from markscheme.evaluators.final_answer.values import (
 )
 
 DEEPEST = 12
-_BRACKET = re.compile(r"\\begin\{\w+\}|\\end\{\w+\}|[(\[{}\])]")
 _PART_LABEL = re.compile(r"(?:^|(?<=[\s,;]))(?:[Pp]art )?\(?([a-h]|[ivx]{1,4}|[1-9])\)[:.]?(?= |\d|\\|-)")
 _LABEL_RUNS = ("a b c d e f g h", "i ii iii iv v vi vii viii", "1 2 3 4 5 6 7 8 9")
-_GROUPED_DIGITS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})++|(?:,\d\d)++,\d{3})(?!,?\d)")
+_GROUPED_DIGITS = re.compile(
+    r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})++|(?:,\d\d(?!\d))++,\d{3})(?!,?\d)"
+)
 _SEPARATOR = re.compile(r"[,;\n]|\b(?:and|or)\b|\\cup(?![a-z])")
+_IMPLIES = re.compile(r"\\(?:Rightarrow|Longrightarrow|implies|therefore)(?![a-z])|=>|[⇒⟹∴]")
 _SIGN = re.compile(r"(<|>|\\le(?![a-z])|\\ge(?![a-z])|\\ne(?![a-z]))")
-_MATRIX = re.compile(r"[(\[]?\\begin\{([pb]?matrix|array)\}(?:\{[lcr| ]+\})?(.*)\\end\{\1\}[)\]]?", re.DOTALL)
+_MATRIX = re.compile(
+    r"([^(\[]*?)[(\[]?\\begin\{([pb]?matrix|array)\}(?:\{[lcr| ]+\})?(.*)\\end\{\2\}[)\]]?", re.DOTALL
+)
+_STACKED_LINES = re.compile(
+    r"\\begin\{(?:array\}\{l+|cases)\}(?!.*\b(?:if|for)\b)(.*)\\end\{\w+\}", re.DOTALL
+)
 _LETTER = re.compile(r"(?:[a-df-zA-Z]|\\(?:theta|alpha|beta|lambda))(?:_\{?\w+\}?)?|[fg]\(x\)")
 _REALS = r"(?:\\mathbb ?\{?R\}?|(?i:all real(?: number)?s))"
 _LOWEST, _HIGHEST = Scalar(r"-\infty"), Scalar(r"\infty")
@@ -34,6 +41,8 @@ _LOWEST, _HIGHEST = Scalar(r"-\infty"), Scalar(r"\infty")
 def read(answer: str, *, part: bool = False) -> Value:
     """With `part`, the answer is one part among several, and may open with its own label."""
     text = normalise(answer)
+    if lines := _STACKED_LINES.fullmatch(text):
+        text = lines[1].replace("&", " ").replace(r"\\", "\n").strip()
     if part and (label := _PART_LABEL.match(text)):
         text = text[label.end() :]
     if parts := _parts(text):
@@ -57,21 +66,8 @@ def _parts(text: str) -> list[str]:
     return []
 
 
-def _outermost(text: str) -> str:
-    """The text with everything inside brackets blanked, so that a search sees only its top level."""
-    pieces, depth, position = [], 0, 0
-    for match in _BRACKET.finditer(text):
-        between = text[position : match.start()]
-        pieces.append("#" * len(between) if depth else between)
-        opens = match[0] in "([{" or match[0].startswith("\\begin")
-        depth = depth + 1 if opens else max(depth - 1, 0)
-        pieces.append(match[0] if depth == int(opens) and len(match[0]) == 1 else "#" * len(match[0]))
-        position = match.end()
-    return "".join(pieces) + text[position:]
-
-
 def _split(text: str, separator: str | re.Pattern[str], *, grouped_digits: bool = False) -> list[str]:
-    outer = _outermost(text)
+    outer = outermost(text)
     if grouped_digits:
         outer = _GROUPED_DIGITS.sub(lambda match: "#" * len(match[0]), outer)
     cuts = [0, *(edge for match in re.finditer(separator, outer) for edge in match.span()), len(text)]
@@ -82,7 +78,8 @@ def _list(text: str, depth: int, *, grouped_digits: bool = True) -> Value:
     text = text.strip(" \n,;").removesuffix(".")
     if phrase := wording.stock_phrase(text):
         return Words(phrase)
-    pieces = _split(wording.without_ranges(text), _SEPARATOR, grouped_digits=grouped_digits)
+    text = wording.without_ranges(_IMPLIES.split(text)[-1].strip())
+    pieces = _split(wording.without_subject(text), _SEPARATOR, grouped_digits=grouped_digits)
     signed = [each for piece in pieces if piece and not piece.endswith(":") for each in _both_signs(piece)]
     items = [_item(piece.removesuffix("."), depth) for piece in signed]
     if len(items) == 1:
@@ -125,7 +122,7 @@ def _statement(text: str, depth: int) -> Value:
         return Words(phrase)
     if len(member := _split(text, r"\\in(?![a-z])")) == 2:
         return _term(member[1], depth)
-    if signs := _SIGN.findall(_outermost(text)):
+    if signs := _SIGN.findall(outermost(text)):
         return _inequality(_split(text, _SIGN), signs, depth) or Words(text)
     exact, *rounded = _split(text, r"\\approx")
     *names, last = _split(exact, "=")
@@ -177,7 +174,9 @@ def _term(text: str, depth: int) -> Value:
     ):
         return _all_but(_term(match[1], depth + 1))
     if match := _MATRIX.fullmatch(text):
-        return _matrix([_split(row, "&") for row in _split(match[2], r"\\\\") if row], depth)
+        factor = {"": "", "-": "-1"}.get(match[1].strip(" *"), match[1].strip(" *"))
+        rows = [_split(row, "&") for row in _split(match[3], r"\\\\") if row]
+        return _matrix([[f"({factor})*({cell})" if factor else cell for cell in row] for row in rows], depth)
     if bracketed := _bracketed(text, depth):
         return bracketed
     if len(terms := _split(text, ":")) > 1 and not wording.words(text) and not re.search(r":0\d|[AP]M", text):
@@ -192,7 +191,7 @@ def _term(text: str, depth: int) -> Value:
 
 def _bracketed(text: str, depth: int) -> Value | None:
     text = re.sub(r"(?<=[)\]])\^\{? ?(?:T|\\top) ?\}?$", "", text)
-    outer = _outermost(text)
+    outer = outermost(text)
     if re.fullmatch(r"\\?\{#+\}", outer):
         inside = text.removeprefix("\\")[1:-1].removesuffix("\\")
         builder = re.fullmatch(r" ?[a-z] ?(?:\\in[^|:]*)?[|:](.+)", inside)

@@ -50,6 +50,14 @@ Value = Scalar | Words | Relation | Ordered | Unordered
 RATIO = "ratio"
 PARTS = "parts"
 
+Verdict = bool | None
+"""None is 'cannot say'."""
+
+
+def parts_of(value: Value) -> tuple[Value, ...]:
+    """Its labelled parts, if it has any."""
+    return value.items if isinstance(value, Ordered) and value.brackets == PARTS else ()
+
 
 def entries(value: Value) -> tuple[Value, ...]:
     """The separate results that an answer gives, across its parts and lists."""

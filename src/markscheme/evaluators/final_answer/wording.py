@@ -2,7 +2,9 @@
 
 import re
 
+from markscheme.evaluators.final_answer.notation import squeezed
 from markscheme.evaluators.final_answer.quantities import NUMBER_WORDS, read_unit
+from markscheme.evaluators.final_answer.values import Verdict
 
 # Letters with no vowel (mgh, xyz) or that run from the start of the alphabet (abc) are a product.
 _WORD = re.compile(
@@ -22,17 +24,25 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 _RANGE_OF_A_LETTER = re.compile(
-    r",? \(?(?:for (?:all|any|every|some|each)|where|\\forall)\b(?!.*\b(?:odd|even|prime)\b)[^\n;]*?(?=$|[\n;]| or | and \w\()"
+    r",? \(?(?:for (?:all|any|every|some|each)|where|\\forall)\b(?!.*\b(?:odd|even|prime)\b)"
+    r"[^\n;]*?(?=$|[\n;]| or | and \w\()"
     r"|(?:,| for| \() ?[a-z] ?\\in ?(?:\\mathbb ?\{?[ZN]\}?|[ZN]\b)\)?$"
 )
-_UNIT_STARTS = re.compile(r"(?<=[\d})!]|[ie])(?: |(?=[%°μΩ]))|(?<=\d)(?=[a-zA-Z]{2}|_\{?\d+\}?$)")
+_UNIT_STARTS = re.compile(
+    r"(?<=[\d})!]|[ie])(?: |(?=[%°μΩ]))|(?<=\d)(?=[a-zA-Z]{2}|_\{?\d+\}?$|[^\W\x00-\u03ff])"
+)
 _UNIT = re.compile(r"(?:[^\W\d_]|[%°/*.'() ]|-(?=[a-zA-Z]{2})|[_^](?:\{-?\d+\}|\d))+")
-_ONE_NUMBER = re.compile(r"[^\d\\=<>^+*/]*?(?<![\w.-])(-?\d[\d,]*+(?:\.\d++)?(?:/\d++)?)([^\d\\=<>^+*]*+)")
+_ONE_NUMBER = re.compile(
+    r"[^\d\\=<>^+*/]*?(?<![A-Za-z\d_.-])(-?\d[\d,]*+(?:\.\d++)?(?:/\d++)?)([^\d\\=<>^+*]*+)"
+)
+_SUBJECT = re.compile(r"[A-Za-z][^=:;\n]*? (?:is|are) ")
+_FILLER = frozenset(["a", "an", "the", "is", "are", "it", "they"])
+_NEGATIONS = frozenset(["no", "not", "non", "never", "neither", "nor", "cannot", "t"])
 _SYNONYMS = {
     "yes": r"(?:yes|true)(?:[,.!:;] .*)?",
     "no": r"(?:no|false)(?:[,.!:;] .*)?",
     "none": r"(?:there (?:is|are) )?no (?:real |such |integer )?(?:solution|root|value)s?(?: exists?)?"
-    r"|none|(?:the )?empty(?: set)?|\\emptyset|\\?\{ ?\\?\}",
+    r"|no such [^.]*|none|(?:the )?empty(?: set)?|\\emptyset|\\?\{ ?\\?\}",
     "undefined": r"undefined|not defined|dne|(?:(?:it|the limit) )?does not exist",
     "infinitely many": r"infinite(?:ly many)?(?: solutions)?",
 }
@@ -53,6 +63,19 @@ def without_ranges(text: str) -> str:
     return _RANGE_OF_A_LETTER.sub("", text)
 
 
+def without_subject(text: str) -> str:
+    """'The sum of 3 and 4 is 7' has one result, although it has an 'and'."""
+    subject = _SUBJECT.match(text)
+    if (
+        subject
+        and len(_LABEL_ENDS.findall(text)) == 1
+        and re.search(r",| and ", subject[0])
+        and words(text[:12])
+    ):
+        return text[subject.end() :]
+    return text
+
+
 def split_label(text: str) -> tuple[str, str]:
     """'The least value is about 4' gives ('The least value', '4')."""
     label = ""
@@ -69,10 +92,9 @@ def split_label(text: str) -> tuple[str, str]:
 
 def split_unit(text: str) -> tuple[str, str]:
     """'12 km/h' gives ('12', 'km/h'), and '58 members' gives ('58', 'members')."""
-    for start in _UNIT_STARTS.finditer(text):
+    first_word = _WORD.search(text)
+    for start in _UNIT_STARTS.finditer(text, 0, first_word.start() + 2 if first_word else len(text)):
         amount, unit = text[: start.start()], text[start.end() :]
-        if words(amount):
-            break
         if _UNIT.fullmatch(unit) and _is_unit(unit, spaced=bool(start[0])):
             return amount.strip(), unit
     return text, ""
@@ -105,3 +127,18 @@ def only_number(sentence: str) -> str | None:
     if not match or _CHANGES_THE_VALUE.search(sentence):
         return None
     return match[1].rstrip(",") + match[2]
+
+
+def same_words(expected: str, given: str) -> Verdict:
+    """Words are compared as words. Where one phrase holds the other, only a reader could say."""
+    if expected == "no" and given in ("none", "undefined"):
+        return True
+    ours, theirs = (
+        [word for word in re.findall(r"\w+|[^\w\s.,;:!'\"()-]", text.lower()) if word not in _FILLER]
+        for text in (expected, given)
+    )
+    if ours == theirs or squeezed(expected).lower() == squeezed(given).lower():
+        return True
+    if not ours or not theirs or (set(ours) ^ set(theirs)) & _NEGATIONS:
+        return False
+    return None if set(ours) <= set(theirs) or set(theirs) <= set(ours) else False
