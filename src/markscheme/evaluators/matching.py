@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from markscheme.evaluators import Evaluator
@@ -10,6 +11,7 @@ from markscheme.records import Answer, Grade, Question
 from markscheme.text import shorten
 
 TOLERANCE = 1e-6
+_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,4000}")
 _NOT_JSON = object()
 
 
@@ -40,6 +42,9 @@ class Number(_Match):
         first, second = as_float(given), as_float(wanted)
         if first is None or second is None:
             return given == wanted
+        if _WHOLE_NUMBER.fullmatch(given) and _WHOLE_NUMBER.fullmatch(wanted):
+            # As floats, two large numbers that differ only in their last digits would be equal.
+            return int(given) == int(wanted) or abs(int(given) - int(wanted)) < self._tolerance
         return first == second or abs(first - second) < self._tolerance
 
 

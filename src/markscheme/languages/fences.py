@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-# A fence opens a block where it ends its line, the language's name aside. Prose may come before it.
-_OPENING = re.compile(r"(?<![`~])(`{3,}+|~{3,}+)[ \t]*+([\w+#.-]*+)(?:[ :][^`\n]*+)?$")
+_FENCE = re.compile(r"`{3,}|^\s*~{3,}")
+_TAG = re.compile(r"[A-Za-z][\w+#.-]*")
+_TAG_AND_ATTRIBUTES = re.compile(rf"({_TAG.pattern})?(:\S+| +(title|filename|name)=.*| *\{{[\d ,-]+\}})?")
 _WITHIN_A_LINE = re.compile(r"(?<!`)```(?!`)(.+?)```")
 
 
@@ -14,12 +15,12 @@ def code_in(reply: str, tags: Sequence[str] = ()) -> str:
     A block tagged as something other than `tags`, such as a sample of output, is the last resort.
     """
     reply = reply.replace("\r\n", "\n")
-    blocks = list(_blocks(reply.split("\n")))
-    wanted = {"", *(tag.lower() for tag in tags)}
+    wanted = {tag.lower() for tag in tags}
+    blocks = list(_blocks(reply.split("\n"), wanted))
     candidates = (
-        [code for tag, code in blocks if tag in wanted or not tags]
+        [code for tag, code in blocks if not tag or tag in wanted or not wanted]
         or [code for _, code in blocks]
-        or [_without_tag(code, wanted) for code in _WITHIN_A_LINE.findall(reply)]
+        or [_parted(code.strip(), wanted)[1] for code in _WITHIN_A_LINE.findall(reply)]
         or [reply]
     )
     lines = max(candidates, key=len).rstrip().split("\n")
@@ -27,34 +28,42 @@ def code_in(reply: str, tags: Sequence[str] = ()) -> str:
     return "\n".join(lines[first:])
 
 
-def _blocks(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _blocks(lines: Sequence[str], wanted: set[str]) -> Iterator[tuple[str, str]]:
     remaining = iter(lines)
+    is_first = True
     for line in remaining:
-        opening = _OPENING.search(line.rstrip())
-        if not opening or opening[1] in line[: opening.start()]:
+        if not (found := _FENCE.search(line)):
             continue
-        fence, before = opening[1], line[: opening.start()]
-        if before.strip() and (fence[0] == "~" or opening[0].strip("` ") != opening[2]):
-            continue  # Prose or code that only mentions a fence.
+        fence, after = found[0].strip(), line[found.end() :].strip()
+        before = line[: line.index(fence)]
+        heading = _TAG_AND_ATTRIBUTES.fullmatch(after)
+        if fence in after or (before.strip() and not heading):
+            continue  # A block within one line, or prose that only mentions a fence.
+        tag, start = (heading[1] or "", "") if heading else _parted(after, wanted)
         # A block inside a list is indented as far as its fence.
-        margin = "" if before.strip() else before
-        body: list[str] = []
-        for inner in remaining:
-            text = inner.removeprefix(margin)
-            if inner.lstrip().startswith(fence):
-                break
-            if text.rstrip().endswith(fence):
-                body.append(text.rstrip().rstrip(fence[0]))
-                break
-            body.append(text)
-        else:
-            # Never closed: the token limit came first, or this was the stray end of an unfenced reply.
-            if not "".join(body).strip() and not opening[2]:
-                yield "", "\n".join(lines).rstrip().removesuffix(fence)
-                return
-        yield opening[2].lower(), "\n".join(body)
+        body, is_closed = _body(remaining, fence, margin="" if before.strip() else before)
+        if is_closed or after or body.strip():
+            yield tag.lower(), f"{start}\n{body}" if start else body
+        elif is_first:  # The stray end of a reply that never opened a block.
+            yield "", "\n".join(lines).rstrip().removesuffix(fence)
+        is_first = False
 
 
-def _without_tag(code: str, tags: set[str]) -> str:
-    first, _, rest = code.strip().partition(" ")
-    return rest if rest and first.lower() in tags else code.strip()
+def _body(lines: Iterator[str], fence: str, margin: str) -> tuple[str, bool]:
+    body: list[str] = []
+    for line in lines:
+        if line.lstrip().startswith(fence):
+            return "\n".join(body), True
+        body.append(line.removeprefix(margin))
+        if line.rstrip().endswith(fence):
+            return "\n".join(body).rstrip().rstrip(fence[0]), True
+    # Either the token limit came first, or the block ended in the middle of a line.
+    return "\n".join(body).partition(fence + " ")[0], False
+
+
+def _parted(text: str, wanted: set[str]) -> tuple[str, str]:
+    """The tag and the code, where both share the fence's line."""
+    found = _TAG.match(text)
+    if found and found[0].lower() in {"json", *wanted} and text != found[0]:
+        return found[0], text[found.end() :].lstrip()
+    return "", text

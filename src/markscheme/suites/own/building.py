@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from markscheme.errors import InputError
+from markscheme.evaluators.rubric import RubricJudge
 from markscheme.languages.declaration import Language
 from markscheme.records import Spec, Suite
 from markscheme.suites.code_suites import chosen, code_task, notices_for, read_each, refuse_flags, running
@@ -74,7 +75,7 @@ def build_suite(document: Any, source_file: str, options: SuiteOptions) -> Suite
         ],
         models=list(dict.fromkeys(file.models)),
         judges=list(dict.fromkeys(rubric.judges)) if rubric else (),
-        rubric=_evaluation_prompt(rubric) if rubric else None,
+        rubric=_evaluation_prompt(rubric, source_file) if rubric else None,
         max_tokens=file.max_tokens,
         notices=notices_for(options) if set(kinds) & set(_RUN_PROGRAMS) else (),
     )
@@ -95,7 +96,9 @@ def _evaluator(marker: Marker, language: Language, options: SuiteOptions) -> Spe
     return spec | running(language.spec(), options) if marker.kind in _RUN_PROGRAMS else spec
 
 
-def _evaluation_prompt(rubric: Rubric) -> str:
+def _evaluation_prompt(rubric: Rubric, source_file: str) -> str:
     """The criteria go in the front matter, as data, so nothing in them is read as a template."""
     front_matter = json.dumps({"criteria": rubric.criteria, "scale": rubric.scale}, ensure_ascii=False)
-    return f"---\n{front_matter}\n---\n{_RUBRIC_BODY}"
+    prompt = f"---\n{front_matter}\n---\n{_RUBRIC_BODY}"
+    RubricJudge(prompt, f"The rubric of {source_file}")  # Refuses a bad name or scale.
+    return prompt

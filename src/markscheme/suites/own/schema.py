@@ -56,8 +56,8 @@ class ProgramOutput(Strict):
 class Rubric(Strict):
     kind: Literal["rubric"]
     judges: Models = Field(default=[])
-    criteria: dict[str, str] = Field(min_length=1, max_length=20)
-    scale: tuple[float, float] = (0, 10)
+    criteria: dict[str, str] = Field(min_length=1)
+    scale: tuple[int | float, int | float] = (0, 10)
 
 
 Marker = Annotated[
