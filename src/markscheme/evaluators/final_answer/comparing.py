@@ -179,6 +179,8 @@ def _quotients(value: Value) -> list[Value]:
 
 
 def _spelling(value: Value) -> str:
+    if value == Words("infinitely many"):
+        return r"\infty"
     if isinstance(value, Scalar):
         return squeezed(value.text + value.unit).lower()
     return squeezed(value.text).lower() if isinstance(value, Words) else ""

@@ -12,6 +12,7 @@ _SYMBOLS = {
     "σ": r"\sigma ", "φ": r"\phi ", "ω": r"\omega ", "ρ": r"\rho ", "ε": r"\epsilon ", "∠": r"\angle ",
     "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ", "⟨": "(", "⟩": ")", "。": ".",
     "√": " sqrt", "∛": " cbrt", "ℝ": r"\mathbb{R}", "º": "°", "€": "", "£": "", "₹": "", "¥": "", "、": ",",
+    "Å": " angstrom", "′": "'",
 }  # fmt: skip
 _TRANSLATION = str.maketrans(_SYMBOLS)
 _COMMANDS = {
@@ -20,6 +21,7 @@ _COMMANDS = {
     "times": "*", "cdot": "*", "ast": "*", "div": "/", "colon": ":", "degree": "°", "textdegree": "°",
     "langle": "(", "rangle": ")", "lbrace": r"\{", "rbrace": r"\}", "lvert": "|", "rvert": "|", "vert": "|",
     "mid": "|", "varnothing": r"\emptyset", "varphi": r"\phi", "varepsilon": r"\epsilon", "Omega": "Ω",
+    "AA": " angstrom", "prime": "'",
     "backslash": r"\setminus", "lor": " or ", "vee": " or ", "quad": " ", "qquad": " ", "newline": "\n",
 } | dict.fromkeys(
     ["left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "Bigl", "Bigr", "biggl", "biggr",
@@ -68,9 +70,12 @@ _DECORATION = _rewrites(
     (r"\\[,;: ]|~|\\hspace\{[^{}]*\}", " "),
     (r"\\([a-zA-Z]+)", lambda match: _COMMANDS.get(match[1], match[0])),
     (r"\\%", "%"),
+    (r"<su([pb])>([^<>]*)</su[pb]>", lambda match: ("^{" if match[1] == "p" else "_{") + match[2] + "}"),
     *[(_FONT.pattern, r" \1 ")] * 3,
     (r"[^\S\n]+", " "),
     (r" ?\^ ?(?:\{ ?(?:\\circ|°) ?\}|\\circ|°)", "°"),
+    (r"(?<![\d.])(\d{1,3})° ?(\d\d?)'", lambda match: rf"{match[1]}\frac{{{match[2]}}}{{60}}°"),
+    (r"(?<=\d) \{([a-zA-Z]{2,})\}", r" \1"),
     (r"\\mu ?(?=[a-zA-Z]\b)", "μ"),
     (r" ?\^ ?\{? ?(st|nd|rd|th)\b ?\}?", r"\1"),
     (r"\b(?:Rs\.?|INR|USD) ?(?=\d)", ""),

@@ -45,7 +45,8 @@ _MULTIPLIERS = {
 
 # Each kind of quantity, with the size of its units in the first one. A slash separates spellings.
 _SIZES = {
-    "length": "m/metre/meter 1, in/inch/inche 0.0254, ft/foot/feet 0.3048, yd/yard 0.9144, mi/mile 1609.344",
+    "length": "m/metre/meter 1, in/inch/inche 0.0254, ft/foot/feet 0.3048, yd/yard 0.9144, mi/mile 1609.344, "
+    "angstrom 1e-10",
     "mass": "g/gram 1, lb/pound 453.59237, oz/ounce 28.349523125, tonne 1e6",
     "time": "s/sec/second 1, min/minute 60, h/hr/hour 3600, day 86400, week 604800",
     "calendar": "month 1, yr/year 12",
@@ -58,6 +59,7 @@ _SIZES = {
     "current": "A/amp/ampere 1",
     "resistance": "Ω/ohm 1",
     "amount": "mol/mole 1",
+    "concentration": "M/molar 1",
     "kelvin": "K/kelvin 1",
     "celsius": "°C 1",
     "fahrenheit": "°F 1",

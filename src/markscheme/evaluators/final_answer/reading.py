@@ -150,8 +150,8 @@ def _inequality(sides: list[str], signs: list[str], depth: int) -> Value | None:
         return _all_but(ends[1])
     if len(signs) == 2 and letters[1] and set(signs) <= {"<", r"\le"}:
         return Ordered((ends[0], ends[2]), opening + closing)
-    if len(signs) > 1:
-        return None
+    if len(signs) > 1:  # An ordering, such as c < a < b < d.
+        return Ordered(tuple(map(Relation, sides, signs, sides[1:])))
     constant = [not re.search(r"(?<![\\a-z])[a-df-z]", side) for side in sides]
     if signs[0] != r"\ne" and letters[0] and constant[1]:
         return Ordered((_LOWEST, ends[1]), "(" + closing)

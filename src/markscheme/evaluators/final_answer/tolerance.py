@@ -64,6 +64,9 @@ def _reference_was_rounded(
     enough_figures = expected.figures >= (3 if _HUNDREDTH < expected.step <= 1 else 2)
     if expected.is_rounding_of(given):
         return fixed or ((enough_figures or error <= _HUNDREDTH) and (measured or not whole))
+    copied_digits = given.step is None and 0 < abs(given.value) - abs(expected.value) < expected.step
+    if copied_digits and error < _HUNDREDTH and not whole and expected.figures >= 4:
+        return True  # The reference stops short, as 3.141 does of π.
     return measured and expected.figures >= 3 and not fixed and error <= MEASUREMENT_ERROR
 
 
