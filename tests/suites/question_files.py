@@ -46,3 +46,13 @@ def folder(tmp_path):
 
 def record(question="What is 9 × 9?", solution="81", **more):
     return {"question": question, "solution": solution, **more}
+
+
+def programming_problem(name):
+    return {
+        "task_id": name,
+        "prompt": f'def {name}():\n    """Give 1."""\n',
+        "entry_point": name,
+        "canonical_solution": "    x = 1\n    return x\n",
+        "test": "def check(candidate):\n\tassert candidate() == 1\n",
+    }

@@ -3,18 +3,8 @@ import sys
 
 import pytest
 
-from tests.suites.question_files import record
+from tests.suites.question_files import programming_problem, record
 from tests.support.needs import public_data
-
-
-def programming_problem(name):
-    return {
-        "task_id": name,
-        "prompt": f"def {name}():\n",
-        "entry_point": name,
-        "canonical_solution": "    x = 1\n    return x\n",
-        "test": "def check(candidate):\n\tassert candidate() == 1\n",
-    }
 
 
 def test_a_folder_is_read_recursively_in_natural_order(folder):

@@ -2,8 +2,7 @@ import pytest
 
 from markscheme.records import Question, Suite
 from markscheme.suites.validation import validate
-from tests.suites.question_files import record
-from tests.suites.test_loading import programming_problem
+from tests.suites.question_files import programming_problem, record
 
 
 def test_questions_are_counted_by_file_and_uncheckable_references_are_listed(folder):

@@ -4,7 +4,9 @@ JSON reads `\frac` as a form feed and `rac`, and `\times` as a tab and `imes`, w
 """
 
 import re
-from typing import Any
+from bisect import bisect
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from markscheme.suites.findings import Source
 
@@ -42,6 +44,13 @@ _MATHS = re.compile(
 )
 _BETWEEN_OPERANDS = re.compile(r"(?<=[\w)}\]] )\n[a-z]+ [\w\\(-]")
 _ORDINARY_LINE_BREAK = re.compile(r"\n(?!(?:eq?|i|u|eg|ot|otin|abla|mid)(?![a-zA-Z]))")
+
+
+class _Formula(NamedTuple):
+    start: int
+    end: int
+    is_one_line: bool
+    """Whether it has no line break, other than those that may be LaTeX."""
 
 
 def restore_row(row: dict[str, Any], source: Source, place: str) -> dict[str, Any]:
@@ -91,11 +100,19 @@ def _is_latex(command: str, text: str, at: int) -> bool | None:
 
 
 def _in_one_line_maths(text: str, at: int) -> bool:
-    maths = _maths_round(text, at)
-    return bool(maths) and not _ORDINARY_LINE_BREAK.search(maths) and "\\\\\n" not in maths
+    formula = _maths_round(text, at)
+    return formula is not None and formula.is_one_line
 
 
-def _maths_round(text: str, at: int) -> str:
-    """The formula that holds this position. Only the nearby text is read, to keep the work linear."""
-    start = max(text.rfind("\n\n", max(at - 1000, 0), at), at - 1000, 0)
-    return next((m[0] for m in _MATHS.finditer(text, start, at + 500) if m.start() < at < m.end()), "")
+def _maths_round(text: str, at: int) -> _Formula | None:
+    formulas = _formulas(text)
+    index = bisect(formulas, at, key=lambda formula: formula.start) - 1
+    return formulas[index] if index >= 0 and at < formulas[index].end else None
+
+
+@lru_cache(maxsize=1)  # A text is asked about once for each doubtful escape in it.
+def _formulas(text: str) -> list[_Formula]:
+    return [
+        _Formula(*match.span(), not _ORDINARY_LINE_BREAK.search(match[0]) and "\\\\\n" not in match[0])
+        for match in _MATHS.finditer(text)
+    ]

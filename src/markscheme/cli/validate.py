@@ -1,0 +1,75 @@
+"""`markscheme validate`: check question files without asking a model."""
+
+from collections.abc import Sequence
+
+import click
+
+from markscheme.cli.options import Command, suite_options
+from markscheme.errors import InputError
+from markscheme.records import Question
+from markscheme.resources import local_or_bundled
+from markscheme.suites.options import SuiteOptions
+from markscheme.text import counted, shorten
+
+_MOST_LISTED = 50
+
+
+@click.command("validate", cls=Command)
+@click.argument("path", default="benchmarking_data")
+@suite_options
+def command(path: str, suite_options: SuiteOptions) -> None:
+    """Check question files. Needs no key, and spends nothing.
+
+    PATH is a file or a folder. Default: benchmarking_data.
+
+    \b
+    Example:
+      markscheme validate my-questions.csv
+    """
+    from markscheme.reports.console import say, show
+    from markscheme.suites.loading import load_suite
+    from markscheme.suites.validation import validate
+
+    suite = load_suite(local_or_bundled(path), suite_options)
+    for notice in suite.notices:
+        say(notice, "yellow")
+    found = validate(suite)
+    _list(
+        f"{counted(len(suite.questions), 'question')} in {counted(len(found.by_source), 'file')}",
+        [f"{count:>7,}  {source}" for source, count in found.by_source.items()],
+    )
+    _list(
+        f"\n{counted(len(found.unreadable_references), 'reference')} with no final answer that the checker "
+        "can read, left to judges and out of accuracy. Box the answer, or add a final_answer column",
+        [_named(question) for question in found.unreadable_references],
+    )
+    _list(
+        f"\n{counted(len(found.missing_figures), 'question')} with a figure mentioned but not given. "
+        "Add an image column, or describe the figure",
+        [_named(question) for question in found.missing_figures],
+    )
+    failed = found.failed_references
+    _list("\nReference solutions that fail", [f"{_named(question)}\n    {why}" for question, why in failed])
+    if found.references_run:
+        show(
+            f"\nReference solutions marked correct: {found.references_run - len(failed):,} of {found.references_run:,}."
+        )
+    if failed:
+        raise InputError(
+            f"{counted(len(failed), 'reference solution')} failed. Correct the solution or its tests."
+        )
+
+
+def _named(question: Question) -> str:
+    label = shorten(str(question.metadata.get("id", "")), 40)
+    return f"  {question.source_file}{label and f' ({label})'}: {shorten(question.text, 70)}"
+
+
+def _list(heading: str, lines: Sequence[str]) -> None:
+    from markscheme.reports.console import show
+
+    if lines:
+        show(heading + ":", "bold")
+        show("\n".join(lines[:_MOST_LISTED]))
+    if len(lines) > _MOST_LISTED:
+        show(f"  … and {len(lines) - _MOST_LISTED:,} more.")
