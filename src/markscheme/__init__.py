@@ -1,1 +1,42 @@
-"""Find which language model is best at your own questions."""
+"""Find which language model is best at your own questions.
+
+The names in `__all__` are the public API. They load on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from markscheme.api import BenchmarkResult, load_results, run_benchmark
+    from markscheme.database import Database
+    from markscheme.errors import MarkschemeError
+    from markscheme.llm.client import LLM
+    from markscheme.records import Answer, Criterion, Grade, Question, Status
+
+__all__ = [
+    "LLM",
+    "Answer",
+    "BenchmarkResult",
+    "Criterion",
+    "Database",
+    "Grade",
+    "MarkschemeError",
+    "Question",
+    "Status",
+    "load_results",
+    "run_benchmark",
+]
+
+_HOMES = {
+    "LLM": "llm.client",
+    "Database": "database",
+    "MarkschemeError": "errors",
+    **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api"),
+    **dict.fromkeys(("Answer", "Criterion", "Grade", "Question", "Status"), "records"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'markscheme' has no attribute {name!r}")
+    return getattr(import_module(f"markscheme.{_HOMES[name]}"), name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from markscheme.text import digest
+from markscheme.text import digest, numeric_digest
 
 Json = Mapping[str, Any]
 Message = Mapping[str, Any]
@@ -56,7 +56,7 @@ class Question:
     def version(self) -> int:
         """Stays the same for as long as an answer would be graded against the same thing."""
         content = [self.text, self.image, self.inputs, self.solution, self.final_answer, self.expected]
-        return int(digest(content)[:15], 16)
+        return numeric_digest(content)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,6 +80,8 @@ class Request:
     response_schema: Json | None = None
     """A JSON Schema for the reply, sent in the strongest form that the provider accepts."""
     prediction: str | None = None
+    wants_reasoning: bool = False
+    """Ask for the model's reasoning where the provider sends it only when asked."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -161,6 +163,20 @@ class Grade:
     final_answer: str | None = None
     """What the evaluator took to be the student's result: a boxed value, a program's output."""
     detail: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """The ids of one unit of work: an answer or, with an evaluator, a grade of that answer."""
+
+    run_id: int
+    position: int
+    repeat: int
+    evaluator_id: int | None = None
+
+    @property
+    def answer_key(self) -> dict[str, int]:
+        return {"run_id": self.run_id, "position": self.position, "repeat": self.repeat}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

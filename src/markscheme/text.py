@@ -1,14 +1,39 @@
 """Small operations on text that every layer needs."""
 
+import codecs
 import hashlib
 import json
 import re
+from pathlib import Path
 from typing import Any
 
+from markscheme.errors import InputError
+
+_LARGEST_TEXT_FILE = 4_000_000
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REASONING_OPENS = re.compile(r"\s*<(think|thinking|thought|reasoning)>", re.IGNORECASE)
 _REASONING_CLOSES = re.compile(r"</(?:think|thinking|thought)>", re.IGNORECASE)
+
+
+def read_text(path: Path) -> str:
+    """A prompt or settings file, however an editor saved it."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_LARGEST_TEXT_FILE + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if len(raw) > _LARGEST_TEXT_FILE:
+        raise InputError(f"{path} is over the limit of 4 MB for a prompt or settings file. Shorten it.")
+    marked_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if marked_utf16 else ("utf-8-sig", "cp1252"):
+        try:
+            text = raw.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\x00" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path} is not plain text. Save it as UTF-8.")
 
 
 def storable(text: str) -> str:
@@ -40,6 +65,12 @@ def shorten(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def listed(value: Any) -> tuple[str, ...]:
+    """The items of a list, of text with commas, or of a list of such texts."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return tuple(part.strip() for item in items for part in str(item).split(",") if part.strip())
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """'1 answer', '2,000 answers'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -59,6 +90,11 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
+def numeric_digest(value: Any) -> int:
+    """A stable hash that fits a signed 64-bit column."""
+    return int(digest(value)[:15], 16)
+
+
 def split_reasoning(text: str) -> tuple[str, str]:
     """Part a reply into (reasoning, answer) where the model marked its reasoning with tags.
 
@@ -72,6 +108,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
         text = text[closing.end() :].lstrip() if closing else ""
     if not thoughts and (closing := _REASONING_CLOSES.search(text)):
         before = text[: closing.start()]
-        if closing[0].replace("/", "").lower() not in before.lower():
+        is_quoted = before.lstrip().startswith(("{", "```")) or before.endswith(("`", '"', "'"))
+        if not is_quoted and closing[0].replace("/", "").lower() not in before.lower():
             return before.strip(), text[closing.end() :].lstrip()
     return "\n\n".join(thoughts), text

@@ -1,8 +1,11 @@
 """The user's choices about how question files are read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from markscheme.errors import InputError
+from markscheme.text import listed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,3 +32,16 @@ class SuiteOptions:
     # Tool-call suites
     technique: Sequence[str] = ()
     max_turns: int | None = None
+
+    @classmethod
+    def from_flags(cls, flags: Mapping[str, Any]) -> "SuiteOptions":
+        """From values by flag name. A list may be given as text with commas."""
+        values = dict(flags)
+        for name in values.keys() & {"tier", "problem", "technique"}:
+            values[name] = listed(values[name])
+        if not all(tier.isdecimal() for tier in values.get("tier", ())):
+            raise InputError(f"--tier is {flags['tier']}. Give numbers, such as 1,2.")
+        where = values.get("where", ())
+        values["where"] = (where,) if isinstance(where, str) else tuple(where)
+        values["tier"] = tuple(map(int, values.get("tier", ())))
+        return cls(**values)

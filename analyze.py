@@ -1,0 +1,6 @@
+"""Report on the stored runs. The same as `markscheme analyze`."""
+
+from markscheme.cli import main
+
+if __name__ == "__main__":
+    main("analyze")

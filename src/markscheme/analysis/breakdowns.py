@@ -1,0 +1,93 @@
+"""A run's figures by evaluator, and by topic, difficulty, source file or any other metadata."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from markscheme.analysis.results import ACCURACY, OVERALL, RunResults
+from markscheme.analysis.statistics.means import Estimate, mean_along, mean_interval, rate_interval
+from markscheme.analysis.summary import bounded_mean
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.database.tables import asked, questions, run_questions
+from markscheme.records import Status
+
+Record = dict[str, Any]
+
+GROUPINGS = ("topic", "difficulty", "source_file")
+UNGROUPED = "(none)"
+
+
+def of_run(run: Run) -> Record:
+    return {"run": run.id, "label": run.label, "student_model": run.student.name}
+
+
+def spelt_out(name: str, estimate: Estimate | None) -> Record:
+    """An estimate as three columns."""
+    figures = (estimate.value, estimate.low, estimate.high) if estimate else (None,) * 3
+    return dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
+
+
+def by_evaluator(results: RunResults) -> Iterator[Record]:
+    """Each judge's own means, with nothing taken off for leniency."""
+    for judge in results.judges:
+        names = [*(criterion.name for criterion in results.criteria), OVERALL]
+        means = {name: mean_interval(mean_along(judge.of(name), 1)[results.counted]) for name in names}
+        yield of_run(results.run) | {
+            "evaluator": judge.evaluator.name,
+            "evaluations": judge.statuses.count(Status.OK),
+            "failed_evaluations": judge.statuses.count(Status.FAILED, Status.REJECTED),
+            **{name: mean and mean.value for name, mean in means.items()},
+        }
+
+
+def by_group(db: Database, results: RunResults, key: str) -> Iterator[Record]:
+    import pandas as pd
+
+    criteria = {criterion.name: results.by_question(criterion.name) for criterion in results.criteria}
+    overall, is_answered = results.by_question(OVERALL), results.answers.are(Status.OK)
+    labels = pd.Series(group_labels(db, results.run, key), dtype=object)
+    groups = labels.groupby(labels).indices
+    for group in sorted(map(str, groups), key=_natural):
+        members = np.asarray(groups[group])
+        means = {name: mean_interval(values[members]) for name, values in criteria.items()}
+        yield of_run(results.run) | {
+            key: group,
+            "questions": len(members),
+            "answered": int(is_answered[members].sum()),
+            **{name: mean and mean.value for name, mean in means.items()},
+            **spelt_out(OVERALL, bounded_mean(overall[members], results.criteria[0]) if criteria else None),
+            **spelt_out(ACCURACY, rate_interval(results.marks[members])),
+        }
+
+
+def group_labels(db: Database, run: Run, key: str) -> list[str]:
+    """Each question's value for `source_file` or a key of its metadata, by position."""
+    column = questions.c.source_file if key == "source_file" else questions.c.metadata[key].as_string()
+    in_run = (run_questions.c.run_id == run.id) & (run_questions.c.position < run.question_count)
+    rows = db.read(sa.select(column).select_from(asked).where(in_run).order_by(run_questions.c.position))
+    return [UNGROUPED if value in (None, "") else str(value) for (value,) in rows]
+
+
+def questions_by_source(db: Database, run: Run) -> list[tuple[str, int]]:
+    counts = (
+        sa.select(questions.c.source_file, sa.func.count())
+        .select_from(asked)
+        .where(run_questions.c.run_id == run.id)
+    )
+    rows = db.read(counts.group_by(questions.c.source_file).order_by(sa.func.min(run_questions.c.file_order)))
+    return [(source, count) for source, count in rows]
+
+
+def _natural(label: str) -> list[tuple[int, int, str]]:
+    """Easy before hard, and 9 before 10."""
+    levels = ("easy", "medium", "hard")
+    if label.lower() in levels:
+        return [(0, levels.index(label.lower()), "")]
+    return [
+        (1, int(part), "") if part.isdecimal() else (2, 0, part)
+        for part in re.findall(r"\d{1,9}|\D+", label.lower())
+    ]

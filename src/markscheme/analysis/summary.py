@@ -1,0 +1,153 @@
+"""One run's headline figures: the same for the live display, the closing table, `analyze` and the web app."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from markscheme.analysis.results import OVERALL, RunResults, load_results
+from markscheme.analysis.spending import Spending, load_spending, total_cost
+from markscheme.analysis.statistics.means import (
+    Estimate,
+    Floats,
+    mean_along,
+    mean_interval,
+    pass_all_k,
+    pass_at_k,
+    present,
+    rate_interval,
+)
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.records import FINAL, Criterion, Status
+
+_FAILED = (Status.FAILED, Status.REJECTED)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunSummary:
+    run: Run
+    expected_answers: int
+    answered: int
+    failed_answers: int
+    """Whether for good or for now. None of them is in any mean."""
+    rejected_answers: int
+    cut_off: int
+    expected_evaluations: int
+    """Judges' grades, one of each answer that is stored or still to come."""
+    graded: int
+    failed_evaluations: int
+    rejected_evaluations: int
+    owed: int
+    """Answers and grades, the free ones included."""
+
+    criteria: Mapping[str, Estimate | None]
+    overall: Estimate | None
+    overall_unreferenced: Estimate | None
+    """Questions judged with no reference, where the run also has some with one."""
+    is_unreferenced: bool
+    """No question has a reference."""
+    accuracy: Estimate | None
+    cannot_say: int
+    pass_at_k: Estimate | None
+    pass_all_k: Estimate | None
+    """These two are for k = the repeats, where there are several."""
+    other_scores: Mapping[str, Estimate | None]
+    """Whatever else the free evaluators give."""
+
+    latency_median: float | None
+    latency_p95: float | None
+    first_token_median: float | None
+    tokens_per_second: float | None
+    spending: Sequence[Spending]
+    cost_per_correct: float | None
+    """The student's own cost, without the grading."""
+
+    @property
+    def cost_usd(self) -> float | None:
+        return total_cost(self.spending)
+
+    @property
+    def student_cost_usd(self) -> float | None:
+        return total_cost(part for part in self.spending if part.role == "student")
+
+
+def summarise_run(db: Database, run: Run) -> RunSummary:
+    return summarise(load_results(db, run), load_spending(db, run))
+
+
+def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
+    run, answers, judges, checker = results.run, results.answers, results.judges, results.checker
+    is_due = (np.arange(run.question_count) < run.end)[:, None]
+    is_answered = answers.are(Status.OK)
+    is_to_come = is_due & ~answers.are(*FINAL)
+    gradable = int((is_answered | is_to_come).sum())
+    ungraded = sum(
+        int((is_due & is_answered & ~grades.statuses.are(*FINAL)).sum()) for grades in results.grades
+    )
+    accuracy, repeats = rate_interval(results.marks), run.batch.repeats
+    student_cost = total_cost(part for part in spending if part.role == "student")
+    # Answers that the checker could not mark were paid for too, so they count at the marked ones' rate.
+    right = accuracy.value * int(is_answered.sum()) if accuracy else 0
+    timed = results.completion_tokens + results.latency_seconds >= 0
+    seconds = float(results.latency_seconds[timed].sum())
+    scale = results.criteria[0] if results.criteria else Criterion(name="")
+    return RunSummary(
+        run=run,
+        expected_answers=int((is_due | answers.are(*FINAL)).sum()),
+        answered=int(is_answered.sum()),
+        failed_answers=answers.count(*_FAILED),
+        rejected_answers=answers.count(Status.REJECTED),
+        cut_off=int(results.cut_off.sum()),
+        expected_evaluations=gradable * len(judges),
+        graded=sum(judge.statuses.count(Status.OK) for judge in judges),
+        failed_evaluations=sum(judge.statuses.count(*_FAILED) for judge in judges),
+        rejected_evaluations=sum(judge.statuses.count(Status.REJECTED) for judge in judges),
+        owed=int(is_to_come.sum()) * (1 + len(results.grades)) + ungraded,
+        criteria={c.name: bounded_mean(results.by_question(c.name), c) for c in results.criteria},
+        overall=bounded_mean(results.by_question(OVERALL), scale),
+        overall_unreferenced=bounded_mean(results.by_question(OVERALL, apart=True), scale),
+        is_unreferenced=not results.has_reference.any(),
+        accuracy=accuracy,
+        cannot_say=checker.statuses.count(Status.ABSTAINED) if checker else 0,
+        pass_at_k=pass_at_k(results.marks, repeats) if repeats > 1 else None,
+        pass_all_k=pass_all_k(results.marks, repeats) if repeats > 1 else None,
+        other_scores=_other_scores(results),
+        latency_median=_percentile(results.latency_seconds, 50),
+        latency_p95=_percentile(results.latency_seconds, 95),
+        first_token_median=_percentile(results.first_token_seconds, 50),
+        tokens_per_second=float(results.completion_tokens[timed].sum()) / seconds if seconds else None,
+        spending=spending,
+        cost_per_correct=student_cost / right if right and student_cost is not None else None,
+    )
+
+
+def bounded_mean(values: Floats, scale: Criterion) -> Estimate | None:
+    """A mean and its interval, kept on the scale: a few questions can give an interval wider than that."""
+    estimate = mean_interval(values)
+    if estimate is None:
+        return None
+    value, low, high = (
+        None if figure is None else float(min(max(figure, scale.low), scale.high))
+        for figure in (estimate.value, estimate.low, estimate.high)
+    )
+    return Estimate(value or 0.0, low, high, estimate.count)
+
+
+def _other_scores(results: RunResults) -> dict[str, Estimate | None]:
+    scores: dict[str, Estimate | None] = {}
+    for grades in results.grades:
+        evaluator = grades.evaluator
+        for criterion in () if evaluator.model else evaluator.criteria:
+            if evaluator.fills_accuracy and criterion.name == "correct":
+                continue
+            table = grades.of(criterion.name)
+            is_rate = (criterion.low, criterion.high) == (0, 1) and np.isin(present(table), (0, 1)).all()
+            estimate = rate_interval(table) if is_rate else bounded_mean(mean_along(table, 1), criterion)
+            scores[f"{evaluator.name}.{criterion.name}"] = estimate
+    return scores
+
+
+def _percentile(values: Floats, percent: float) -> float | None:
+    known = present(values)
+    return float(np.percentile(known, percent)) if known.size else None

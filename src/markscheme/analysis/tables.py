@@ -1,0 +1,140 @@
+"""The tables that `--export` writes and `load_results` returns. Their columns are public."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from markscheme.analysis import breakdowns, transcripts
+from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
+from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
+from markscheme.analysis.spending import load_spending
+from markscheme.analysis.summary import RunSummary, summarise
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.records import Status
+
+# Always columns, so that a program reading the exports works whatever the rubric.
+_USUAL_CRITERIA = ("correctness", "completeness", "clarity")
+_COLUMNS = {
+    "summary": """
+        run label student_model started_at questions answered failed_evaluations CRITERIA overall
+        overall_low overall_high accuracy cost_usd accuracy_low accuracy_high cannot_say repeats
+        expected_answers failed_answers cut_off graded expected_evaluations owed overall_unreferenced
+        pass_at_k pass_all_k latency_median_seconds latency_p95_seconds first_token_median_seconds
+        tokens_per_second student_cost_usd cost_per_correct_usd OTHERS""",
+    "answers": """
+        run student_model question_id repeat question solution answer finish_reason final_answer correct
+        checker_note status cause error topic difficulty source_file reasoning host latency_seconds
+        first_token_seconds tokens_per_second prompt_tokens completion_tokens""",
+    "evaluations": "run question_id repeat evaluator status CRITERIA overall feedback cause",
+    "by_evaluator": "run student_model evaluator evaluations CRITERIA overall failed_evaluations label",
+    **{
+        f"by_{key}": f"""
+            run label student_model {key} questions answered CRITERIA overall overall_low overall_high
+            accuracy accuracy_low accuracy_high"""
+        for key in GROUPINGS
+    },
+    "costs": """
+        run model role requests prompt_tokens completion_tokens total_tokens cost_usd failed_requests
+        unpriced_requests possibly_billed_usd""",
+}
+TABLE_NAMES = tuple(_COLUMNS)
+TEXT_TABLES = ("answers", "evaluations")
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """Some runs' numbers, loaded once. Runs are never pooled: every row belongs to one of them."""
+
+    db: Database
+    results: Sequence[RunResults]
+    summaries: Sequence[RunSummary]
+
+    @classmethod
+    def of(cls, db: Database, runs: Sequence[Run]) -> "Analysis":
+        results = [load_results(db, run) for run in runs]
+        return cls(db, results, [summarise(result, load_spending(db, result.run)) for result in results])
+
+    def only(self, run_ids: Sequence[int]) -> "Analysis":
+        results = [results for results in self.results if results.run.id in run_ids]
+        return Analysis(
+            self.db, results, [summary for summary in self.summaries if summary.run.id in run_ids]
+        )
+
+    def columns(self, table: str) -> list[str]:
+        named = (criterion.name for results in self.results for criterion in results.criteria)
+        variable = {
+            "CRITERIA": dict.fromkeys([*_USUAL_CRITERIA, *named]),
+            "OTHERS": dict.fromkeys(name for summary in self.summaries for name in summary.other_scores),
+        }
+        return [column for word in _COLUMNS[table].split() for column in variable.get(word, [word])]
+
+    def rows(self, table: str) -> Iterator[Record]:
+        """Streamed, so that a table of any size takes little memory. Unknown is None."""
+        columns = self.columns(table)
+        for results, summary in zip(self.results, self.summaries, strict=True):
+            for record in self._records(table, results, summary):
+                yield {column: record.get(column) for column in columns}
+
+    def _records(self, table: str, results: RunResults, summary: RunSummary) -> Iterable[Record]:
+        db, run = self.db, results.run
+        match table:
+            case "summary":
+                return [summary_record(summary)]
+            case "answers":
+                return (
+                    row
+                    for page in transcripts.pages(db, run)
+                    for row in transcripts.answer_records(db, run, page)
+                )
+            case "evaluations":
+                return _judges_grades(db, run)
+            case "by_evaluator":
+                return breakdowns.by_evaluator(results)
+            case "costs":
+                return [
+                    {"run": run.id, "cost_usd": p.cost_usd} | dataclasses.asdict(p) for p in summary.spending
+                ]
+        return breakdowns.by_group(db, results, table.removeprefix("by_"))
+
+
+def iso_time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds") + "Z"
+
+
+def summary_record(summary: RunSummary) -> Record:
+    counts = "answered failed_evaluations cannot_say expected_answers failed_answers cut_off graded"
+    others = "expected_evaluations owed tokens_per_second cost_usd student_cost_usd"
+    estimates = {
+        **summary.criteria,
+        **summary.other_scores,
+        **{name: getattr(summary, name) for name in ("overall_unreferenced", "pass_at_k", "pass_all_k")},
+    }
+    return of_run(summary.run) | {
+        "started_at": iso_time(summary.run.timestamp),
+        "questions": summary.run.question_count,
+        "repeats": summary.run.batch.repeats,
+        **{name: estimate and estimate.value for name, estimate in estimates.items()},
+        **{name: getattr(summary, name) for name in (*counts.split(), *others.split())},
+        **spelt_out(OVERALL, summary.overall),
+        **spelt_out(ACCURACY, summary.accuracy),
+        "latency_median_seconds": summary.latency_median,
+        "latency_p95_seconds": summary.latency_p95,
+        "first_token_median_seconds": summary.first_token_median,
+        "cost_per_correct_usd": summary.cost_per_correct,
+    }
+
+
+def _judges_grades(db: Database, run: Run) -> Iterator[Record]:
+    judges = {judge.id for judge in run.judges}
+    for page in transcripts.pages(db, run) if judges else ():
+        for record in transcripts.grade_records(db, run, page):
+            if record["evaluator_id"] in judges:
+                scores = record["scores"]
+                overall = sum(scores.values()) / len(scores) if scores else None
+                yield (
+                    scores
+                    | record
+                    | {"status": "ok" if record["status"] == Status.OK else "failed", OVERALL: overall}
+                )

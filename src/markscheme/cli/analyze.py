@@ -1,0 +1,69 @@
+"""`markscheme analyze`, which is also `python analyze.py`."""
+
+from pathlib import Path
+
+import click
+
+from markscheme.cli.options import Command, db_option, option
+from markscheme.errors import InputError
+from markscheme.text import counted, listed
+
+_RUNS_ON_A_SCREEN = 8
+
+
+@click.command("analyze", cls=Command)
+@option("--run", "names", metavar="RUN,…", multiple=True, help="Only these runs, by id or label.")
+@option(
+    "--export",
+    metavar="[DIR]",
+    is_flag=False,
+    flag_value="reports",
+    help="Write the CSV files. Default: reports.",
+)
+@option(
+    "--by",
+    metavar="TABLE,…",
+    multiple=True,
+    help="criterion, evaluator, cost, difficulty, topic, source, speed.",
+)
+@option("--all", "everything", is_flag=True, help="Every table, for every run.")
+@option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@db_option
+def command(
+    names: tuple[str, ...], export: str | None, by: tuple[str, ...], everything: bool, as_json: bool, db: str
+) -> None:
+    """Show scores, intervals, breakdowns and costs.
+
+    \b
+    Examples:
+      markscheme analyze                     # the latest runs, on one screen
+      markscheme analyze --run 3 --by topic
+      markscheme analyze --export
+    """
+    from markscheme.analysis.tables import TABLE_NAMES, TEXT_TABLES, Analysis
+    from markscheme.database import Database
+    from markscheme.database.batches import chosen_runs
+    from markscheme.reports import export as csv_files
+    from markscheme.reports import overview
+    from markscheme.reports.console import say, show_json
+    from markscheme.reports.grid import show_grids
+
+    if unknown := [name for name in listed(by) if name not in overview.SECTIONS]:
+        raise InputError(f"--by has no table {unknown[0]!r}. Choose from {', '.join(overview.SECTIONS)}.")
+    with Database(db, create=False) as database:
+        runs = chosen_runs(database, listed(names))
+        shown = runs if names or everything else runs[-_RUNS_ON_A_SCREEN:]
+        whole = Analysis.of(database, runs if export or as_json else shown)
+        analysis = whole.only([run.id for run in shown])
+        if as_json:
+            show_json({table: list(whole.rows(table)) for table in TABLE_NAMES if table not in TEXT_TABLES})
+        elif by or everything:
+            tables = overview.sections(analysis, listed(by) or list(overview.SECTIONS))
+            show_grids([*overview.headline(analysis), *tables])
+        else:
+            overview.show_one_screen(analysis)
+        if len(shown) < len(runs) and not as_json:
+            say(f"{counted(len(runs) - len(shown), 'earlier run')} not shown; --run or --all shows them.")
+        if export:
+            paths = csv_files.export(whole, Path(export).expanduser())
+            say(f"Wrote {counted(len(paths), 'CSV file')} in {export}, for {counted(len(runs), 'run')}.")

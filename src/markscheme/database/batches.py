@@ -1,0 +1,160 @@
+"""Batches, their runs and their evaluators, read as plain records."""
+
+import dataclasses
+import difflib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from markscheme.database.core import Database
+from markscheme.database.rows import QUESTION_COLUMNS, question_from
+from markscheme.database.tables import asked, batches, evaluators, run_evaluators, run_questions, runs
+from markscheme.errors import InputError
+from markscheme.records import Criterion, Json, ModelSettings, Question, Spec
+
+BENCHMARK = "benchmark"
+_PAGE = 500
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Batch:
+    id: int
+    kind: str
+    created_at: datetime
+    fingerprint: str
+    seed: int
+    repeats: int
+    horizon: int | None
+    """Where a pilot stops."""
+    cap_nano: int | None
+    epoch: int
+    stop_reason: str | None
+    settings: Json
+    """The options that it was started with, for a resume to reuse."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunEvaluator:
+    id: int
+    name: str
+    spec: Spec
+    criteria: Sequence[Criterion]
+    model: ModelSettings | None = None
+    """Set for a judge, and for no free evaluator."""
+    fills_accuracy: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    id: int
+    batch: Batch
+    label: str
+    timestamp: datetime
+    question_count: int
+    horizon: int | None
+    """Where it was decided, and so stopped for good."""
+    folder: str | None
+    student: ModelSettings
+    task: Spec
+    evaluators: Sequence[RunEvaluator]
+
+    @property
+    def judges(self) -> list[RunEvaluator]:
+        return [evaluator for evaluator in self.evaluators if evaluator.model]
+
+    @property
+    def checker(self) -> RunEvaluator | None:
+        """The evaluator that fills accuracy."""
+        return next((evaluator for evaluator in self.evaluators if evaluator.fills_accuracy), None)
+
+    @property
+    def end(self) -> int:
+        """Work is owed on the positions before this one."""
+        return min(
+            limit for limit in (self.question_count, self.horizon, self.batch.horizon) if limit is not None
+        )
+
+
+def list_runs(db: Database, *, kind: str | None = BENCHMARK, batch_id: int | None = None) -> list[Run]:
+    """Oldest first. A `kind` of None, or a batch's id, lists every kind."""
+    wanted = batches.c.id == batch_id if batch_id else batches.c.kind == kind if kind else sa.true()
+    batch_columns = [batches.c[field.name] for field in dataclasses.fields(Batch)]
+    # Parents are read last, so that a batch being created at this moment is seen whole or not at all.
+    run_rows = db.read(sa.select(runs).join(batches).where(wanted).order_by(runs.c.id))
+    by_id = {row.id: Batch(**row._asdict()) for row in db.read(sa.select(*batch_columns).where(wanted))}
+    panels = defaultdict(list)
+    members = sa.select(run_evaluators, evaluators).select_from(
+        run_evaluators.join(evaluators).join(runs).join(batches)
+    )
+    for row in db.read(members.where(wanted).order_by(run_evaluators.c.place)):
+        panels[row.run_id].append(_evaluator_from(row))
+    return [
+        Run(
+            id=row.id,
+            batch=by_id[row.batch_id],
+            label=row.label,
+            timestamp=row.timestamp,
+            question_count=row.question_count,
+            horizon=row.horizon,
+            folder=row.folder,
+            student=ModelSettings(**row.student),
+            task=row.task,
+            evaluators=panels[row.id],
+        )
+        for row in run_rows
+        if row.batch_id in by_id
+    ]
+
+
+def reloaded(db: Database, stale: Sequence[Run]) -> list[Run]:
+    """These runs of one batch, as they now stand."""
+    ids = {run.id for run in stale}
+    return [run for run in list_runs(db, batch_id=stale[0].batch.id) if run.id in ids]
+
+
+def find_run(db: Database, name: str | int, *, kind: str | None = None) -> Run:
+    """The run with that id, else the latest with that label, else that student model's latest."""
+    known = list_runs(db, kind=kind)
+    # A label means the benchmark that carries it, even if an audit or a prompt has used it since.
+    known.sort(key=lambda run: (run.batch.kind == BENCHMARK, run.id), reverse=True)
+    for names in ([str(r.id) for r in known], [r.label for r in known], [r.student.name for r in known]):
+        if str(name) in names:
+            return known[names.index(str(name))]
+    nearest = difflib.get_close_matches(str(name), {run.label for run in known}, 1)
+    hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    raise InputError(f"{db.location} has no run {str(name)!r}. {hint}`markscheme runs` lists them.")
+
+
+def chosen_runs(db: Database, names: Sequence[str | int]) -> list[Run]:
+    """The benchmark runs with these names, or all of them."""
+    found = {run.id: run for run in (find_run(db, name, kind=BENCHMARK) for name in names)}
+    chosen = list(found.values()) or list_runs(db)
+    if not chosen:
+        raise InputError(f"There are no benchmark runs in {db.location}. Start one with `markscheme run`.")
+    return chosen
+
+
+def stored_questions(db: Database, run: Run) -> Iterator[tuple[int, int, Question]]:
+    """The run's questions in the order in which they are asked: position, order in the files, question."""
+    select = sa.select(*QUESTION_COLUMNS, run_questions.c.position, run_questions.c.file_order).select_from(
+        asked
+    )
+    for start in range(0, run.question_count, _PAGE):
+        page = (run_questions.c.run_id == run.id) & run_questions.c.position.between(start, start + _PAGE - 1)
+        for row in db.read(select.where(page).order_by(run_questions.c.position)):
+            yield row.position, row.file_order, question_from(row)
+
+
+def _evaluator_from(row: Any) -> RunEvaluator:
+    return RunEvaluator(
+        id=row.id,
+        name=row.name,
+        spec=row.spec,
+        criteria=[Criterion(**criterion) for criterion in row.criteria],
+        model=ModelSettings(**row.model) if row.model else None,
+        fills_accuracy=row.fills_accuracy,
+    )

@@ -1,0 +1,147 @@
+"""Create, change and delete runs. Each function is a step of its caller's transaction."""
+
+import dataclasses
+import itertools
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from markscheme.database import tables
+from markscheme.database.batches import Run, RunEvaluator
+from markscheme.database.ledger import COMMITTED
+from markscheme.database.rows import question_values
+from markscheme.database.tables import (
+    ANSWER_KEY,
+    batches,
+    costs,
+    evaluations,
+    run_questions,
+    runs,
+    same,
+    turns,
+)
+from markscheme.database.tables import student_answers as answers
+from markscheme.database.writer import Row, insert_rows
+from markscheme.records import Question, Status
+
+_ROWS_AT_ONCE = 2_000
+
+
+def insert_returning_id(connection: sa.Connection, table: sa.Table, values: Mapping[str, Any]) -> int:
+    return int(connection.execute(table.insert().returning(table.c.id), values).scalar_one())
+
+
+def update_batch(connection: sa.Connection, batch_id: int, **values: Any) -> None:
+    connection.execute(batches.update().where(batches.c.id == batch_id).values(values))
+
+
+def update_run(connection: sa.Connection, run_id: int, **values: Any) -> None:
+    connection.execute(runs.update().where(runs.c.id == run_id).values(values))
+
+
+def append_questions(
+    connection: sa.Connection,
+    run_ids: Sequence[int],
+    questions: Sequence[Question],
+    *,
+    seed: int,
+    start: int = 0,
+) -> None:
+    """Give the runs these questions from position `start`, in one random order that the seed fixes."""
+    order = list(range(len(questions)))
+    random.Random(seed + start).shuffle(order)  # noqa: S311
+
+    def rows() -> Iterable[Row]:
+        for position, index in enumerate(order, start):
+            question, placing = _placing(questions[index])
+            yield question
+            for run_id in run_ids:
+                yield (
+                    run_questions,
+                    placing | {"run_id": run_id, "position": position, "file_order": start + index},
+                )
+
+    remaining = iter(rows())
+    while some := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
+        insert_rows(connection, some)
+    connection.execute(
+        runs.update().where(runs.c.id.in_(run_ids)).values(question_count=start + len(questions))
+    )
+
+
+def replace_question(connection: sa.Connection, run_id: int, position: int, question: Question) -> None:
+    """Move one run to an edited version of a question. Grades of the old version stay, unused."""
+    row, placing = _placing(question)
+    insert_rows(connection, [row])
+    connection.execute(run_questions.update().filter_by(run_id=run_id, position=position).values(placing))
+
+
+def evaluator_row(evaluator: RunEvaluator) -> Row:
+    return tables.evaluators, {
+        "id": evaluator.id,
+        "kind": evaluator.spec["kind"],
+        "name": evaluator.name,
+        "criteria": [dataclasses.asdict(criterion) for criterion in evaluator.criteria],
+        "spec": evaluator.spec,
+    }
+
+
+def set_evaluators(connection: sa.Connection, run_id: int, evaluators: Sequence[RunEvaluator]) -> None:
+    """Replace the run's panel. A dropped judge's grades stay, so bringing it back is free."""
+    connection.execute(tables.run_evaluators.delete().filter_by(run_id=run_id))
+    rows = [evaluator_row(evaluator) for evaluator in evaluators]
+    for place, evaluator in enumerate(evaluators):
+        member = {"run_id": run_id, "evaluator_id": evaluator.id, "place": place}
+        model = dataclasses.asdict(evaluator.model) if evaluator.model else None
+        rows.append(
+            (tables.run_evaluators, member | {"fills_accuracy": evaluator.fills_accuracy, "model": model})
+        )
+    insert_rows(connection, rows)
+
+
+def reopen_cut_off_answers(connection: sa.Connection, run_id: int) -> int:
+    """Owe again the answers that hit the token limit, keeping any turns before the one that did."""
+    is_cut_off = (answers.c.run_id == run_id) & (answers.c.finish_reason == "length")
+    of_one = sa.exists().where(is_cut_off, same(answers, evaluations, *ANSWER_KEY))
+    connection.execute(evaluations.delete().where(evaluations.c.run_id == run_id, of_one))
+    cut = turns.alias()
+    from_the_cut = sa.exists().where(
+        same(cut, turns, *ANSWER_KEY), cut.c.finish_reason == "length", cut.c.number <= turns.c.number
+    )
+    connection.execute(turns.delete().where(turns.c.run_id == run_id, from_the_cut))
+    reopened = answers.update().where(is_cut_off).values(status=Status.STARTED.value, finish_reason=None)
+    return connection.execute(reopened).rowcount
+
+
+def reopen_rejected(connection: sa.Connection, run_id: int) -> int:
+    """Owe again the work that failed for good."""
+    return sum(
+        connection.execute(
+            table.update()
+            .filter_by(run_id=run_id, status=Status.REJECTED.value)
+            .values(status=Status.FAILED.value)
+        ).rowcount
+        for table in (answers, evaluations)
+    )
+
+
+def delete_run(connection: sa.Connection, run: Run) -> None:
+    """Its answers, grades and costs go with it. Questions stay, since runs share them."""
+    spent = connection.scalar(sa.select(COMMITTED).where(costs.c.run_id == run.id))
+    update_batch(connection, run.batch.id, deleted_nano=batches.c.deleted_nano + spent)
+    connection.execute(runs.delete().where(runs.c.id == run.id))
+    is_empty = ~sa.exists().where(runs.c.batch_id == run.batch.id)
+    connection.execute(batches.delete().where(batches.c.id == run.batch.id, is_empty))
+
+
+def _placing(question: Question) -> tuple[Row, dict[str, Any]]:
+    values = question_values(question, question.name)
+    has_reference = bool(question.solution or question.final_answer or question.expected)
+    placing = {
+        "question_id": values["id"],
+        "question_version": question.version,
+        "has_reference": has_reference,
+    }
+    return (tables.questions, values), placing

@@ -1,0 +1,85 @@
+"""The work still owed. Starting, resuming, adding a judge and a pilot are all these two queries."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from markscheme.database.batches import Run
+from markscheme.database.core import Database
+from markscheme.database.tables import evaluations, grades_this_answer, run_evaluators, run_questions, same
+from markscheme.database.tables import student_answers as answers
+from markscheme.records import FINAL, Job, Status
+
+_FINAL = [status.value for status in FINAL]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Owed:
+    answers: int
+    grades: Mapping[int, int]
+    """By evaluator, on the answers already stored."""
+    first_position: int | None
+
+    def __bool__(self) -> bool:
+        return self.first_position is not None
+
+
+def count_owed(db: Database, run: Run) -> Owed:
+    unanswered, ungraded = _answers(run, 0, run.end).subquery(), _grades(run, 0, run.end).subquery()
+    count, first = db.read(sa.select(sa.func.count(), sa.func.min(unanswered.c.position)))[0]
+    by_evaluator = db.read(
+        sa.select(ungraded.c.evaluator_id, sa.func.count(), sa.func.min(ungraded.c.position)).group_by(
+            ungraded.c.evaluator_id
+        )
+    )
+    firsts = [position for position in (first, *(row[2] for row in by_evaluator)) if position is not None]
+    grades = {row[0]: row[1] for row in by_evaluator}
+    return Owed(answers=count, grades=grades, first_position=min(firsts, default=None))
+
+
+def is_unfinished(db: Database, run: Run) -> bool:
+    """Whether a resume would find work, counting the rest of a pilot."""
+    end = run.question_count if run.horizon is None else run.horizon
+    return bool(db.read(_answers(run, 0, end).limit(1)) or db.read(_grades(run, 0, end).limit(1)))
+
+
+def owed_jobs(db: Database, run: Run, start: int, end: int) -> list[Job]:
+    end = min(end, run.end)
+    rows = [*db.read(_grades(run, start, end)), *db.read(_answers(run, start, end))]
+    return [Job(run.id, *row) for row in rows]
+
+
+def _answers(run: Run, start: int, end: int) -> sa.Select[Any, Any]:
+    repeats = sa.select(sa.literal_column("0", sa.Integer).label("repeat")).cte("repeats", recursive=True)
+    repeats = repeats.union_all(
+        sa.select(repeats.c.repeat + 1).where(repeats.c.repeat + 1 < run.batch.repeats)
+    )
+    is_answered = sa.exists().where(
+        same(answers, run_questions, "run_id", "position"),
+        answers.c.repeat == repeats.c.repeat,
+        answers.c.status.in_(_FINAL),
+    )
+    return (
+        sa.select(run_questions.c.position, repeats.c.repeat)
+        .select_from(run_questions.join(repeats, sa.true()))
+        .where(_within(run, start, end), ~is_answered)
+    )
+
+
+def _grades(run: Run, start: int, end: int) -> sa.Select[Any, Any, Any]:
+    is_graded = sa.exists().where(
+        grades_this_answer(run_evaluators.c.evaluator_id), evaluations.c.status.in_(_FINAL)
+    )
+    return (
+        sa.select(answers.c.position, answers.c.repeat, run_evaluators.c.evaluator_id)
+        .select_from(
+            run_questions.join(answers).join(run_evaluators, same(run_evaluators, answers, "run_id"))
+        )
+        .where(_within(run, start, end), answers.c.status == Status.OK.value, ~is_graded)
+    )
+
+
+def _within(run: Run, start: int, end: int) -> sa.ColumnElement[bool]:
+    return (run_questions.c.run_id == run.id) & run_questions.c.position.between(start, end - 1)

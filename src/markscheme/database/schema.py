@@ -1,0 +1,116 @@
+"""Recognise our database, refuse any other untouched, and migrate an older one."""
+
+import contextlib
+import sqlite3
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from markscheme.database.location import Location
+from markscheme.database.tables import metadata
+from markscheme.errors import InputError
+from markscheme.resources import bundled
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+REVISION = "0001"
+"""The newest migration. Knowing it saves importing Alembic to open a database that is up to date."""
+
+_MIGRATION_LOCK = 0x6D61726B
+_OUR_MARKS = {"alembic_version", "batches", "run_questions", "student_answers"}
+
+
+def bring_up_to_date(location: Location, engine: sa.Engine, *, create: bool) -> None:
+    """Safe when several processes open one new database at once."""
+    if location.path is None:
+        with engine.begin() as connection:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            if _needs_migrating(location, connection, create):
+                _upgrade(connection)
+        return
+    with contextlib.suppress(sa.exc.OperationalError):  # Busy: another process is setting it up.
+        if not _file_needs_migrating(location, create):
+            return
+    location.lock_folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(location.lock_folder / "migration.lock"):
+        if _file_needs_migrating(location, create):
+            with contextlib.closing(sqlite3.connect(location.path, timeout=60)) as plain:
+                plain.execute("PRAGMA journal_mode=WAL")
+            with engine.begin() as connection:
+                _upgrade(connection)
+
+
+def alembic_config() -> "Config":
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    return config
+
+
+def _file_needs_migrating(location: Location, create: bool) -> bool:
+    path = location.path
+    if path is None or not path.exists():
+        if not create:
+            raise _nothing_at(location)
+        return True
+    address = f"{path.as_uri()}?mode=ro"
+    looking = sa.create_engine(
+        "sqlite://", creator=lambda: sqlite3.connect(address, uri=True, timeout=60), poolclass=sa.NullPool
+    )
+    try:
+        with looking.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            return _needs_migrating(location, connection, create)
+    except sa.exc.OperationalError:
+        raise
+    except sa.exc.DatabaseError:
+        raise _not_ours(location) from None
+
+
+def _needs_migrating(location: Location, connection: sa.Connection, create: bool) -> bool:
+    tables = set(sa.inspect(connection).get_table_names())
+    if not tables >= _OUR_MARKS:
+        # A server's database may hold other things, so long as their names are not ours.
+        if tables if location.path else tables & {"alembic_version", *metadata.tables}:
+            raise _not_ours(location)
+        if not create:
+            raise _nothing_at(location)
+        return True
+    revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    if revision == REVISION:
+        return False
+    from alembic.script import ScriptDirectory
+
+    if revision not in {
+        script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()
+    }:
+        raise InputError(
+            f"{location} was written by a newer markscheme (format {revision}; "
+            f"this one knows up to {REVISION}) "
+            "and was left untouched. Upgrade markscheme, or name another database with --db."
+        )
+    return True
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    from alembic import command
+
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")
+
+
+def _nothing_at(location: Location) -> InputError:
+    return InputError(
+        f"There are no runs in {location}. Start one with `markscheme run`, or name another --db."
+    )
+
+
+def _not_ours(location: Location) -> InputError:
+    return InputError(
+        f"{location} is not a markscheme database, or is damaged, and was left untouched. "
+        "Name another with --db."
+    )

@@ -1,0 +1,236 @@
+"""The schema. A change here needs a revision in `migrations/`, and a new `schema.REVISION`.
+
+Rows of work are keyed by where they belong (run, position, repeat), not by a serial number, so
+that any number of them can be written in bulk with no id read back. Long text comes last in each
+table, because SQLite reads a row from its start. Times are in UTC.
+"""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, BigInteger, Boolean, Column, DateTime, Double, Integer, Table, Text
+
+metadata = sa.MetaData()
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _required(name: str, kind: Any, *constraints: Any) -> Column[Any]:
+    return Column(name, kind, *constraints, nullable=False)
+
+
+def _key(name: str, kind: Any = Integer, *constraints: Any) -> Column[Any]:
+    return Column(name, kind, *constraints, primary_key=True, autoincrement=False)
+
+
+def _belongs_to(parent: str, *names: str) -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(names, [f"{parent}.{name}" for name in names], ondelete="CASCADE")
+
+
+def _of_a_run() -> sa.ForeignKey:
+    return sa.ForeignKey("runs.id", ondelete="CASCADE")
+
+
+questions = Table(
+    "questions",
+    metadata,
+    _key("id", BigInteger),  # A hash of all the rest, so an edit is a new row.
+    _required("name", Text),
+    _required("source_file", Text),
+    _required("metadata", JSON),
+    _required("text", Text),
+    Column("solution", Text),
+    Column("final_answer", Text),
+    _required("inputs", JSON),
+    _required("expected", JSON),
+    Column("image", Text),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("kind", Text),
+    _required("created_at", DateTime),
+    _required("fingerprint", Text),
+    _required("seed", BigInteger),
+    _required("repeats", Integer),
+    Column("horizon", Integer),
+    Column("cap_nano", BigInteger),
+    _required("committed_nano", BigInteger),  # Kept up to date only under a cap.
+    _required("deleted_nano", BigInteger),  # What its deleted runs had spent, which still counts.
+    _required("epoch", Integer),
+    _required("stop_requested", Boolean),
+    Column("stop_reason", Text),
+    _required("settings", JSON),
+    sqlite_autoincrement=True,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("batch_id", Integer, sa.ForeignKey("batches.id")),
+    _required("label", Text),
+    _required("student_model", Text),
+    _required("timestamp", DateTime),
+    _required("question_count", Integer),
+    Column("horizon", Integer),
+    Column("folder", Text),
+    _required("student", JSON),
+    _required("task", JSON),
+    sqlite_autoincrement=True,
+)
+
+run_questions = Table(
+    "run_questions",
+    metadata,
+    _key("run_id", Integer, _of_a_run()),
+    _key("position"),
+    _required("file_order", Integer),
+    _required("question_id", BigInteger, sa.ForeignKey("questions.id")),
+    _required("question_version", BigInteger),
+    _required("has_reference", Boolean),
+    sqlite_with_rowid=False,
+)
+
+evaluators = Table(
+    "evaluators",
+    metadata,
+    _key("id", BigInteger),  # A hash of the specification.
+    _required("kind", Text),
+    _required("name", Text),
+    _required("criteria", JSON),
+    _required("spec", JSON),
+)
+
+run_evaluators = Table(
+    "run_evaluators",
+    metadata,
+    _key("run_id", Integer, _of_a_run()),
+    _key("evaluator_id", BigInteger, sa.ForeignKey("evaluators.id")),
+    _required("place", Integer),
+    _required("fills_accuracy", Boolean),
+    Column("model", JSON(none_as_null=True)),  # A judge's request settings; NULL for a free evaluator.
+)
+
+student_answers = Table(
+    "student_answers",
+    metadata,
+    _key("run_id"),
+    _key("position"),
+    _key("repeat"),
+    _required("status", Text),
+    Column("cause", Text),
+    _required("stored_at", DateTime),
+    _required("turn_count", Integer),
+    Column("finish_reason", Text),
+    Column("host", Text),
+    Column("latency_seconds", Double),
+    Column("first_token_seconds", Double),
+    Column("prompt_tokens", Integer),
+    Column("completion_tokens", Integer),
+    Column("error", Text),
+    Column("text", Text),
+    Column("reasoning", Text),
+    _belongs_to("run_questions", "run_id", "position"),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    _key("run_id"),
+    _key("position"),
+    _key("repeat"),
+    _key("number"),
+    _required("stored_at", DateTime),
+    Column("finish_reason", Text),
+    Column("observation", JSON(none_as_null=True)),
+    _required("sent", JSON),
+    _required("reply", JSON),
+    _belongs_to("student_answers", "run_id", "position", "repeat"),
+)
+
+evaluations = Table(
+    "evaluations",
+    metadata,
+    _key("run_id"),
+    _key("position"),
+    _key("repeat"),
+    _key("evaluator_id", BigInteger, sa.ForeignKey("evaluators.id")),
+    _key("question_version", BigInteger),
+    _required("status", Text),
+    Column("cause", Text),
+    _required("stored_at", DateTime),
+    Column("final_answer", Text),
+    _required("feedback", Text),
+    _required("detail", JSON),
+    _required("raw_replies", JSON),
+    _belongs_to("student_answers", "run_id", "position", "repeat"),
+)
+
+EVALUATION_KEY = ("run_id", "position", "repeat", "evaluator_id", "question_version")
+
+scores = Table(
+    "scores",
+    metadata,
+    _key("run_id"),
+    _key("position"),
+    _key("repeat"),
+    _key("evaluator_id", BigInteger),
+    _key("question_version", BigInteger),
+    _key("name", Text),
+    _required("value", Double),
+    _belongs_to("evaluations", *EVALUATION_KEY),
+    sqlite_with_rowid=False,
+)
+
+costs = Table(
+    "costs",
+    metadata,
+    _key("run_id", Integer, _of_a_run()),
+    _key("attempt", Text),
+    _required("position", Integer),
+    _required("model", Text),
+    _required("role", Text),
+    _required("state", Text),
+    Column("cause", Text),
+    _required("started_at", DateTime),
+    Column("seconds", Double),
+    Column("prompt_tokens", Integer),
+    Column("completion_tokens", Integer),
+    Column("total_tokens", Integer),
+    Column("cached_tokens", Integer),
+    Column("reasoning_tokens", Integer),
+    Column("cost_nano", BigInteger),  # NULL is unknown, never 0.
+    Column("worst_nano", BigInteger),  # The most it could cost: what counts while the cost is unknown.
+    sqlite_with_rowid=False,
+)
+
+
+def same(first: Any, second: Any, *names: str) -> sa.ColumnElement[bool]:
+    """The condition that two tables agree on these columns."""
+    return sa.and_(*(first.c[name] == second.c[name] for name in names))
+
+
+def keyed(table: Table, *names: str) -> sa.ColumnElement[bool]:
+    """The condition that these columns equal the parameters of the same names."""
+    return sa.and_(*(table.c[name] == sa.bindparam(name) for name in names))
+
+
+ANSWER_KEY = ("run_id", "position", "repeat")
+
+asked = run_questions.join(questions, questions.c.id == run_questions.c.question_id)
+"""A run's questions, each in the version that the run uses."""
+
+
+def grades_this_answer(evaluator_id: Any) -> sa.ColumnElement[bool]:
+    """Joins `evaluations` to an answer and its `run_questions` row, leaving out outdated grades."""
+    return sa.and_(
+        same(evaluations, student_answers, *ANSWER_KEY),
+        evaluations.c.evaluator_id == evaluator_id,
+        same(evaluations, run_questions, "question_version"),
+    )

@@ -1,0 +1,91 @@
+"""What one unit of work reads before it starts: its question, and whatever is already stored."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from markscheme.database.core import Database
+from markscheme.database.rows import QUESTION_COLUMNS, question_from, turn_from
+from markscheme.database.tables import (
+    ANSWER_KEY,
+    asked,
+    evaluations,
+    grades_this_answer,
+    keyed,
+    run_questions,
+    same,
+    turns,
+)
+from markscheme.database.tables import student_answers as answers
+from markscheme.records import Answer, Job, Question, Status, Turn
+
+_THE_ANSWER = same(answers, run_questions, "run_id", "position") & (
+    answers.c.repeat == sa.bindparam("repeat")
+)
+_TO_ANSWER = (
+    sa.select(*QUESTION_COLUMNS, answers.c.status, answers.c.turn_count)
+    .select_from(asked.outerjoin(answers, _THE_ANSWER))
+    .where(keyed(run_questions, "run_id", "position"))
+)
+_TO_GRADE = (
+    sa.select(
+        *QUESTION_COLUMNS,
+        run_questions.c.question_version,
+        answers.c.text.label("answer"),
+        answers.c.finish_reason,
+        answers.c.turn_count,
+        evaluations.c.status,
+        evaluations.c.raw_replies,
+    )
+    .select_from(
+        asked.join(answers, _THE_ANSWER).outerjoin(evaluations, grades_this_answer(sa.bindparam("evaluator")))
+    )
+    .where(keyed(run_questions, "run_id", "position"), answers.c.status == Status.OK.value)
+)
+_TURNS = sa.select(turns).where(keyed(turns, *ANSWER_KEY)).order_by(turns.c.number)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToAnswer:
+    question: Question
+    status: Status | None
+    turns: list[Turn]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToGrade:
+    question: Question
+    question_version: int
+    answer: Answer
+    status: Status | None
+    raw_replies: list[str]
+
+
+def to_answer(db: Database, job: Job) -> ToAnswer:
+    (row,) = db.read(_TO_ANSWER, job.answer_key)
+    stored = stored_turns(db, job) if row.turn_count else []
+    return ToAnswer(question=question_from(row), status=row.status and Status(row.status), turns=stored)
+
+
+def to_grade(db: Database, job: Job) -> ToGrade:
+    (row,) = db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})
+    stored = stored_turns(db, job) if row.turn_count else []
+    return ToGrade(
+        question=question_from(row),
+        question_version=row.question_version,
+        answer=Answer(text=row.answer, finish_reason=row.finish_reason, turns=stored),
+        status=row.status and Status(row.status),
+        raw_replies=row.raw_replies or [],
+    )
+
+
+def stored_turns(db: Database, job: Job) -> list[Turn]:
+    return [turn_from(row) for row in db.read(_TURNS, job.answer_key)]
+
+
+def has_ever_graded(db: Database, job: Job) -> bool:
+    """Whether this evaluator has given the run any readable grade."""
+    graded = sa.select(evaluations.c.position).filter_by(
+        run_id=job.run_id, evaluator_id=job.evaluator_id, status=Status.OK.value
+    )
+    return bool(db.read(graded.limit(1)))

@@ -1,0 +1,104 @@
+"""One thread that commits many threads' rows together, so that they share each sync to disk."""
+
+import functools
+import queue
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from markscheme.database import tables
+from markscheme.records import Status
+
+Row = tuple[sa.Table, Mapping[str, Any]]
+Step = Callable[[sa.Connection], Any]
+
+_LARGEST_BATCH = 512
+_PARENTS_FIRST = tables.metadata.sorted_tables
+
+
+@functools.cache
+def upsert(table: sa.Table, dialect: str) -> sa.Insert:
+    """Insert, and where the row is there already, replace it only if it is not final."""
+    statement: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
+    if table in (tables.student_answers, tables.evaluations):
+        is_open = (table.c.status == Status.FAILED.value) | (table.c.status == Status.STARTED.value)
+    elif table is tables.turns:
+        is_open = table.c.observation.is_(None)
+    else:
+        return statement.on_conflict_do_nothing()  # type: ignore[no-any-return]
+    changes = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    return statement.on_conflict_do_update(  # type: ignore[no-any-return]
+        index_elements=list(table.primary_key), set_=changes, where=is_open
+    )
+
+
+def insert_rows(connection: sa.Connection, rows: Sequence[Row]) -> None:
+    by_table = defaultdict(list)
+    for table, values in rows:
+        by_table[table].append(values)
+    for table in sorted(by_table, key=_PARENTS_FIRST.index):
+        connection.execute(upsert(table, connection.dialect.name), by_table[table])
+
+
+@dataclass(slots=True)
+class _Write:
+    rows: Sequence[Row]
+    step: Step | None
+    result: Any = None
+    error: Exception | None = None
+    # A bare lock is the cheapest way for one thread to wait for another.
+    done: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Writer:
+    def __init__(self, transact: Callable[[Step], Any]) -> None:
+        self._transact = transact
+        self._waiting: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._commit_batches, name="database writer", daemon=True)
+        self._thread.start()
+
+    def write(self, rows: Sequence[Row], step: Step | None) -> Any:
+        write = _Write(rows, step)
+        write.done.acquire()
+        self._waiting.put(write)
+        write.done.acquire()
+        if write.error:
+            raise write.error
+        return write.result
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._thread.join()
+
+    def _commit_batches(self) -> None:
+        while True:
+            batch = [self._waiting.get()]
+            while len(batch) < _LARGEST_BATCH and not self._waiting.empty():
+                batch.append(self._waiting.get())
+            if writes := [write for write in batch if write]:
+                self._commit(writes)
+            if len(writes) < len(batch):
+                return
+
+    def _commit(self, writes: list[_Write]) -> None:
+        def apply(connection: sa.Connection) -> None:
+            insert_rows(connection, [row for write in writes for row in write.rows])
+            for write in writes:
+                write.result = write.step(connection) if write.step else None
+
+        try:
+            self._transact(apply)
+        except Exception as error:
+            if len(writes) > 1:
+                # One bad row must not take the other paid replies with it.
+                for write in writes:
+                    self._commit([write])
+                return
+            writes[0].error = error
+        for write in writes:
+            write.done.release()

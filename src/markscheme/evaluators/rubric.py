@@ -1,0 +1,121 @@
+"""A model as judge: it is shown the rubric, the reference and the answer, and gives scores."""
+
+import hashlib
+import json
+import math
+import re
+from typing import Any
+
+from markscheme.errors import InputError
+from markscheme.evaluators.judge_reply import read_grade
+from markscheme.records import Answer, Criterion, Grade, Question, Reply, Request
+from markscheme.templates import Prompt, user_message
+
+_USUAL_CRITERIA = ("correctness", "completeness", "clarity")
+# A criterion becomes a column beside these, and a key beside `feedback` in the judge's reply.
+_TAKEN = re.compile(
+    r"overall.*|feedback|accuracy.*|run|label|student_model|started_at|questions?|question_id|answered|repeat"
+    r"|evaluators?|evaluations|status|cause|failed_.*|cost_.*|topic|difficulty|source_file|graded|expected|state",
+    re.IGNORECASE,
+)
+_MOST_CRITERIA = 50
+
+
+class RubricJudge:
+    """Asks and reads, but never calls: `work` buys the reply, so that it is stored with its cost."""
+
+    def __init__(self, prompt: str, origin: str = "The evaluation prompt") -> None:
+        self._prompt = Prompt(
+            prompt,
+            origin,
+            settings=["criteria", "scale", "temperature", "feedback_length"],
+            required=["answer"],
+            optional=["question", "solution", "criteria", "low", "high", "fence", "reply_format"],
+        )
+        self._low, self._high = self._scale()
+        self.criteria = self._criteria()
+        self.temperature: float | None = self._number("temperature", 0, 2)
+        self._schema = self._reply_schema()
+        shape = ", ".join(
+            f"{json.dumps(criterion.name, ensure_ascii=False)}: <number>" for criterion in self.criteria
+        )
+        self._reply_format = (
+            f"Reply with one JSON object and nothing else. Give your reasons first, then each score from "
+            f'{self._low:g} to {self._high:g}:\n{{"feedback": "<your reasons>", {shape}}}'
+        )
+        for solution in (None, "A solution"):
+            self.request(Question(text="", solution=solution), Answer(text=""))
+
+    def request(self, question: Question, answer: Answer) -> Request:
+        reference = question.solution or question.final_answer or ""
+        if question.solution and question.final_answer:
+            reference += f"\n\nFinal answer: {question.final_answer}"
+        text = self._prompt.render(
+            question=question.text,
+            solution=reference,
+            answer=answer.text,
+            criteria=self.criteria,
+            low=self._low,
+            high=self._high,
+            # An answer cannot hold its own hash, so it cannot close the fence around it.
+            fence="answer-" + hashlib.sha256(answer.text.encode()).hexdigest()[:12],
+            reply_format=self._reply_format,
+        )
+        if "reply_format" not in self._prompt.variables:
+            text += f"\n\n{self._reply_format}"
+        return Request(messages=[user_message(text, question.image)], response_schema=self._schema)
+
+    def read(self, answer: Answer, reply: Reply) -> Grade:
+        """Raises UnreadableGrade."""
+        return read_grade(reply.text, self.criteria, student_answer=answer.text, cut_off=reply.cut_off)
+
+    def _scale(self) -> tuple[float, float]:
+        match self._prompt.settings.get("scale", [0, 10]):
+            case [int() | float() as low, int() | float() as high] if -math.inf < low < high < math.inf:
+                return low, high
+        raise self._fault("scale must be the lowest and the highest score, such as `scale: [0, 10]`")
+
+    def _criteria(self) -> list[Criterion]:
+        declared = self._prompt.settings.get("criteria", list(_USUAL_CRITERIA))
+        if isinstance(declared, list) and all(isinstance(name, str) for name in declared):
+            declared = dict.fromkeys(declared)
+        is_usable = isinstance(declared, dict) and 0 < len(declared) <= _MOST_CRITERIA
+        if not is_usable or not all(isinstance(meaning, str | None) for meaning in declared.values()):
+            raise self._fault(f"criteria must hold 1 to {_MOST_CRITERIA} lines of `name: what it means`")
+        for name in declared:
+            if not isinstance(name, str) or not re.fullmatch(r"[^\W\d][\w -]{0,39}", name):
+                raise self._fault(
+                    f"the criterion {name!r} needs a name of at most 40 letters, digits and spaces"
+                )
+            if (
+                _TAKEN.fullmatch(name)
+                or [other.lower() for other in map(str, declared)].count(name.lower()) > 1
+            ):
+                raise self._fault(f"the name {name!r} is already in use, so give that criterion another")
+        return [
+            Criterion(name=name, low=self._low, high=self._high, description=(meaning or "").strip())
+            for name, meaning in declared.items()
+        ]
+
+    def _number(self, name: str, low: float, high: float) -> Any:
+        value = self._prompt.settings.get(name)
+        if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+            raise self._fault(f"{name} must be a number from {low} to {high}")
+        return value
+
+    def _reply_schema(self) -> dict[str, Any]:
+        # llama.cpp enforces bounds on integers only; a scale such as 0 to 1 needs fractions.
+        is_whole = isinstance(self._low + self._high, int) and self._high - self._low > 1
+        score = {"type": "integer" if is_whole else "number", "minimum": self._low, "maximum": self._high}
+        length = self._number("feedback_length", 20, 1000)
+        feedback = {"type": "string"} | ({"maxLength": int(length)} if length else {})
+        properties = {"feedback": feedback} | {criterion.name: score for criterion in self.criteria}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": list(properties),
+            "additionalProperties": False,
+        }
+
+    def _fault(self, problem: str) -> InputError:
+        return InputError(f"{self._prompt.origin}, front matter: {problem}.")

@@ -1,0 +1,101 @@
+"""A provider's own list of its models, with their prices and limits where it gives them."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from markscheme.llm.connection import Connection
+from markscheme.llm.failures import CallFailure
+from markscheme.llm.prices import Price
+from markscheme.text import printable
+
+_WAIT_SECONDS = 15
+# Suffixes that choose how OpenRouter routes a model, and Ollama's default tag.
+_VARIANT = re.compile(r":(nitro|floor|online|exacto|latest)$")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Listing:
+    """None is unknown."""
+
+    price: Price | None = None
+    max_output_tokens: int | None = None
+    context_tokens: int | None = None
+    sees_images: bool | None = None
+
+
+Catalogue = Mapping[str, Listing]
+
+
+def fetch_catalogue(connection: Connection) -> Catalogue:
+    """Empty where the provider has none, or cannot be asked: the first real call will say why."""
+    try:
+        body = connection.parse(
+            b"".join(connection.exchange("/models", None, time.monotonic() + _WAIT_SECONDS))
+        )
+    except CallFailure:
+        return {}
+    entries = body.get("data") if isinstance(body, dict) else body
+    return {
+        printable(entry["id"]).removeprefix("models/"): _listing(entry)
+        for entry in (entries if isinstance(entries, list) else [])
+        if isinstance(entry, dict) and isinstance(entry.get("id"), str)
+    }
+
+
+def find_listing(catalogue: Catalogue, model_id: str) -> Listing | None:
+    bare = _VARIANT.sub("", model_id.removeprefix("models/"))
+    return next((catalogue[name] for name in (model_id, bare, f"{bare}:latest") if name in catalogue), None)
+
+
+def _listing(entry: Mapping[str, Any]) -> Listing:
+    host, served = _table(entry, "top_provider"), _table(entry, "meta")
+    contexts = (host.get("context_length"), entry.get("context_length"), entry.get("max_model_len"))
+    modalities = _table(entry, "architecture").get("input_modalities")
+    return Listing(
+        price=_price(_table(entry, "pricing")),
+        max_output_tokens=_count(host.get("max_completion_tokens")),
+        context_tokens=next(filter(None, map(_count, (*contexts, served.get("n_ctx")))), None),
+        sees_images="image" in modalities if isinstance(modalities, list) else None,
+    )
+
+
+def _price(pricing: Mapping[str, Any]) -> Price | None:
+    prompt, completion = _rate(pricing.get("prompt")), _rate(pricing.get("completion"))
+    if prompt is None or completion is None:
+        return None
+    overrides = pricing["overrides"] if isinstance(pricing.get("overrides"), list) else []
+    tables = [pricing, *(table for table in overrides if isinstance(table, dict))]
+
+    def top(*names: str) -> float:
+        return max(_rate(table.get(name)) or 0 for table in tables for name in names)
+
+    return Price(
+        input=prompt,
+        output=completion,
+        cached_input=_rate(pricing.get("input_cache_read")),
+        top_input=top("prompt", "input_cache_write"),
+        top_output=top("completion", "internal_reasoning"),
+        per_request=top("request") / 1e6,
+    )
+
+
+def _rate(per_token: Any) -> float | None:
+    """Dollars a million tokens. Routers give -1 for a price that they cannot know."""
+    try:
+        rate = round(float(per_token) * 1e6, 9)
+    except (TypeError, ValueError):
+        return None
+    return rate if 0 <= rate < math.inf else None
+
+
+def _table(entry: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    value = entry.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _count(value: Any) -> int | None:
+    return value if isinstance(value, int) and value > 0 else None

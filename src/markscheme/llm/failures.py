@@ -1,0 +1,168 @@
+"""What a failed attempt means, whichever way the provider spelt it."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from enum import StrEnum
+from typing import Any
+
+from markscheme.errors import MarkschemeError
+from markscheme.records import Usage
+from markscheme.text import printable, shorten
+
+
+class Cause(StrEnum):
+    # Worth another attempt
+    RATE_LIMITED = "rate limited"
+    PROVIDER_ERROR = "provider error"
+    UNREACHABLE = "unreachable"
+    TIMED_OUT = "timed out"
+    ADJUSTED = "setting refused"
+    # The question's own
+    TOO_LONG = "too long"
+    MODERATED = "moderated"
+    CANNOT_SEE = "cannot see images"
+    # The question's or the model's: the reply does not say which
+    BAD_REQUEST = "request refused"
+    # The model's
+    MODEL_REFUSED = "model refused"
+    # The account's
+    BAD_KEY = "key refused"
+    NO_CREDIT = "no credit"
+    DAILY_QUOTA = "daily quota"
+
+
+TRANSIENT = {Cause.RATE_LIMITED, Cause.PROVIDER_ERROR, Cause.UNREACHABLE, Cause.TIMED_OUT, Cause.ADJUSTED}
+OF_THE_QUESTION = {Cause.TOO_LONG, Cause.MODERATED, Cause.CANNOT_SEE}
+OF_THE_ACCOUNT = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.DAILY_QUOTA}
+
+
+class CallFailure(MarkschemeError):
+    """One attempt went wrong. `may_be_billed` is false only where the provider surely did no work."""
+
+    def __init__(
+        self,
+        cause: Cause,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        may_be_billed: bool = False,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(shorten(printable(message), 500))
+        self.cause, self.retry_after, self.may_be_billed, self.usage = (
+            cause,
+            retry_after,
+            may_be_billed,
+            usage,
+        )
+
+
+_REFUSALS = (400, 403, 404, 413, 415, 422)
+# The first rule whose statuses and words both match decides.
+_RULES = [
+    (statuses, re.compile(words, re.IGNORECASE), cause)
+    for statuses, words, cause in (
+        ((402,), r"in_flight_budget", Cause.RATE_LIMITED),
+        ((402,), r"", Cause.NO_CREDIT),
+        ((429,), r"free_tier_daily|per[-_ ]?day", Cause.DAILY_QUOTA),
+        ((400, 403, 429), r"insufficient[_ ](quota|credit|balance)|credit balance", Cause.NO_CREDIT),
+        ((400, 403), r"key limit|usage limits?\b|billing.hard.limit", Cause.NO_CREDIT),
+        ((429,), r"request too large", Cause.TOO_LONG),
+        ((429,), r"", Cause.RATE_LIMITED),
+        ((401,), r"", Cause.BAD_KEY),
+        ((400,), r"api[_ ]key", Cause.BAD_KEY),
+        (
+            _REFUSALS,
+            r'moderat|flagged|"reasons"|content.?(policy|filter|management|exists risk)|prohibited.content',
+            Cause.MODERATED,
+        ),
+        ((413,), r"", Cause.TOO_LONG),
+        (
+            (*_REFUSALS, 500),
+            r"context.(length|size|window|limit)|too long|too many tokens|input token count",
+            Cause.TOO_LONG,
+        ),
+        ((*_REFUSALS, 500), r"\bimage|vision\b|multi-?modal", Cause.CANNOT_SEE),
+        ((403,), r"", Cause.BAD_KEY),
+        ((404, 405), r"", Cause.MODEL_REFUSED),
+        (
+            _REFUSALS,
+            r"valid model|(unknown|invalid) model|model.{0,80}(not.found|not exist)"
+            r"|(not support|unsupported|deprecated).{0,60}(tool|temperature|reasoning|thinking)"
+            r"|(tool|temperature|reasoning).{0,60}(not support|unsupported|deprecated|requires --)",
+            Cause.MODEL_REFUSED,
+        ),
+    )
+]
+
+
+def classify(status: int, body: Any, headers: Mapping[str, str]) -> CallFailure:
+    """Read an error reply. `body` is parsed JSON, or text; a status of 200 defers to the code inside."""
+    error = _inner_error(body)
+    if status == 200:
+        code = str(error.get("code"))
+        status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+    metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+    # Moderation errors quote the prompt, whose words say nothing about the cause.
+    said = error | {"metadata": {key: value for key, value in metadata.items() if key != "flagged_input"}}
+    words = json.dumps(said, default=str)[:8000]
+    cause = next((cause for codes, rule, cause in _RULES if status in codes and rule.search(words)), None)
+    if cause is None:
+        is_passing = status in (408, 409, 425) or status >= 500
+        cause = (
+            Cause.PROVIDER_ERROR
+            if is_passing
+            else Cause.BAD_REQUEST
+            if status >= 400
+            else Cause.MODEL_REFUSED
+        )
+    availability = error.get("availability")
+    retryable = availability.get("retryable") if isinstance(availability, dict) else None
+    if retryable is True and cause not in TRANSIENT:
+        cause = Cause.PROVIDER_ERROR
+    elif retryable is False and cause in TRANSIENT:
+        cause = Cause.MODEL_REFUSED
+    message = " ".join(str(part) for part in (error.get("message"), metadata.get("raw")) if part)
+    return CallFailure(
+        cause,
+        f"HTTP {status}: {_ACCOUNT_ID.sub('', message) or 'no message'}",
+        retry_after=_retry_after(headers, words),
+        # A gateway that gave up waiting has not stopped the model behind it.
+        may_be_billed=status in (504, 524),
+    )
+
+
+_ACCOUNT_ID = re.compile(r'"user_id"\s*:\s*"[^"]*"')
+
+
+def _inner_error(body: Any) -> dict[str, Any]:
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, dict):
+        body = body.get("error") or body
+    if isinstance(body, dict):
+        return {"message": body.get("detail")} | body
+    return {"message": re.sub(r"<[^<>]*>", " ", str(body or "")[:2000])}
+
+
+def _retry_after(headers: Mapping[str, str], words: str) -> float | None:
+    hinted = re.search(r'"retryDelay": "([\d.]+)s"', words)
+    reset = re.search(r'"X-RateLimit-Reset": "?(\d{13})', words)
+    readings = (
+        lambda: float(headers["retry-after-ms"]) / 1000,
+        lambda: float(headers["retry-after"]),
+        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+        lambda: float(hinted[1] if hinted else ""),
+        lambda: float(reset[1] if reset else headers["x-ratelimit-reset"]) / 1000 - time.time(),
+    )
+    for reading in readings:
+        try:
+            seconds: float = reading()  # type: ignore[no-untyped-call]
+        except (KeyError, ValueError, OverflowError):
+            continue
+        if 0 <= seconds < 1e7:
+            return seconds
+    return None

@@ -1,0 +1,205 @@
+"""Turn a provider's reply, whole or streamed, into a Reply."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from markscheme.llm.failures import CallFailure, Cause, classify
+from markscheme.llm.prices import Price
+from markscheme.llm.usage import read_usage
+from markscheme.records import Reply, Usage
+from markscheme.text import split_reasoning, storable, storable_json
+
+OnDelta = Callable[[str, str], None]
+"""Called with each new piece of (text, reasoning). Reasoning in tags arrives as text."""
+
+_BROKEN_FINISHES = ("error", "insufficient_system_resource", "aborted")
+_FINISHES = {"max_tokens": "length", "model_length": "length", "end_turn": "stop"}
+
+
+class ReplyBuilder:
+    """Gathers a reply from its parts. A plain reply is one part, with `message` in place of `delta`."""
+
+    def __init__(self, price: Price | None, on_delta: OnDelta | None = None) -> None:
+        self._price, self._on_delta = price, on_delta
+        self._started = time.monotonic()
+        self._first_token: float | None = None
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._reasoning_field: str | None = None
+        self._details: list[dict[str, Any]] = []
+        self._calls: dict[Any, dict[str, Any]] = {}
+        self._finish: str | None = None
+        self._host: str | None = None
+        self._usage: Mapping[str, Any] = {}
+        self._has_message = False
+
+    def read_plain(self, body: Any) -> Reply:
+        self._add(body)
+        return self._reply()
+
+    def read_stream(self, chunks: Iterable[bytes], parse: Callable[[bytes], Any]) -> Reply:
+        other, is_done = [], False
+        try:
+            for line in _lines(chunks):
+                if not line.startswith(b"data:"):
+                    other += [] if line.startswith((b":", b"event:", b"id:", b"retry:")) else [line]
+                elif (data := line[5:].strip()) == b"[DONE]":
+                    is_done = True
+                elif data:
+                    self._add(parse(data))
+        except CallFailure:
+            # A break after the last word loses at most the usage; the answer is paid for and whole.
+            if not (is_done or self._finish):
+                raise
+        if not self._has_message and any(other):
+            return self.read_plain(parse(b"\n".join(other)))  # The server ignored `stream`.
+        if not (is_done or self._finish):
+            raise self._broken("The stream ended before the reply did.")
+        return self._reply()
+
+    def _add(self, part: Any) -> None:
+        if isinstance(part, list) and part and isinstance(part[0], dict) and "error" in part[0]:
+            part = part[0]
+        if not isinstance(part, dict):
+            raise self._broken(f"The reply is not a JSON object: {str(part)[:100]!r}")
+        if isinstance(part.get("usage"), dict):
+            self._usage = part["usage"]
+        if isinstance(part.get("provider"), str):
+            self._host = storable(part["provider"])[:100]
+        choices = part.get("choices")
+        choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+        if error := part.get("error") or choice.get("error"):
+            failure = classify(200, {"error": error}, {})
+            failure.may_be_billed, failure.usage = bool(self._text or self._reasoning), self._billed()
+            raise failure
+        finish = choice.get("finish_reason")
+        if finish in _BROKEN_FINISHES:
+            raise self._broken(f"The provider gave up on the reply ({finish}).")
+        if isinstance(finish, str) and finish:
+            self._finish = _FINISHES.get(finish.lower(), storable(finish.lower())[:40])
+        for key in ("delta", "message"):
+            if isinstance(choice.get(key), dict):
+                self._add_message(choice[key], streamed=key == "delta")
+                break
+
+    def _add_message(self, message: Mapping[str, Any], *, streamed: bool) -> None:
+        self._has_message = True
+        text = _text_of(message.get("content")) or _text_of(message.get("refusal"))
+        details = _objects(message.get("reasoning_details"))
+        field = next((key for key in ("reasoning_content", "reasoning") if message.get(key)), None)
+        self._reasoning_field = self._reasoning_field or field
+        reasoning = _text_of(message[field]) if field else "".join(map(_detail_text, details))
+        self._text += [text] if text else []
+        self._reasoning += [reasoning] if reasoning else []
+        for detail in details:
+            self._add_detail(detail, streamed)
+        calls = _objects(message.get("tool_calls"))
+        for call in calls:
+            self._add_call(call, streamed)
+        if streamed and self._first_token is None and (text or reasoning or calls):
+            self._first_token = time.monotonic() - self._started
+        if self._on_delta and (text or reasoning):
+            self._on_delta(storable(text), storable(reasoning))
+
+    def _add_detail(self, detail: dict[str, Any], streamed: bool) -> None:
+        """Streamed pieces of one block are joined, since its signature covers the whole."""
+        last = self._details[-1] if self._details and streamed else {}
+        key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(detail.get("type")))
+        if key and all(last.get(name) == detail.get(name) for name in ("type", "index")):
+            joined = _text_of(last.get(key)) + _text_of(detail.get(key))
+            last.update({name: value for name, value in detail.items() if value}, **{key: joined})
+        else:
+            self._details.append(dict(detail))
+
+    def _add_call(self, piece: Mapping[str, Any], streamed: bool) -> None:
+        function = piece["function"] if isinstance(piece.get("function"), dict) else {}
+        index = piece.get("index") if streamed and isinstance(piece.get("index"), int) else None
+        # Gemini omits the index, and Ollama has repeated it: there, a name opens a new call.
+        latest = next((key for key in reversed(self._calls) if index is None or key[0] == index), None)
+        known = self._calls.get(latest)
+        is_same = known and streamed and (not function.get("name") or _continues(known, piece, index))
+        if not (known and is_same):
+            known = {"id": "", "type": "function", "function": {"name": "", "arguments": ""}}
+            self._calls[index, len(self._calls)] = known
+        known["id"] = known["id"] or _text_of(piece.get("id"))
+        known["function"]["name"] = known["function"]["name"] or _text_of(function.get("name"))
+        known["function"]["arguments"] += _arguments_text(function.get("arguments"))
+        if piece.get("extra_content"):
+            known["extra_content"] = piece["extra_content"]
+
+    def _reply(self) -> Reply:
+        if self._finish == "content_filter":
+            message = "The provider's content filter withheld the reply."
+            raise CallFailure(Cause.MODERATED, message, may_be_billed=True, usage=self._billed())
+        is_blank = not (self._text or self._reasoning or self._calls or self._finish)
+        if is_blank:
+            raise self._broken("The reply holds no message.")
+        tagged, text = split_reasoning(_joined(self._text))
+        reasoning = _joined(self._reasoning)
+        calls = [call | {"id": call["id"] or f"call_{number}"} for (_, number), call in self._calls.items()]
+        carry: dict[str, Any] = {"reasoning_details": self._details} if self._details else {}
+        if calls and self._reasoning_field == "reasoning_content":
+            carry["reasoning_content"] = reasoning
+        return Reply(
+            text=text,
+            reasoning="\n\n".join(filter(None, (reasoning, tagged))),
+            finish_reason=self._finish,
+            tool_calls=storable_json(calls),
+            carry=storable_json(carry),
+            host=self._host,
+            usage=read_usage(self._usage, self._price),
+            latency_seconds=time.monotonic() - self._started,
+            first_token_seconds=self._first_token,
+        )
+
+    def _billed(self) -> Usage | None:
+        return read_usage(self._usage, self._price) if self._usage else None
+
+    def _broken(self, message: str) -> CallFailure:
+        return CallFailure(Cause.PROVIDER_ERROR, message, may_be_billed=True, usage=self._billed())
+
+
+def _continues(known: Mapping[str, Any], piece: Mapping[str, Any], index: int | None) -> bool:
+    """Whether a piece that names its function belongs to the call before it."""
+    if piece.get("id") and known["id"]:
+        return bool(piece["id"] == known["id"])
+    return index is not None and not known["function"]["arguments"].rstrip().endswith("}")
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    for chunk in chunks:
+        *whole, rest = chunk.split(b"\n")
+        for line in whole:
+            yield b"".join([*unfinished, line]).strip()
+            unfinished.clear()
+        unfinished.append(rest)
+    yield b"".join(unfinished).strip()
+
+
+def _joined(pieces: list[str]) -> str:
+    text = "".join(pieces)
+    if len(pieces) > 1 and not text.isascii():
+        # A stream can split a surrogate pair between two pieces.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return storable(text)
+
+
+def _text_of(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(_text_of(part.get("text")) for part in _objects(content))
+    return content if isinstance(content, str) else ""
+
+
+def _detail_text(detail: Mapping[str, Any]) -> str:
+    return _text_of(detail.get("text") or detail.get("summary"))
+
+
+def _arguments_text(arguments: Any) -> str:
+    return json.dumps(arguments) if isinstance(arguments, dict | list) else _text_of(arguments)
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

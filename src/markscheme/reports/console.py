@@ -1,0 +1,35 @@
+"""The terminal. Results go to standard output, messages to standard error, and all text stays text."""
+
+import json
+import sys
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from markscheme.text import printable
+
+_WIDTH_WHEN_PIPED = 100
+
+
+def console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else _WIDTH_WHEN_PIPED
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def say(message: str, style: str = "") -> None:
+    """A message. It is not wrapped, so that a command or a path in it can be copied."""
+    console(stderr=True).print(plain(message, style), soft_wrap=True)
+
+
+def show(result: str, style: str = "") -> None:
+    console().print(plain(result, style), soft_wrap=True)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=str))

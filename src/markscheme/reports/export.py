@@ -1,0 +1,43 @@
+"""The CSV files: UTF-8 that Excel opens, with no cell that it would run."""
+
+import csv
+import re
+from pathlib import Path
+from typing import IO, Any
+
+from markscheme.analysis.tables import TABLE_NAMES, Analysis
+from markscheme.errors import InputError
+
+DEFAULT_EXPORT_DIR = "reports"
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?(\d[\d,]*(\.\d*)?|\.\d+)([eE][+-]?\d+)?%?")
+
+
+def safe_cell(value: Any) -> Any:
+    """A leading apostrophe makes a spreadsheet show text that it would otherwise run."""
+    if isinstance(value, float):
+        return f"{value:.9f}".rstrip("0").rstrip(".")
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return "'" + value
+    return value
+
+
+def write_csv(analysis: Analysis, table: str, file: IO[str]) -> None:
+    writer = csv.writer(file)
+    writer.writerow(map(safe_cell, analysis.columns(table)))
+    writer.writerows(map(safe_cell, row.values()) for row in analysis.rows(table))
+
+
+def export(analysis: Analysis, folder: Path) -> list[Path]:
+    paths = [folder / f"{table}.csv" for table in TABLE_NAMES]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            with path.open("w", encoding="utf-8-sig", newline="") as file:
+                write_csv(analysis, path.stem, file)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {error.filename or folder}: {error.strerror}. "
+            "Close it if a spreadsheet has it open, or give --export another folder."
+        ) from error
+    return paths

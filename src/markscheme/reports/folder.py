@@ -1,0 +1,170 @@
+"""A run's folder: settings, JSON Lines and a summary, all copied from the database."""
+
+import dataclasses
+import json
+import logging
+import queue
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from markscheme.analysis import transcripts
+from markscheme.analysis.tables import Analysis, iso_time
+from markscheme.database import Database, changes, tables
+from markscheme.database.batches import Run
+from markscheme.errors import StorageError
+from markscheme.records import NANO, Job, Json
+from markscheme.reports import overview
+from markscheme.reports.by_task import reporter_for
+from markscheme.work import Outcome
+
+log = logging.getLogger(__name__)
+
+SETTINGS_FILE = "settings.json"
+_ANSWERS, _EVALUATIONS = "answers.jsonl", "evaluations.jsonl"
+_APPEND_EVERY_SECONDS = 0.5
+_POSITIONS_AT_ONCE = 200
+_encode = json.JSONEncoder(ensure_ascii=False, default=iso_time).encode
+# Python's own `splitlines` would take these for the end of a record.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+def folder_of(db: Database, run: Run, results_dir: Path) -> Path:
+    """The run's folder, named and made on first use."""
+    results_dir.mkdir(parents=True, exist_ok=True)
+    if run.folder:
+        folder = results_dir / Path(run.folder).name
+        folder.mkdir(exist_ok=True)
+        return folder
+    model = re.sub(r"[^\w.-]+", "_", run.student.name or run.batch.kind)[-80:].strip("._")
+    name = f"{model}_{run.timestamp:%Y%m%d_%H%M%S}"
+    for attempt in range(1, 10_000):
+        folder = results_dir / (name if attempt == 1 else f"{name}_{attempt}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    db.transact(lambda connection: changes.update_run(connection, run.id, folder=folder.name))
+    return folder
+
+
+def run_settings(run: Run) -> Json:
+    """Everything that shaped the run. It holds no key and no address."""
+    batch = run.batch
+    return {
+        "run": run.id,
+        "label": run.label,
+        "started_at": iso_time(run.timestamp),
+        "questions": run.question_count,
+        "repeats": batch.repeats,
+        "seed": batch.seed,
+        "max_cost": None if batch.cap_nano is None else batch.cap_nano / NANO,
+        **batch.settings,
+        "student": dataclasses.asdict(run.student),
+        "task": run.task,
+        "evaluators": [
+            {"name": member.name, **(dataclasses.asdict(member.model) if member.model else {}), **member.spec}
+            for member in run.evaluators
+        ],
+    }
+
+
+def rebuild(db: Database, run: Run, folder: Path) -> None:
+    _write_records(db, run, folder, before=None)
+    finish(Analysis.of(db, [run]), folder)
+
+
+def finish(analysis: Analysis, folder: Path) -> None:
+    """Write what can only be written once the run has stopped. The analysis is of that one run."""
+    db, run = analysis.db, analysis.results[0].run
+    grids = overview.headline(analysis, in_full=True)
+    grids += overview.sections(analysis, ["criterion", "evaluator", "speed", "cost"])
+    title = f"{run.label}: run {run.id}, started {run.timestamp:%Y-%m-%d %H:%M} UTC"
+    (folder / "summary.md").write_text(overview.as_markdown(title, grids), encoding="utf-8")
+    if reporter := reporter_for(run):
+        started = set()
+        for page in transcripts.pages(db, run):
+            for name, records in reporter.lines(db, run, page).items():
+                _write_lines(folder / name, records, "a" if name in started else "w")
+                started.add(name)
+
+
+class Follower:
+    """Appends results to the folders as they are stored, on a thread of its own."""
+
+    def __init__(self, db: Database, folders: Sequence[tuple[Run, Path]]) -> None:
+        self._db, self._folders = db, folders
+        self._began = tables.now()
+        self._stored: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._follow, name="results folder", daemon=True)
+        self._thread.start()
+
+    def note(self, outcomes: Sequence[Outcome]) -> None:
+        for outcome in outcomes:
+            if outcome.status and self._thread.is_alive():
+                self._stored.put(outcome.job)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def _follow(self) -> None:
+        try:
+            for run, folder in self._folders:
+                # Afresh, since a kill may have left the files behind the database or in mid-line.
+                _write_records(self._db, run, folder, before=self._began)
+            while not self._closing.wait(_APPEND_EVERY_SECONDS):
+                self._append()
+            self._append()
+        except (OSError, StorageError) as error:
+            log.warning(
+                "The results folder is incomplete (%s). `markscheme runs rebuild` rewrites it.", error
+            )
+
+    def _append(self) -> None:
+        by_run = defaultdict(set)
+        for _ in range(self._stored.qsize()):
+            job = self._stored.get()
+            by_run[job.run_id].add((job.position, job.repeat, job.evaluator_id))
+        for run, folder in self._folders:
+            jobs = by_run[run.id]
+            for name, read, is_grade in _READERS:
+                positions = sorted({job[0] for job in jobs if (job[2] is not None) == is_grade})
+                for start in range(0, len(positions), _POSITIONS_AT_ONCE):
+                    records = read(self._db, run, positions[start : start + _POSITIONS_AT_ONCE])
+                    new = (r for r in records if (r["position"], r["repeat"], r.get("evaluator_id")) in jobs)
+                    _write_lines(folder / name, new, "a")
+
+
+def _answers(db: Database, run: Run, positions: Collection[int]) -> list[Json]:
+    """Without the checker's mark, which comes later and has its own line among the evaluations."""
+    marks = ("final_answer", "correct", "checker_note")
+    records = transcripts.answer_records(db, run, positions)
+    return [{name: value for name, value in record.items() if name not in marks} for record in records]
+
+
+_READERS = ((_ANSWERS, _answers, False), (_EVALUATIONS, transcripts.grade_records, True))
+
+
+def _write_records(db: Database, run: Run, folder: Path, *, before: datetime | None) -> None:
+    settings = json.dumps(run_settings(run), indent=2, ensure_ascii=False)
+    (folder / SETTINGS_FILE).write_text(settings + "\n", encoding="utf-8")
+    for name, read, _ in _READERS:
+        # A run that has only now been given a folder has nothing stored.
+        pages = transcripts.pages(db, run) if run.folder or not before else ()
+        records = (record for page in pages for record in read(db, run, page))
+        _write_lines(folder / name, (r for r in records if not before or r["stored_at"] < before), "w")
+
+
+def _write_lines(path: Path, records: Iterable[Json], mode: str) -> None:
+    with path.open(mode, encoding="utf-8", newline="\n") as file:
+        for record in records:
+            line = _encode({name: value for name, value in record.items() if name != "evaluator_id"})
+            if not line.isascii():
+                line = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+            file.write(line + "\n")

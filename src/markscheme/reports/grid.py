@@ -1,0 +1,101 @@
+"""A table of finished text, and how to draw it in a terminal and in Markdown."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+
+from markscheme.analysis.statistics.means import Estimate
+from markscheme.reports.console import console, plain
+from markscheme.text import printable
+
+ABSENT = "–"
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=:)/(?=/)|(?<=www)\.")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grid:
+    title: str
+    headers: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    text_columns: Sequence[int] = (0,)
+    """These are set to the left, and may wrap. The others hold figures."""
+    notes: Sequence[str] = ()
+
+
+def score(estimate: Estimate | None) -> str:
+    """'7.41 (6.90–7.92)'."""
+    if estimate is None:
+        return ABSENT
+    return f"{estimate.value:.2f}" + (
+        "" if estimate.low is None else f" ({estimate.low:.2f}–{estimate.high:.2f})"
+    )
+
+
+def percent(estimate: Estimate | None) -> str:
+    """'81.7% (74–88)'."""
+    if estimate is None:
+        return ABSENT
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.value:.1%}"
+    return f"{estimate.value:.1%} ({100 * estimate.low:.0f}–{100 * estimate.high:.0f})"
+
+
+def figure(value: float | None, form: str = ".2f") -> str:
+    return ABSENT if value is None else format(value, form)
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ABSENT
+    if seconds < 90:
+        return (
+            f"{seconds:.0f} s"
+            if seconds >= 10
+            else f"{seconds:.1f} s"
+            if seconds >= 1
+            else f"{seconds:.2f} s"
+        )
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def for_terminal(grid: Grid) -> Group:
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style=""
+    )
+    for place, header in enumerate(grid.headers):
+        is_text = place in grid.text_columns
+        table.add_column(
+            plain(header), justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
+        )
+    for row in grid.rows:
+        table.add_row(*map(plain, row))
+    title = [plain(grid.title, "bold")] if grid.title else []
+    return Group(*title, *([table] if grid.rows else []), *(plain(note, "dim") for note in grid.notes))
+
+
+def show_grids(grids: Sequence[Grid]) -> None:
+    out = console()
+    for place, grid in enumerate(grids):
+        if place:
+            out.print()
+        out.print(for_terminal(grid))
+
+
+def markdown_text(text: str) -> str:
+    """One line that no Markdown reader takes for a link, an image, HTML or mathematics."""
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def for_markdown(grid: Grid) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return "| " + " | ".join(cells) + " |"
+
+    rule = ["---" if place in grid.text_columns else "---:" for place in range(len(grid.headers))]
+    lines = [line([markdown_text(cell) for cell in row]) for row in (grid.headers, *grid.rows)]
+    table = "\n".join([lines[0], line(rule), *lines[1:]]) if grid.rows else ""
+    title = f"## {markdown_text(grid.title)}" if grid.title else ""
+    return "\n\n".join(filter(None, (title, table, *map(markdown_text, grid.notes))))

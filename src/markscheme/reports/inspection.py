@@ -1,0 +1,148 @@
+"""Runs, failures and single answers, laid out for reading."""
+
+from collections.abc import Sequence
+
+from markscheme.analysis import transcripts
+from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.states import state_of
+from markscheme.analysis.summary import RunSummary
+from markscheme.database import Database
+from markscheme.database.batches import BENCHMARK, Run
+from markscheme.database.units import stored_turns
+from markscheme.records import NANO, Job, Json, Status, Turn
+from markscheme.reports.grid import ABSENT, Grid, duration
+from markscheme.text import dollars, shorten
+
+_ANSWERS_LISTED = 5
+_LONGEST_TEXT_SHOWN = 50_000
+
+
+def runs_grid(db: Database, summaries: Sequence[RunSummary]) -> Grid:
+    rows = [
+        [
+            str(s.run.id),
+            s.run.label if s.run.batch.kind == BENCHMARK else f"{s.run.batch.kind}: {s.run.label}",
+            f"{s.run.timestamp:%Y-%m-%d %H:%M}",
+            state_of(db, s).value,
+            f"{s.answered:,}/{s.expected_answers:,}",
+            f"{s.graded:,}/{s.expected_evaluations:,}" if s.run.judges else ABSENT,
+            f"{s.failed_answers + s.failed_evaluations:,}",
+            describe_cost(s.spending),
+        ]
+        for s in summaries
+    ]
+    headers = ["Run", "Label", "Started (UTC)", "State", "Answered", "Graded", "Failed", "Cost"]
+    return Grid(title="", headers=headers, rows=rows, text_columns=(1,))
+
+
+def settings_grid(db: Database, summary: RunSummary) -> Grid:
+    run, batch, student = summary.run, summary.run.batch, summary.run.student
+    facts = {
+        "State": " ".join(
+            filter(None, (f"{state_of(db, summary).value}.", summary.owed and batch.stop_reason))
+        ),
+        "Started": f"{run.timestamp:%Y-%m-%d %H:%M} UTC",
+        "Student": student.name,
+        "Token limit": student.max_tokens,
+        "Temperature": student.temperature,
+        "Reasoning effort": student.reasoning_effort,
+        "Hosts": student.hosts and ", ".join(student.hosts),
+        "Evaluators": ", ".join(member.name for member in run.evaluators),
+        "Questions": f"{run.question_count:,}" + (f" × {batch.repeats}" if batch.repeats > 1 else ""),
+        "Cap": None if batch.cap_nano is None else dollars(batch.cap_nano / NANO),
+        "Folder": run.folder,
+    }
+    rows = [[name, str(value)] for name, value in facts.items() if value not in (None, "")]
+    return Grid(title="", headers=[f"Run {run.id}", run.label], rows=rows, text_columns=(0, 1))
+
+
+def sample_grid(db: Database, run: Run) -> Grid:
+    """A few answers, wrong ones first, with the ids that open them."""
+    records = transcripts.answer_records(db, run, range(min(run.question_count, 200)))
+    records.sort(key=lambda record: record["correct"] != 0)
+    rows = [[r["question_id"], _mark(r), shorten(r["question"], 64)] for r in records[:_ANSWERS_LISTED]]
+    notes = [f"To read one with its grades: markscheme runs answer {run.id} QUESTION"] if rows else []
+    return Grid(
+        title="Some answers", headers=["Question", "Mark", ""], rows=rows, text_columns=(0, 1, 2), notes=notes
+    )
+
+
+def failures_grid(db: Database, run: Run) -> Grid:
+    groups = transcripts.failures_by_cause(db, run)
+    rows = [
+        [
+            *(group["model"], group["cause"], f"{group['count']:,}", "no" if group["for_good"] else "yes"),
+            f"{group['question_id']}: {shorten(group['message'] or '', 300)}",
+        ]
+        for group in groups
+    ]
+    notes = [] if rows else ["Nothing failed."]
+    if any(group["for_good"] for group in groups):
+        notes.append(f"To try again what is no longer owed: --resume --run {run.id} --retry-rejected")
+    headers = ["Model", "Cause", "Count", "Owed", "For example"]
+    return Grid(
+        title=f"Failures in run {run.id}", headers=headers, rows=rows, text_columns=(0, 1, 4), notes=notes
+    )
+
+
+def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str, str]]:
+    """One question's answers and all their grades, as headings and text."""
+    position = transcripts.position_of(db, run, question_id)
+    answers, grades = (
+        transcripts.answer_records(db, run, [position]),
+        transcripts.grade_records(db, run, [position]),
+    )
+    if not answers:
+        return [("Not answered yet", f"Run {run.id} still owes this question.")]
+    passages = [
+        (f"Question {answers[0]['question_id']}", answers[0]["question"]),
+        ("Reference", answers[0]["solution"]),
+    ]
+    for answer in answers:
+        repeat = f" {answer['repeat'] + 1}" if run.batch.repeats > 1 else ""
+        facts = filter(
+            None,
+            (_mark(answer), answer["host"], answer["finish_reason"], duration(answer["latency_seconds"])),
+        )
+        for number, turn in enumerate(stored_turns(db, Job(run.id, position, answer["repeat"])), 1):
+            passages.append((f"Turn {number}", _turn_text(turn)))
+        passages.append((f"Reasoning{repeat}", answer["reasoning"]))
+        passages.append(
+            (f"Answer{repeat} ({', '.join(facts)})", answer["error"] or answer["answer"] or "(empty)")
+        )
+        passages += [_grade_passage(grade) for grade in grades if grade["repeat"] == answer["repeat"]]
+    return [(heading, _clipped(text)) for heading, text in passages if text]
+
+
+def _mark(answer: Json) -> str:
+    if answer["status"] != Status.OK:
+        return f"failed: {answer['cause']}"
+    return {1: "right", 0: "wrong"}.get(answer["correct"], "unmarked")
+
+
+def _turn_text(turn: Turn) -> str:
+    calls = [f"{call['function']['name']}({call['function']['arguments']})" for call in turn.reply.tool_calls]
+    observed = [
+        f"  {name}: {value}" for name, value in (turn.observation or {}).items() if value not in (None, "")
+    ]
+    return "\n".join(filter(None, (turn.reply.text, *calls, *observed)))
+
+
+def _grade_passage(grade: Json) -> tuple[str, str]:
+    scores = ", ".join(f"{name} {value:g}" for name, value in grade["scores"].items())
+    lines = [grade["feedback"], grade["final_answer"] and f"Final answer found: {grade['final_answer']}"]
+    if grade["status"] != Status.OK:
+        lines += [f"It replied: {reply}" for reply in grade["raw_replies"]]
+    verdict = scores or (
+        "cannot say" if grade["status"] == Status.ABSTAINED else grade["cause"] or grade["status"]
+    )
+    return f"{grade['evaluator']}: {verdict}", "\n".join(filter(None, lines)) or "(no feedback)"
+
+
+def _clipped(text: str) -> str:
+    hidden = len(text) - _LONGEST_TEXT_SHOWN
+    return (
+        text
+        if hidden <= 0
+        else f"{text[:_LONGEST_TEXT_SHOWN]}\n[{hidden:,} more characters are in answers.csv]"
+    )

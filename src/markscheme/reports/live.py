@@ -1,0 +1,110 @@
+"""Progress while a run works. It follows the database, so it shows only what is safely stored."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Sequence
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.summary import RunSummary, summarise_run
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.errors import StorageError
+from markscheme.records import NANO
+from markscheme.reports.console import plain
+from markscheme.reports.grid import Grid, duration, for_terminal, percent, score
+from markscheme.text import dollars
+
+_SECONDS_BETWEEN_FRAMES = 0.5
+_SECONDS_BETWEEN_LINES = 10
+_IDLE_TIMES_BUSY = 30
+"""A big run is read less often, so that watching it never takes more than a thirtieth of a core."""
+
+
+class LiveProgress:
+    """A rich display on a terminal, and a plain line now and then anywhere else."""
+
+    def __init__(self, db: Database, runs: Sequence[Run], console: Console) -> None:
+        self._db, self._runs, self._console = db, runs, console
+        is_screen = console.is_terminal and not console.is_dumb_terminal
+        self._live = Live(console=console, auto_refresh=False, transient=True) if is_screen else None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._follow, name="progress", daemon=True)
+        self._first: tuple[float, int] | None = None
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._live.start()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        if self._live:
+            with contextlib.suppress(OSError):  # The terminal may have gone.
+                self._live.stop()
+
+    def _follow(self) -> None:
+        pause = 0 if self._live else 2.0
+        while not self._closing.wait(pause):
+            began = time.thread_time()
+            with contextlib.suppress(StorageError, OSError):  # The feeder is the one to report these.
+                self._show([summarise_run(self._db, run) for run in self._runs])
+            least = _SECONDS_BETWEEN_FRAMES if self._live else _SECONDS_BETWEEN_LINES
+            # The first reading also pays for imports.
+            pause = max(least, _IDLE_TIMES_BUSY * (time.thread_time() - began) if pause else 0)
+
+    def _show(self, summaries: Sequence[RunSummary]) -> None:
+        bars = {
+            "Answers": (
+                sum(s.answered + s.failed_answers for s in summaries),
+                sum(s.expected_answers for s in summaries),
+            ),
+            "Grades": (
+                sum(s.graded + s.failed_evaluations for s in summaries),
+                sum(s.expected_evaluations for s in summaries),
+            ),
+        }
+        bars = {name: counts for name, counts in bars.items() if counts[1]}
+        status = self._status(summaries)
+        if self._live:
+            self._live.update(
+                Group(_bars(bars), "", for_terminal(_scores(summaries)), "", plain(status)), refresh=True
+            )
+        else:
+            progress = ", ".join(f"{name.lower()} {done:,}/{total:,}" for name, (done, total) in bars.items())
+            means = ", ".join(score(s.overall) if s.overall else percent(s.accuracy) for s in summaries)
+            self._console.print(plain(f"{progress.capitalize()} · so far {means} · {status}"), soft_wrap=True)
+
+    def _status(self, summaries: Sequence[RunSummary]) -> str:
+        spending = [part for summary in summaries for part in summary.spending]
+        cap = self._runs[0].batch.cap_nano
+        owed, now = sum(summary.owed for summary in summaries), time.monotonic()
+        self._first = self._first or (now, owed)
+        done = self._first[1] - owed
+        parts = (
+            f"spent {describe_cost(spending)}" + ("" if cap is None else f" of {dollars(cap / NANO)}"),
+            f"retries {sum(part.failed_requests for part in spending):,}",
+            f"failed {sum(s.failed_answers + s.failed_evaluations for s in summaries):,}",
+            f"about {duration(owed * (now - self._first[0]) / done)} left" if done > 0 else "",
+        )
+        return " · ".join(filter(None, parts))
+
+
+def _bars(bars: dict[str, tuple[int, int]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    for name, (done, total) in bars.items():
+        table.add_row(name, ProgressBar(total, done, width=40, complete_style="cyan"), f"{done:,}/{total:,}")
+    return table
+
+
+def _scores(summaries: Sequence[RunSummary]) -> Grid:
+    rows = [[s.run.label, score(s.overall), percent(s.accuracy), f"{s.answered:,}"] for s in summaries]
+    return Grid(title="", headers=["So far", "Overall", "Accuracy", "Answered"], rows=rows)

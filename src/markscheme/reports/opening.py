@@ -1,0 +1,118 @@
+"""What a run says before it spends anything, and what a dry run shows instead of spending."""
+
+import json
+
+from markscheme.analysis.breakdowns import questions_by_source
+from markscheme.database.batches import BENCHMARK, Run
+from markscheme.llm.providers import LOCAL_PROVIDER
+from markscheme.records import NANO, Request
+from markscheme.reports.console import say, show
+from markscheme.reports.grid import Grid, show_grids
+from markscheme.runs.ceiling import Ceiling
+from markscheme.runs.invocation import Invocation
+from markscheme.tasks import build_task
+from markscheme.text import counted, dollars
+
+_SOURCES_LISTED = 12
+_LONGEST_PROMPT_SHOWN = 8_000
+
+
+def announce(invocation: Invocation) -> None:
+    runs, options = invocation.runs, invocation.options
+    batch, first = runs[0].batch, runs[0]
+    for notice in invocation.notices:
+        say(notice, "yellow")
+    sources = questions_by_source(invocation.db, first)
+    repeats = f", {batch.repeats} times each" if batch.repeats > 1 else ""
+    say(f"{counted(first.question_count, 'question')} from {counted(len(sources), 'file')}{repeats}", "bold")
+    for source, count in sources[:_SOURCES_LISTED]:
+        say(f"  {count:>6,}  {source}")
+    if rest := sources[_SOURCES_LISTED:]:
+        say(f"  {sum(count for _, count in rest):>6,}  in {counted(len(rest), 'other file')}")
+    for run in runs if first.student.name else ():
+        name = "Student" if options.dry_run else f"{'Resuming run' if options.resume else 'Run'} {run.id}"
+        limit = invocation.directory.limit_in_force(run.student)
+        say(f"{name}: {run.label}, at most {limit:,} tokens a reply")
+    say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}")
+    pilot = f" A pilot of {counted(first.end, 'random question')}." if batch.horizon else ""
+    cap = (
+        "No spending cap (--max-cost sets one)."
+        if batch.cap_nano is None
+        else f"Cap: {dollars(batch.cap_nano / NANO)}."
+    )
+    say(f"Calls to make: {_calls(invocation)}.{pilot} {cap}")
+    for warning in _warnings(invocation):
+        say(f"Warning: {warning}", "yellow")
+
+
+def show_dry_run(invocation: Invocation) -> None:
+    totals, counts, samples = Ceiling(invocation.db, invocation.directory, invocation.runs).of_all_owed()
+    for role, request in samples.items():
+        show(f"\n──── One {role} prompt ────", "bold")
+        show(_as_text(request))
+    show("")
+    rows = [
+        [model, role, f"{counts[model, role]:,}", dollars(None if nano is None else nano / NANO)]
+        for (model, role), nano in totals.items()
+    ]
+    ceiling = None if None in totals.values() else sum(filter(None, totals.values())) / NANO
+    note = (
+        "The ceiling has every reply run to its token limit, retries aside. Most runs cost far less: "
+        "--pilot 20 measures it. Nothing was spent."
+    )
+    title = f"Cost ceiling: {dollars(ceiling)}"
+    show_grids(
+        [
+            Grid(
+                title=title,
+                headers=["Model", "Role", "Calls", "At most"],
+                rows=rows,
+                text_columns=(0, 1),
+                notes=[note],
+            )
+        ]
+    )
+
+
+def _calls(invocation: Invocation) -> str:
+    def grades(run: Run) -> int:
+        owed = invocation.owed[run.id]
+        return sum(owed.answers + owed.grades.get(judge.id, 0) for judge in run.judges)
+
+    turns = max(build_task(run.task).most_turns for run in invocation.runs)
+    answers = sum(invocation.owed[run.id].answers for run in invocation.runs if run.student.name)
+    each = f" (up to {turns} turns each)" if turns > 1 and answers else ""
+    return f"{counted(answers, 'answer')}{each} and {counted(sum(map(grades, invocation.runs)), 'grade')}"
+
+
+def _warnings(invocation: Invocation) -> list[str]:
+    directory, runs = invocation.directory, invocation.runs
+    judges = {
+        directory.canonical(judge.model.name): judge for run in runs for judge in run.judges if judge.model
+    }
+    students = [run.student.name for run in runs if run.batch.kind == BENCHMARK]
+    warnings = [
+        f"{name} grades its own answers, and models tend to favour their own. Add another judge."
+        for name in dict.fromkeys(students)
+        if directory.canonical(name) in judges
+    ]
+    if any(directory.locate(name)[0].name == LOCAL_PROVIDER and "smollm" in name.lower() for name in judges):
+        warnings.append(
+            "a judge this small is a demonstration, and is often wrong. Trust the accuracy, not its scores."
+        )
+    return warnings
+
+
+def _as_text(request: Request) -> str:
+    parts = []
+    for message in request.messages:
+        content = message["content"]
+        text = (
+            content
+            if isinstance(content, str)
+            else "\n".join(part.get("text", "[image]") for part in content)
+        )
+        if len(text) > _LONGEST_PROMPT_SHOWN:
+            text = f"{text[:_LONGEST_PROMPT_SHOWN]}\n[{len(text) - _LONGEST_PROMPT_SHOWN:,} more characters]"
+        parts.append(f"[{message['role']}]\n{text}" if len(request.messages) > 1 else text)
+    return "\n\n".join(parts + [f"[tool] {json.dumps(tool['function'])}" for tool in request.tools])

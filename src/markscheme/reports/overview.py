@@ -1,0 +1,75 @@
+"""Which tables make up an analysis, in the order of their worth to a reader."""
+
+from collections.abc import Callable, Sequence
+
+from markscheme.analysis.tables import Analysis
+from markscheme.reports import scores
+from markscheme.reports.by_task import reporter_for, task_grids
+from markscheme.reports.console import console, show
+from markscheme.reports.grid import Grid, for_markdown, for_terminal, markdown_text, show_grids
+
+SCREEN_LINES = 40
+
+SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
+    "criterion": lambda analysis: [scores.criteria_grid(analysis.summaries)],
+    "evaluator": lambda analysis: [scores.evaluators_grid(analysis)],
+    "cost": lambda analysis: [scores.costs_grid(analysis.summaries)],
+    "difficulty": lambda analysis: [scores.group_grid(analysis, "difficulty")],
+    "topic": lambda analysis: [scores.group_grid(analysis, "topic")],
+    "source": lambda analysis: [scores.group_grid(analysis, "source_file")],
+    "speed": lambda analysis: [scores.speed_grid(analysis.summaries)],
+}
+
+
+def headline(analysis: Analysis, *, in_full: bool = False) -> list[Grid]:
+    """Needs neither pandas nor any text, so a run can end with it."""
+    summaries = analysis.summaries
+    unreported = [summary for summary in summaries if not reporter_for(summary.run)]
+    extra = [
+        scores.repeats_grid(summaries),
+        *task_grids(analysis, in_full=in_full),
+        scores.other_scores_grid(unreported),
+    ]
+    return [scores.scores_grid(summaries, _unlike_runs(analysis)), *_filled(extra)]
+
+
+def sections(analysis: Analysis, names: Sequence[str]) -> list[Grid]:
+    return _filled([grid for name in names for grid in SECTIONS[name](analysis)])
+
+
+def show_one_screen(analysis: Analysis) -> None:
+    """The scores, then as many other tables as fit, then how to see the rest."""
+    grids, left_out = headline(analysis), []
+    for name in SECTIONS:
+        more = sections(analysis, [name])
+        if _height([*grids, *more]) + 2 <= SCREEN_LINES:
+            grids += more
+        elif more:
+            left_out.append(name)
+    show_grids(grids)
+    if left_out:
+        show(f"\nMore: --by {','.join(left_out)}, or --all.", "dim")
+
+
+def as_markdown(title: str, grids: Sequence[Grid]) -> str:
+    return "\n\n".join([f"# {markdown_text(title)}", *map(for_markdown, grids)]) + "\n"
+
+
+def _filled(grids: Sequence[Grid]) -> list[Grid]:
+    return [grid for grid in grids if grid.rows or grid.notes]
+
+
+def _height(grids: Sequence[Grid]) -> int:
+    out = console()
+    return sum(len(out.render_lines(for_terminal(grid))) + 1 for grid in grids) - 1
+
+
+def _unlike_runs(analysis: Analysis) -> list[str]:
+    alike: dict[object, list[str]] = {}
+    for results in analysis.results:
+        setting = (int(results.versions.sum()), frozenset(member.id for member in results.run.evaluators))
+        alike.setdefault(setting, []).append(str(results.run.id))
+    if len(alike) < 2:
+        return []
+    groups = " | ".join(", ".join(ids) for ids in alike.values())
+    return [f"These runs had different questions or judges. Compare scores only within a group: {groups}."]

@@ -1,0 +1,170 @@
+"""The tables of scores, speed and cost, and the notes that say what is missing from them."""
+
+from collections.abc import Sequence
+
+from markscheme.analysis.results import ACCURACY, OVERALL
+from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.statistics.means import Estimate
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.tables import Analysis
+from markscheme.database.batches import Run
+from markscheme.records import Json
+from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent, score
+from markscheme.text import counted, dollars
+
+
+def name_of(run: Run) -> str:
+    return f"{run.id} {run.label}"
+
+
+def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> Grid:
+    has_judges = any(summary.run.judges for summary in summaries)
+    rows = [
+        [
+            name_of(s.run),
+            *([score(s.overall), f"{s.graded:,}/{s.expected_evaluations:,}"] if has_judges else []),
+            percent(s.accuracy),
+            f"{s.answered:,}/{s.expected_answers:,}",
+            describe_cost(s.spending),
+        ]
+        for s in summaries
+    ]
+    return Grid(
+        title="Scores, with 95% intervals",
+        headers=["Run", *(["Overall", "Graded"] if has_judges else []), "Accuracy", "Answered", "Cost"],
+        rows=rows,
+        notes=[*notes, *(f"Run {s.run.id}: {' '.join(said)}" for s in summaries if (said := caveats(s)))],
+    )
+
+
+def caveats(summary: RunSummary) -> list[str]:
+    """Whatever a reader must know before quoting the run's figures."""
+    said, run = [], summary.run
+    failed = [(summary.failed_answers, "answer"), (summary.failed_evaluations, "grade")]
+    if failures := " and ".join(counted(number, noun) for number, noun in failed if number):
+        for_good = summary.rejected_answers + summary.rejected_evaluations
+        ending = f" ({for_good:,} for good)" if for_good else ""
+        said.append(
+            f"{failures} failed{ending}, and count in no mean; see `markscheme runs failures {run.id}`."
+        )
+    if summary.cannot_say:
+        said.append(
+            f"The checker cannot say on {counted(summary.cannot_say, 'answer')}, left out of accuracy."
+        )
+    if summary.cut_off:
+        limit = run.student.max_tokens or 0
+        said.append(
+            f"{counted(summary.cut_off, 'answer')} hit the limit of {limit:,} tokens and "
+            f"{'was' if summary.cut_off == 1 else 'were'} marked as written; "
+            f"--resume --run {run.id} --max-tokens {2 * limit} redoes only those."
+        )
+    if apart := summary.overall_unreferenced:
+        said.append(
+            f"Apart from these, {counted(apart.count, 'question')} with no reference scored {score(apart)}."
+        )
+    if summary.is_unreferenced and summary.overall:
+        said.append("The judges had no reference to grade against.")
+    if lost := sum(part.possibly_billed_usd for part in summary.spending):
+        said.append(f"Requests whose reply was lost may have cost up to {dollars(lost)} more.")
+    return said
+
+
+def criteria_grid(summaries: Sequence[RunSummary]) -> Grid:
+    names = list(dict.fromkeys(name for summary in summaries for name in summary.criteria))
+    rows = [
+        [name_of(s.run), *(score(s.criteria.get(name)) for name in names)] for s in summaries if s.criteria
+    ]
+    if len(names) > 3:  # Too many to set side by side.
+        rows = [[name_of(s.run), name, score(mean)] for s in summaries for name, mean in s.criteria.items()]
+        return Grid(
+            title="By criterion", headers=["Run", "Criterion", "Mean"], rows=rows, text_columns=(0, 1)
+        )
+    return Grid(title="By criterion", headers=["Run", *map(str.capitalize, names)], rows=rows)
+
+
+def other_scores_grid(summaries: Sequence[RunSummary]) -> Grid:
+    rows = [[name_of(s.run), name, score(mean)] for s in summaries for name, mean in s.other_scores.items()]
+    return Grid(title="Other scores", headers=["Run", "Score", "Mean"], rows=rows, text_columns=(0, 1))
+
+
+def repeats_grid(summaries: Sequence[RunSummary]) -> Grid:
+    rows = [
+        [name_of(s.run), str(s.run.batch.repeats), percent(s.pass_at_k), percent(s.pass_all_k)]
+        for s in summaries
+        if s.pass_at_k
+    ]
+    return Grid(
+        title="Over repeats", headers=["Run", "k", "pass@k: any right", "pass^k: all right"], rows=rows
+    )
+
+
+def speed_grid(summaries: Sequence[RunSummary]) -> Grid:
+    rows = [
+        [
+            name_of(s.run),
+            *map(duration, (s.latency_median, s.latency_p95, s.first_token_median)),
+            figure(s.tokens_per_second, ",.0f"),
+            dollars(s.student_cost_usd),
+            ABSENT if s.cost_per_correct is None else dollars(s.cost_per_correct),
+        ]
+        for s in summaries
+        if s.answered
+    ]
+    headers = ["Run", "Median", "95th pct", "First token", "Tokens/s", "Cost", "Per correct"]
+    return Grid(title="The student's own speed and cost", headers=headers, rows=rows)
+
+
+def costs_grid(summaries: Sequence[RunSummary]) -> Grid:
+    rows = [
+        [
+            *(str(s.run.id), part.model, part.role, f"{part.requests:,}"),
+            *(
+                figure(tokens, ",")
+                for tokens in (part.prompt_tokens, part.completion_tokens, part.total_tokens)
+            ),
+            describe_cost([part]),
+        ]
+        for s in summaries
+        for part in s.spending
+    ]
+    total = describe_cost(part for summary in summaries for part in summary.spending)
+    headers = ["Run", "Model", "Role", "Requests", "Tokens in", "Tokens out", "Total", "Cost"]
+    return Grid(title=f"Tokens and cost: {total} in all", headers=headers, rows=rows, text_columns=(0, 1, 2))
+
+
+def evaluators_grid(analysis: Analysis) -> Grid:
+    names = list(dict.fromkeys(name for summary in analysis.summaries for name in summary.criteria))
+    names = [*(names if len(names) <= 3 else []), OVERALL]
+    rows = [
+        [str(row["run"]), row["evaluator"], f"{row['evaluations']:,}", f"{row['failed_evaluations']:,}"]
+        + [figure(row[name]) for name in names]
+        for row in analysis.rows("by_evaluator")
+    ]
+    headers = ["Run", "Evaluator", "Graded", "Failed", *map(str.capitalize, names)]
+    return Grid(title="By evaluator", headers=headers, rows=rows, text_columns=(0, 1))
+
+
+def group_grid(analysis: Analysis, key: str) -> Grid:
+    """Empty where the questions are all in one group, which would only repeat the scores."""
+    records = list(analysis.rows(f"by_{key}"))
+    places = {group: place for place, group in enumerate(dict.fromkeys(record[key] for record in records))}
+    has_judges = any(record[OVERALL] is not None for record in records)
+    rows = [
+        [
+            *(record[key], f"{record['run']} {record['label']}", f"{record['questions']:,}"),
+            *([score(_estimate(record, OVERALL))] if has_judges else []),
+            percent(_estimate(record, ACCURACY)),
+        ]
+        for record in sorted(records, key=lambda record: places[record[key]])
+    ]
+    name = key.replace("_", " ")
+    headers = [name.capitalize(), "Run", "Questions", *(["Overall"] if has_judges else []), "Accuracy"]
+    return Grid(
+        title=f"By {name}", headers=headers, rows=rows if len(places) > 1 else [], text_columns=(0, 1)
+    )
+
+
+def _estimate(record: Json, name: str) -> Estimate | None:
+    if record[name] is None:
+        return None
+    return Estimate(record[name], record[f"{name}_low"], record[f"{name}_high"], record["questions"])

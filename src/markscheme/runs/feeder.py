@@ -1,0 +1,143 @@
+"""Page through the owed work in question order, and keep an engine supplied with a bounded window of it."""
+
+import itertools
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.database.owed import owed_jobs
+from markscheme.engines import Engine, Lane
+from markscheme.records import Job, Status
+from markscheme.runs.breakers import Breakers
+from markscheme.runs.budget import Budget
+from markscheme.work import Halt, Outcome
+
+log = logging.getLogger(__name__)
+
+_POSITIONS_A_PAGE = 500
+_LONGEST_BACKLOG = 2_000
+
+
+class Feeder:
+    """Each unit is tried once an invocation, so a failure waits for the next `--resume`."""
+
+    def __init__(
+        self,
+        db: Database,
+        runs: Sequence[Run],
+        engine: Engine,
+        *,
+        start: int,
+        pool_sizes: tuple[int, int],
+        budget: Budget | None,
+    ) -> None:
+        self._db, self._engine, self._budget = db, engine, budget
+        self._runs = {run.id: run for run in runs}
+        self._lanes: dict[tuple[int, int | None], Lane] = {
+            (run.id, None): Lane("student", run.label) for run in runs
+        }
+        for run in runs:
+            for member in run.evaluators:
+                self._lanes[run.id, member.id] = Lane("judge" if member.model else "free", member.name)
+        self._live_lanes = set(self._lanes.values())
+        answering, judging = pool_sizes
+        self._answer_window, self._judge_window = 2 * answering, 2 * judging + answering
+        self._backlog: Counter[Lane] = Counter()
+        self._open: Counter[int] = Counter()
+        self._breakers = Breakers(db)
+        self._questions = self._owed_by_question(start)
+        self._next: list[Job] = []
+        self._is_stopping = False
+        self.is_capped = False
+        self.reasons: list[str] = []
+        """Why work was left undone, for the user."""
+
+    def stop(self, reason: str) -> None:
+        if not self._is_stopping:
+            self._is_stopping = True
+            self.reasons.append(reason)
+            self._engine.stop()
+
+    def step(self, wait_seconds: float) -> list[Outcome] | None:
+        """Top the engine up, and take in what it has finished. None once there is nothing left to wait for."""
+        self._feed()
+        if not self._open:
+            return None
+        outcomes = self._engine.collect(wait_seconds)
+        for outcome in outcomes:
+            self._take_in(outcome)
+        return outcomes
+
+    def _owed_by_question(self, start: int) -> Iterator[list[Job]]:
+        for first in range(start, max(run.end for run in self._runs.values()), _POSITIONS_A_PAGE):
+            jobs = [
+                job
+                for run in self._runs.values()
+                for job in owed_jobs(self._db, run, first, first + _POSITIONS_A_PAGE)
+            ]
+            jobs.sort(key=lambda job: job.position)
+            yield from (list(group) for _, group in itertools.groupby(jobs, lambda job: job.position))
+
+    def _feed(self) -> None:
+        while not self._is_stopping and self._has_room():
+            if not self._next:
+                if (jobs := next(self._questions, None)) is None:
+                    return
+                self._next = [job for job in jobs if self._is_wanted(job)]
+            elif self._budget and not self._budget.admits(self._next, self._open):
+                if self._open:
+                    return
+                # What is left may still grade answers that are already stored.
+                self.is_capped, self._next = True, []
+            else:
+                for job in self._next:
+                    self._submit(job)
+                self._next = []
+
+    def _is_wanted(self, job: Job) -> bool:
+        return self._lane(job) in self._live_lanes and not (self.is_capped and job.evaluator_id is None)
+
+    def _has_room(self) -> bool:
+        answering = sum(waiting for lane, waiting in self._backlog.items() if lane.pool == "student")
+        judging = [self._backlog[lane] for lane in self._live_lanes if lane.pool == "judge"] or [0]
+        # Answers keep pace with the quickest judge, so that a throttled one starves nobody.
+        # Under a cap they wait for the slowest, whose grades the money must still cover.
+        pace = max(judging) if self._budget else min(judging)
+        longest = max(self._backlog.values(), default=0)
+        is_bounded = longest < _LONGEST_BACKLOG + self._judge_window
+        return answering < self._answer_window and pace < self._judge_window and is_bounded
+
+    def _lane(self, job: Job) -> Lane:
+        return self._lanes[job.run_id, job.evaluator_id]
+
+    def _submit(self, job: Job) -> None:
+        lane = self._lane(job)
+        if lane in self._live_lanes and not self._is_stopping:
+            self._backlog[lane] += 1
+            self._open[job.position] += 1
+            self._engine.submit(job, lane)
+
+    def _take_in(self, outcome: Outcome) -> None:
+        job, lane = outcome.job, self._lane(outcome.job)
+        if job.evaluator_id is None and outcome.status is Status.OK:
+            for member in self._runs[job.run_id].evaluators:
+                self._submit(Job(job.run_id, job.position, job.repeat, member.id))
+        self._backlog[lane] -= 1
+        self._open[job.position] -= 1
+        if not self._open[job.position]:
+            del self._open[job.position]
+        if outcome.halt is Halt.RUN or (outcome.halt is Halt.CAP and outcome.message):
+            self.stop(outcome.message)
+        elif outcome.halt is Halt.CAP:
+            self.is_capped = True
+            self._next = [job for job in self._next if self._is_wanted(job)]
+        elif outcome.status and lane in self._live_lanes and (trip := self._breakers.note(lane, outcome)):
+            if trip.stops_the_run:
+                self.stop(trip.message)
+            else:
+                log.warning("%s", trip.message)
+                self.reasons.append(trip.message)
+                self._live_lanes.remove(lane)
+                self._engine.drop(lane)

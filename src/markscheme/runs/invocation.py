@@ -1,0 +1,139 @@
+"""One command's hold on a batch: checked, stored, locked, and ready to be worked on."""
+
+import contextlib
+import dataclasses
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from markscheme.database import Database
+from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs, reloaded
+from markscheme.database.locks import BatchLock
+from markscheme.database.owed import Owed, count_owed, is_unfinished
+from markscheme.errors import InputError
+from markscheme.llm.directory import Directory
+from markscheme.runs import plan as planning
+from markscheme.runs.ceiling import require_prices
+from markscheme.runs.options import DEFAULT_RESULTS_DIR, RunOptions
+from markscheme.runs.plan import Plan
+from markscheme.runs.resume import apply_changes, runs_to_resume
+from markscheme.settings import Settings
+
+Planner = Callable[[RunOptions, Directory], Plan]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Invocation:
+    db: Database
+    directory: Directory
+    options: RunOptions
+    """With the batch's remembered options filled in."""
+    runs: Sequence[Run]
+    owed: Mapping[int, Owed]
+    """By run, at the start."""
+    notices: Sequence[str]
+    lock: BatchLock | None
+    """None in a dry run."""
+
+
+@contextlib.contextmanager
+def invoke(options: RunOptions, planner: Planner = planning.plan_benchmark) -> Iterator[Invocation | None]:
+    """Start or resume a batch; None if a resume finds nothing owed. A dry run leaves no trace."""
+    with contextlib.ExitStack() as held:
+        yield _resume(options, held) if options.resume else _start(options, planner, held)
+
+
+def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) -> Invocation:
+    directory = _directory(options)
+    if options.like:
+        with Database(options.db, create=False) as history:
+            earlier = find_run(history, options.like, kind=BENCHMARK)
+            plan = planning.plan_like(history, earlier, options, directory)
+        options = options.over(earlier.batch.settings)
+        options = dataclasses.replace(options, repeats=options.repeats or earlier.batch.repeats)
+        if options.max_cost is None and earlier.batch.cap_nano is not None:
+            options = dataclasses.replace(options, max_cost=earlier.batch.cap_nano / 1e9)
+        directory = _directory(options) if options.requests_per_minute else directory
+    else:
+        plan = planner(options, directory)
+    if options.max_cost is not None:
+        require_prices(directory, plan.runs)
+    planning.check_machine(plan)
+    if options.dry_run:
+        db = held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
+    else:
+        db = held.enter_context(Database(options.db))
+        _check_results_dir(options)
+    runs = planning.store_plan(db, plan, options)
+    lock = None if options.dry_run else held.enter_context(BatchLock(db, runs[0].batch.id))
+    return _invocation(db, directory, options, runs, [*plan.notices, *_unfinished_twin(db, runs[0])], lock)
+
+
+def _resume(options: RunOptions, held: contextlib.ExitStack) -> Invocation | None:
+    db = held.enter_context(Database(options.db, create=False))
+    runs = runs_to_resume(db, options, _directory(options))
+    if not runs:
+        return None
+    lock = held.enter_context(BatchLock(db, runs[0].batch.id))
+    runs = reloaded(db, runs)  # The process that held the lock may have changed them.
+    whole = options.over(runs[0].batch.settings)
+    directory = _directory(whole)
+    if options.dry_run:
+        held.enter_context(db.rehearsal())
+    else:
+        _check_results_dir(whole)
+    notices = apply_changes(db, runs, options, directory)
+    return _invocation(db, directory, whole, reloaded(db, runs), notices, None if options.dry_run else lock)
+
+
+def _invocation(
+    db: Database,
+    directory: Directory,
+    options: RunOptions,
+    runs: Sequence[Run],
+    notices: Sequence[str],
+    lock: BatchLock | None,
+) -> Invocation:
+    owed = {run.id: count_owed(db, run) for run in runs}
+    for run in runs:
+        # Only the models with work to do need a key, or a server started.
+        answers, grades = owed[run.id].answers, owed[run.id].grades
+        needed = [run.student] if answers and run.student.name else []
+        needed += [judge.model for judge in run.judges if judge.model and (answers or judge.id in grades)]
+        for settings in needed:
+            directory.model(settings.name)
+    if runs[0].batch.cap_nano is not None:
+        require_prices(directory, [run for run in runs if owed[run.id]])
+    return Invocation(
+        db=db, directory=directory, options=options, runs=runs, owed=owed, notices=notices, lock=lock
+    )
+
+
+def _directory(options: RunOptions) -> Directory:
+    return Directory(
+        Settings.load(), requests_per_minute=options.requests_per_minute, offline=options.dry_run
+    )
+
+
+def _check_results_dir(options: RunOptions) -> None:
+    folder = Path(options.results_dir or DEFAULT_RESULTS_DIR).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write results in {folder}: {error.strerror}. Name another --results-dir."
+        ) from error
+
+
+def _unfinished_twin(db: Database, new: Run) -> list[str]:
+    for run in reversed(list_runs(db, kind=new.batch.kind)):
+        is_twin = run.batch.fingerprint == new.batch.fingerprint and run.batch.id != new.batch.id
+        if is_twin and is_unfinished(db, run):
+            return [
+                f"Run {run.id} has the same settings and is unfinished. "
+                "This new run buys its answers afresh; "
+                f"to continue that one instead, press Ctrl-C and use --resume --run {run.id}."
+            ]
+    return []

@@ -1,0 +1,198 @@
+"""Turn options and files into the runs of a new batch, checking everything before anything is spent."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from markscheme.database import Database, changes, tables
+from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, list_runs, stored_questions
+from markscheme.database.rows import batch_values, run_values
+from markscheme.errors import InputError
+from markscheme.evaluators import build_evaluator
+from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
+from markscheme.records import ModelSettings, Question, Spec, Suite
+from markscheme.resources import local_or_bundled
+from markscheme.runs import panel
+from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions, given
+from markscheme.suites.loading import load_suite
+from markscheme.tasks import build_task
+from markscheme.tasks.chat import ChatTask
+from markscheme.text import digest, printable, read_text
+
+DEFAULT_STUDENT_PROMPT = "prompts/student_prompt.md"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlannedRun:
+    label: str
+    student: ModelSettings
+    task: Spec
+    evaluators: Sequence[RunEvaluator]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    kind: str = BENCHMARK
+    runs: Sequence[PlannedRun]
+    questions: Sequence[Question]
+    notices: Sequence[str] = ()
+
+
+def read_suite(options: RunOptions) -> Suite:
+    return load_suite(local_or_bundled(options.data_dir or DEFAULT_DATA_DIR), options.suite)
+
+
+def plan_benchmark(options: RunOptions, directory: Directory) -> Plan:
+    suite = read_suite(options)
+    tasks = tasks_for(suite, options)
+    # A suite that marks its own answers needs no paid judge, unless one is named.
+    usual_judges = suite.judges or ([DEFAULT_MODEL] if suite.rubric or not suite.tasks else [])
+    names = usual_judges if options.evaluator_models is None else options.evaluator_models
+    evaluators = panel.free_evaluators(suite.evaluators or [panel.CHECKER], options)
+    rubric = panel.read_rubric(options.evaluation_prompt, suite.rubric) if names else ""
+    wanted = _student_settings(options, ModelSettings(name=""))
+    students = [
+        directory.settings_for(name, wanted, suite.max_tokens or DEFAULT_STUDENT_TOKENS)
+        for name in options.student_model or suite.models or [DEFAULT_MODEL]
+    ]
+    evaluators += panel.judges(names, rubric, options, directory) if names else []
+    runs = _runs(students, tasks, evaluators, options.label, directory)
+    return Plan(runs=runs, questions=suite.questions, notices=suite.notices)
+
+
+def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Directory) -> Plan:
+    """A new run with an earlier one's stored questions and settings, except where the options differ."""
+    if options.data_dir or given(options.suite):
+        suite = read_suite(options.over(earlier.batch.settings))
+    else:
+        in_file_order = sorted(stored_questions(db, earlier), key=lambda stored: stored[1])
+        own_task = {} if earlier.task["kind"] == "chat" else {"": earlier.task}
+        suite = Suite(kind="stored", questions=[stored[2] for stored in in_file_order], tasks=own_task)
+    is_same_task = not (suite.tasks or options.student_prompt) and earlier.task["kind"] == "chat"
+    tasks = {"": earlier.task} if is_same_task else tasks_for(suite, options)
+    wanted = _student_settings(options, earlier.student)
+    names = options.student_model or [earlier.student.name]
+    students = [directory.settings_for(name, wanted, DEFAULT_STUDENT_TOKENS) for name in names]
+    evaluators = changed_panel(earlier, suite.evaluators, options, directory)
+    runs = _runs(students, tasks, evaluators, options.label, directory)
+    if not (options.label or options.student_model) and len(runs) == 1:
+        runs = [dataclasses.replace(runs[0], label=earlier.label)]
+    return Plan(runs=runs, questions=suite.questions, notices=suite.notices)
+
+
+def changed_panel(
+    run: Run, own: Sequence[Spec], options: RunOptions, directory: Directory
+) -> list[RunEvaluator]:
+    """The run's evaluators, with the changes that the options and a suite's `own` evaluators make."""
+    stored = [member.spec for member in run.evaluators if not member.model]
+    specs = [*(spec for spec in stored if spec["kind"] == "custom"), *own] if own else stored
+    evaluators = panel.free_evaluators(specs, options)
+    names = (
+        [judge.name for judge in run.judges] if options.evaluator_models is None else options.evaluator_models
+    )
+    if names:
+        rubric = panel.read_rubric(
+            options.evaluation_prompt, run.judges[0].spec["prompt"] if run.judges else None
+        )
+        evaluators += panel.judges(names, rubric, options, directory, run.judges)
+    return evaluators
+
+
+def tasks_for(suite: Suite, options: RunOptions) -> Mapping[str, Spec]:
+    """Each way of asking, by the name that tells its run from the others."""
+    if suite.tasks:
+        if options.student_prompt:
+            raise InputError(f"{suite.kind} questions bring their own prompt. Leave out --student-prompt.")
+        return suite.tasks
+    files = [local_or_bundled(name) for name in options.student_prompt or [DEFAULT_STUDENT_PROMPT]]
+    stems = Counter(file.stem for file in set(files))
+    return {file.stem if stems[file.stem] == 1 else file.as_posix(): _chat_task(file) for file in files}
+
+
+def check_machine(plan: Plan) -> None:
+    """Raise SetupError if a compiler or a sandbox is missing, so that no run is left half made."""
+    for run in plan.runs:
+        build_task(run.task).prepare()
+        for member in run.evaluators:
+            if not member.model:
+                build_evaluator(member.spec).prepare()
+
+
+def fingerprint(plan: Plan, options: RunOptions) -> str:
+    """Equal for two commands that would buy the same things."""
+    runs = [
+        (dataclasses.asdict(run.student), run.task, [member.id for member in run.evaluators])
+        for run in plan.runs
+    ]
+    questions = sum(question.version for question in plan.questions)
+    return digest([plan.kind, runs, questions, options.repeats or 1])
+
+
+def store_plan(db: Database, plan: Plan, options: RunOptions) -> list[Run]:
+    started = tables.now()
+    batch = batch_values(
+        started,
+        kind=plan.kind,
+        fingerprint=fingerprint(plan, options),
+        seed=options.suite.seed,
+        repeats=options.repeats or 1,
+        horizon=options.pilot,
+        cap_nano=options.cap_nano,
+        settings=options.to_remember(),
+    )
+
+    def store(connection: sa.Connection) -> int:
+        batch_id = changes.insert_returning_id(connection, tables.batches, batch)
+        run_ids = []
+        for run in plan.runs:
+            values = run_values(batch_id, run.label, run.student, run.task, started, 0)
+            run_ids.append(changes.insert_returning_id(connection, tables.runs, values))
+            changes.set_evaluators(connection, run_ids[-1], run.evaluators)
+        changes.append_questions(connection, run_ids, plan.questions, seed=options.suite.seed)
+        return batch_id
+
+    return list_runs(db, batch_id=db.transact(store))
+
+
+def _chat_task(file: Path) -> Spec:
+    text = read_text(file)
+    ChatTask(text, str(file))
+    return {"kind": "chat", "prompt": text}
+
+
+def _student_settings(options: RunOptions, base: ModelSettings) -> ModelSettings:
+    names = [setting.name for setting in dataclasses.fields(ModelSettings)]
+    return dataclasses.replace(
+        base, **{name: value for name, value in given(options).items() if name in names}
+    )
+
+
+def _runs(
+    students: Sequence[ModelSettings],
+    tasks: Mapping[str, Spec],
+    evaluators: Sequence[RunEvaluator],
+    label: str | None,
+    directory: Directory,
+) -> list[PlannedRun]:
+    distinct = {
+        (directory.canonical(student.name), student.reasoning_effort): student for student in students
+    }
+    times_named = Counter(student.name for student in distinct.values())
+    runs = []
+    for student, (variant, task) in itertools.product(distinct.values(), tasks.items()):
+        effort = (
+            f"@{student.reasoning_effort}"
+            if student.reasoning_effort and times_named[student.name] > 1
+            else ""
+        )
+        model = "" if label and len(distinct) == 1 else student.name + effort
+        parts = filter(None, (label, model, variant if len(tasks) > 1 else ""))
+        runs.append(
+            PlannedRun(label=printable(" ".join(parts)), student=student, task=task, evaluators=evaluators)
+        )
+    return runs

@@ -1,0 +1,219 @@
+"""Pick the runs to resume, and apply the user's changes so that only the difference is owed."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from markscheme.database import Database, changes, ledger
+from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs, stored_questions
+from markscheme.database.owed import is_unfinished
+from markscheme.errors import InputError
+from markscheme.llm.directory import Directory
+from markscheme.records import Question, Suite
+from markscheme.runs.ceiling import require_prices
+from markscheme.runs.options import RunOptions, flag, given
+from markscheme.runs.plan import changed_panel, read_suite, tasks_for
+from markscheme.text import counted
+
+RESUMABLE = (BENCHMARK, "audit")
+# Any of these may make work owed on a batch that was finished, or must be checked against it.
+_CHANGES = {
+    *(
+        "evaluator_models",
+        "extra_evaluator",
+        "evaluation_prompt",
+        "data_dir",
+        "suite",
+        "max_tokens",
+        "retry_rejected",
+    ),
+    *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label"),
+}
+
+
+def runs_to_resume(db: Database, options: RunOptions, directory: Directory) -> list[Run]:
+    """Runs of one batch. Empty if nothing was named or changed, and nothing is owed anywhere."""
+    if options.run:
+        return _named_runs(db, options.run, options.student_model, directory)
+    has_changes = bool(_CHANGES & given(options).keys())
+    kinds = (BENCHMARK,) if has_changes else RESUMABLE
+    known = [run for run in list_runs(db, kind=None) if run.batch.kind in kinds and run.task]
+    known.sort(key=lambda run: -run.batch.id)
+    candidates = [list(runs) for _, runs in itertools.groupby(known, lambda run: run.batch.id)]
+    if options.student_model:
+        candidates = [
+            found for runs in candidates if (found := _of_students(runs, options.student_model, directory))
+        ]
+    if not candidates and (options.student_model or has_changes):
+        whose = f" of {' with '.join(options.student_model)}" if options.student_model else ""
+        raise InputError(
+            f"{db.location} has no run{whose} to resume. `markscheme runs` lists what there is; "
+            "to start a new run, leave out --resume."
+        )
+    return next(
+        (runs for runs in candidates if has_changes or any(is_unfinished(db, run) for run in runs)), []
+    )
+
+
+def _named_runs(
+    db: Database, names: Sequence[str], students: Sequence[str] | None, directory: Directory
+) -> list[Run]:
+    runs = list({run.id: run for run in (find_run(db, name) for name in names)}.values())
+    if len({run.batch.id for run in runs}) > 1:
+        raise InputError("Those runs were started by different commands. Resume them one at a time.")
+    if runs[0].batch.kind not in RESUMABLE or not runs[0].task:
+        raise InputError(f"Run {runs[0].id} is not a benchmark, so it cannot be resumed. Name another.")
+    if students and not _of_students(runs, students, directory):
+        raise _refusal(runs[0], "student_model", runs[0].student.name)
+    return sorted(runs, key=lambda run: run.id)
+
+
+def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, directory: Directory) -> list[str]:
+    """Check every change, then make them all in one transaction. Returns what to tell the user."""
+    batch, whole = runs[0].batch, options.over(runs[0].batch.settings)
+    if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & given(options).keys() - {"retry_rejected"})):
+        raise InputError(f"An {batch.kind} resumes as it was started. Leave out {flag(changed[0])}.")
+    suite = read_suite(whole) if options.data_dir or given(options.suite) else None
+    panels, edits = {}, {}
+    for run in runs:
+        _refuse_other_answers(run, options, suite)
+        panels[run.id] = changed_panel(run, suite.evaluators if suite else (), options, directory)
+        edits[run.id] = _differences(db, run, suite.questions) if suite else None
+        if _is_raised(run, options):
+            directory.model(run.student.name)  # A missing key must be found before answers are reopened.
+    cap_nano = batch.cap_nano if options.cap_nano is None else options.cap_nano
+    if options.cap_nano is not None:
+        require_prices(directory, [dataclasses.replace(run, evaluators=panels[run.id]) for run in runs])
+
+    def apply(connection: sa.Connection) -> list[str]:
+        notices = list(suite.notices) if suite else []
+        changes.update_batch(
+            connection, batch.id, cap_nano=cap_nano, horizon=options.pilot, settings=whole.to_remember()
+        )
+        for run in runs:
+            said = _change_run(connection, run, options, panels[run.id], edits[run.id])
+            notices += [f"{run.label}: {notice}" for notice in said]
+        ledger.open_epoch(connection, batch.id)
+        return notices
+
+    return db.transact(apply)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Differences:
+    new: list[Question]
+    replaced: dict[int, Question]
+    regraded: int
+    absent: int
+
+
+def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Differences:
+    unmatched = {question.name: question for question in questions}
+    replaced, regraded, absent = {}, 0, 0
+    for position, _, stored in stored_questions(db, run):
+        current = unmatched.pop(stored.name, None)
+        if current is None:
+            absent += 1
+        elif current != stored:
+            replaced[position] = current
+            regraded += current.version != stored.version
+    return _Differences(list(unmatched.values()), replaced, regraded, absent)
+
+
+def _change_run(
+    connection: sa.Connection,
+    run: Run,
+    options: RunOptions,
+    evaluators: Sequence[RunEvaluator],
+    differences: _Differences | None,
+) -> list[str]:
+    notices = []
+    changes.set_evaluators(connection, run.id, evaluators)
+    if dropped := {judge.name for judge in run.judges} - {member.name for member in evaluators}:
+        notices.append(
+            f"{', '.join(sorted(dropped))} left the panel. The grades are kept, so coming back is free."
+        )
+    if _is_raised(run, options):
+        student = dataclasses.replace(run.student, max_tokens=options.max_tokens)
+        changes.update_run(connection, run.id, student=dataclasses.asdict(student))
+        notices.append(
+            f"{counted(changes.reopen_cut_off_answers(connection, run.id), 'cut-off answer')} to redo."
+        )
+    if options.retry_rejected:
+        notices.append(
+            f"{counted(changes.reopen_rejected(connection, run.id), 'rejected request')} to try again."
+        )
+    if differences:
+        for position, question in differences.replaced.items():
+            changes.replace_question(connection, run.id, position, question)
+        changes.append_questions(
+            connection, [run.id], differences.new, seed=run.batch.seed, start=run.question_count
+        )
+        if differences.new or differences.regraded:
+            new, edited = (
+                counted(len(differences.new), "new question"),
+                counted(differences.regraded, "edited solution"),
+            )
+            notices.append(f"{new} and {edited}.")
+        if differences.absent:
+            notices.append(
+                f"the run keeps {counted(differences.absent, 'question')} that the files no longer give. "
+                "To drop a question, start a new run."
+            )
+    return notices
+
+
+def _is_raised(run: Run, options: RunOptions) -> bool:
+    return (options.max_tokens or 0) > (run.student.max_tokens or 0)
+
+
+def _refuse_other_answers(run: Run, options: RunOptions, suite: Suite | None) -> None:
+    """One run must not hold answers that were asked for in two ways."""
+    student = run.student
+    stored = {
+        "temperature": student.temperature,
+        "reasoning_effort": student.reasoning_effort,
+        "hosts": student.hosts and list(student.hosts),
+        "stream": student.stream,
+        "repeats": run.batch.repeats,
+    }
+    for name, value in given(options).items():
+        if name in stored and (list(value) if name == "hosts" else value) != stored[name]:
+            raise _refusal(run, name, stored[name])
+    if options.max_tokens and options.max_tokens < (student.max_tokens or 0):
+        raise _refusal(run, "max_tokens", student.max_tokens, "A resume can only raise it")
+    if options.label and not run.label.startswith(options.label):
+        raise InputError(f"Run {run.id} is labelled {run.label!r}. To pick a run by its label, use --run.")
+    is_chat = run.task["kind"] == "chat"
+    if options.student_prompt or (suite and (suite.tasks or not is_chat)):
+        offered = tasks_for(suite or Suite(questions=()), options).values()
+        if run.task not in offered:
+            raise InputError(
+                f"Run {run.id} was asked with another prompt or mode, and its answers would be a mixture. "
+                "Leave that change out, or start a new run without --resume."
+            )
+
+
+def _refusal(
+    run: Run, name: str, stored: object, reason: str = "Its answers would be a mixture"
+) -> InputError:
+    was = f"no {flag(name)}" if stored is None or stored is False else f"{flag(name)} {stored}"
+    return InputError(
+        f"Run {run.id} was started with {was}. {reason}: leave {flag(name)} out, "
+        "or start a new run without --resume."
+    )
+
+
+def _of_students(runs: Sequence[Run], names: Sequence[str], directory: Directory) -> list[Run]:
+    """The runs of these students, or none unless every one of them is there."""
+
+    def is_of(run: Run, name: str) -> bool:
+        model = directory.canonical(run.student.name)
+        with_effort = name.removesuffix(f"@{run.student.reasoning_effort}")
+        return model in (directory.canonical(name), directory.canonical(with_effort))
+
+    if not all(any(is_of(run, name) for run in runs) for name in names):
+        return []
+    return [run for run in runs if any(is_of(run, name) for name in names)]

@@ -1,0 +1,21 @@
+"""One question, one reply."""
+
+from collections.abc import Sequence
+
+from markscheme.records import Question, Request, Turn
+from markscheme.tasks import Task
+from markscheme.templates import Prompt, user_message
+
+
+class ChatTask(Task):
+    def __init__(self, prompt: str, origin: str = "The student prompt") -> None:
+        self._prompt = Prompt(prompt, origin, settings=["system"], required=["question"], optional=[])
+        system = self._prompt.settings.get("system")
+        self._opening = [{"role": "system", "content": str(system)}] if system else []
+        self._prompt.render(question="")
+
+    def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
+        if turns:
+            return turns[0].reply.text
+        asked = user_message(self._prompt.render(question=question.text), question.image)
+        return Request(messages=[*self._opening, asked])

@@ -1,0 +1,281 @@
+"""A stand-in provider on loopback whose right answers are known, and which keeps its own bill.
+
+`test/student-NN` is right on NN of every 100 of `sums()`. `test/kind` and `test/harsh` are judges
+with the fixed SCORES, and `test/mumbler` is one that never gives a grade. Set `provider.script` to
+a function of the request to send anything else; where it returns None, the model behaves as usual.
+"""
+
+import contextlib
+import json
+import re
+import socket
+import threading
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-test-0123456789abcdef"
+PRICE_IN, PRICE_OUT = 1e-6, 2e-6
+STUDENT = "test/student-70"
+SCORES = {  # For a right answer, and for a wrong one.
+    "test/kind": ((10, 9, 8), (3, 5, 7)),
+    "test/harsh": ((8, 7, 6), (1, 2, 3)),
+}
+JUDGES = tuple(SCORES)
+CRITERIA = ("correctness", "completeness", "clarity")
+MODELS = (*(f"test/student-{skill}" for skill in range(0, 101, 10)), *JUDGES, "test/mumbler")
+
+
+def total(number):
+    return 1000 + 7 * number
+
+
+def is_right(student, number):
+    return (37 * number + 11) % 100 < int(student.rpartition("-")[2])
+
+
+def sums(count, start=0):
+    return [
+        {
+            "question": f"Item {number}: what is 1000 + 7 × {number}?",
+            "solution": f"Multiply, then add: $\\boxed{{{total(number)}}}$.",
+            "metadata": {
+                "topic": ("Even", "Odd")[number % 2],
+                "difficulty": ("easy", "hard")[number % 3 == 0],
+            },
+        }
+        for number in range(start, start + count)
+    ]
+
+
+@dataclass
+class Seen:
+    """One request, as the provider received it."""
+
+    path: str
+    headers: dict
+    body: dict
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def model(self):
+        return self.body.get("model")
+
+    @property
+    def prompt(self):
+        contents = [message.get("content") or "" for message in self.body.get("messages", [])]
+        return "\n".join(
+            c if isinstance(c, str) else "\n".join(p.get("text", "") for p in c) for c in contents
+        )
+
+    @property
+    def number(self):
+        found = re.search(r"Item (\d+):", self.prompt)
+        return int(found[1]) if found else None
+
+    @property
+    def author(self):
+        """In a judge's request, the skill of the student who wrote the answer."""
+        found = re.search(r"With (\d+) parts of care", self.prompt)
+        return found and found[1]
+
+
+@dataclass
+class Says:
+    """A billed reply, plain or streamed as the request asks. `message` adds fields such as tool_calls."""
+
+    text: str | None = ""
+    message: dict = field(default_factory=dict)
+    finish: str | None = None
+    usage: dict = field(default_factory=dict)
+    reports_cost: bool = True
+    host: str = "TestHost"
+
+
+@dataclass
+class Raw:
+    """Exactly these bytes, unbilled. `body` is JSON, bytes, or a list of bytes sent `drip` seconds apart."""
+
+    body: object = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    drip: float = 0
+    promised_length: int | None = None
+    hang_up: bool = False
+
+
+def error(status, message="It went wrong", headers=None, **fields):
+    return Raw({"error": {"code": status, "message": message, **fields}}, status, headers or {})
+
+
+def events(*parts, done=True):
+    lines = [f"data: {json.dumps(part)}\n\n".encode() for part in parts]
+    return Raw([b": waiting\n\n", *lines, *([b"data: [DONE]\n\n"] if done else [])], headers=_EVENT_STREAM)
+
+
+def grade(*scores, feedback="Checked."):
+    return json.dumps({"feedback": feedback, **dict(zip(CRITERIA, scores, strict=True))})
+
+
+_EVENT_STREAM = {"Content-Type": "text/event-stream"}
+
+
+class Provider:
+    def __init__(self, host="127.0.0.1"):
+        self.script = lambda seen: None
+        self.latency = 0
+        pricing = {"prompt": f"{PRICE_IN:f}", "completion": f"{PRICE_OUT:f}"}
+        self.catalogue = {
+            name: {"id": name, "pricing": pricing, "context_length": 200_000} for name in MODELS
+        }
+        self.requests, self.catalogue_requests = [], []
+        self.bought = Counter()
+        self.spent = 0.0
+        self.peak = Counter()
+        self._flying = Counter()
+        self._lock = threading.Lock()
+        self._server = _Server((host, 0), _Handler)
+        self._server.provider = self
+        self.url = f"http://{host}:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def offer(self, name, **listing):
+        self.catalogue[name] = self.catalogue[STUDENT] | {"id": name} | listing
+
+    def asked(self, model):
+        return [seen for seen in self.requests if seen.model == model]
+
+    @property
+    def sold(self):
+        with self._lock:
+            return self.bought.total()
+
+    @property
+    def sold_again(self):
+        with self._lock:
+            return self.bought.total() - len(self.bought)
+
+    def respond(self, seen):
+        if seen.path.endswith("/models"):
+            self.catalogue_requests.append(seen)
+            return error(404) if self.catalogue is None else Raw({"data": list(self.catalogue.values())})
+        role = "student" if "student" in seen.model else "judge"
+        with self._lock:
+            self.requests.append(seen)
+            self._flying[role] += 1
+            self.peak[role] = max(self.peak[role], self._flying[role])
+        try:
+            time.sleep(self.latency)
+            reply = self.script(seen)
+            reply = self.usual(seen) if reply is None else reply
+        finally:
+            with self._lock:
+                self._flying[role] -= 1
+        return (
+            reply
+            if isinstance(reply, Raw)
+            else self.bill(seen, Says(reply) if isinstance(reply, str) else reply)
+        )
+
+    def usual(self, seen):
+        if seen.model in SCORES:
+            right = seen.number is not None and seen.prompt.count(f"boxed{{{total(seen.number)}}}") > 1
+            return grade(*SCORES[seen.model][0 if right else 1])
+        if "student" not in seen.model:
+            return "On the whole it reads well enough."
+        number = seen.number or 0
+        result = total(number) + (0 if is_right(seen.model, number) else 1)
+        working = "Multiply first, and then add. " * (1 + number % 4)
+        return f"With {seen.model.rpartition('-')[2]} parts of care. {working}So $\\boxed{{{result}}}$."
+
+    def bill(self, seen, says):
+        limit = seen.body.get("max_tokens") or seen.body.get("max_completion_tokens") or 10**9
+        text = says.text and says.text[: 4 * limit]
+        finish = "length" if text != says.text else "tool_calls" if "tool_calls" in says.message else "stop"
+        tokens_in, tokens_out = len(seen.prompt) // 4, max(len(text or "") // 4, 1)
+        cost = round(tokens_in * PRICE_IN + tokens_out * PRICE_OUT, 9)
+        with self._lock:
+            self.bought[seen.model, json.dumps(seen.body["messages"])] += 1
+            self.spent += cost
+        usage = {
+            "prompt_tokens": tokens_in,
+            "completion_tokens": tokens_out,
+            "total_tokens": tokens_in + tokens_out,
+        }
+        top = {
+            "provider": says.host,
+            "usage": usage | ({"cost": cost} if says.reports_cost else {}) | says.usage,
+        }
+        ending = {"index": 0, "finish_reason": says.finish or finish}
+        if not seen.body.get("stream"):
+            return Raw(
+                top
+                | {"choices": [ending | {"message": {"role": "assistant", "content": text, **says.message}}]}
+            )
+        parts = [{"choices": [{"index": 0, "delta": delta}]} for delta in _deltas(text or "", says.message)]
+        return events(*parts, {"choices": [ending | {"delta": {}}]}, top | {"choices": []})
+
+
+def _deltas(text, message):
+    yield {"role": "assistant", "content": None} | {k: v for k, v in message.items() if k != "tool_calls"}
+    for start in range(0, len(text), 16):
+        yield {"content": text[start : start + 16]}
+    for index, call in enumerate(message.get("tool_calls", [])):
+        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        yield {
+            "tool_calls": [call | {"index": index, "function": {"name": name, "arguments": arguments[:5]}}]
+        }
+        yield {"tool_calls": [{"index": index, "function": {"arguments": arguments[5:]}}]}
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # The product under test is often killed.
+            super().handle()
+
+    def do_POST(self):
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:
+            raise ConnectionError
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        raw = self.server.provider.respond(Seen(self.path, headers, json.loads(body or "{}")))
+        self.close_connection = raw.hang_up or raw.promised_length is not None
+        if raw.hang_up:
+            self.connection.shutdown(socket.SHUT_RDWR)
+            return
+        is_pieces = isinstance(raw.body, list) and all(isinstance(piece, bytes) for piece in raw.body)
+        pieces = (
+            raw.body
+            if is_pieces
+            else [raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()]
+        )
+        self.send_response(raw.status)
+        length = raw.promised_length or sum(map(len, pieces))
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": length,
+            **raw.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for piece in pieces if raw.drip else [b"".join(pieces)]:
+            self.wfile.write(piece)
+            time.sleep(raw.drip)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
