@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.needs import need  # noqa: E402
+from tests.support.postgres import Postgres, find_programs  # noqa: E402
 from tests.support.provider import KEY, Provider  # noqa: E402
 from tests.support.workspace import Workspace  # noqa: E402
 
@@ -24,9 +26,33 @@ def provider():
     stand_in.close()
 
 
+def pytest_generate_tests(metafunc):
+    if "db_url" not in metafunc.fixturenames:
+        return
+    if metafunc.definition.get_closest_marker("on_postgres"):
+        metafunc.parametrize("db_url", ["postgres"], indirect=True)
+    elif metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("db_url", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    need(find_programs(), "PostgreSQL's server programs, and the postgres extra")
+    server = Postgres()
+    yield server
+    server.close()
+
+
 @pytest.fixture
-def db_url(tmp_path):
-    return str(tmp_path / "benchmarking.db")
+def db_url(request, tmp_path):
+    """An empty database: SQLite, unless the test is marked `both_databases` or `on_postgres`."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield str(tmp_path / "benchmarking.db")
+        return
+    server = request.getfixturevalue("postgres")
+    url = server.new_database()
+    yield url
+    server.drop(url)
 
 
 @pytest.fixture
