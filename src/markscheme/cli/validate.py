@@ -11,8 +11,6 @@ from markscheme.resources import local_or_bundled
 from markscheme.suites.options import SuiteOptions
 from markscheme.text import counted, shorten
 
-_MOST_LISTED = 50
-
 
 @click.command("validate", cls=Command)
 @click.argument("path", default="benchmarking_data")
@@ -51,9 +49,8 @@ def command(path: str, suite_options: SuiteOptions) -> None:
     failed = found.failed_references
     _list("\nReference solutions that fail", [f"{_named(question)}\n    {why}" for question, why in failed])
     if found.references_run:
-        show(
-            f"\nReference solutions marked correct: {found.references_run - len(failed):,} of {found.references_run:,}."
-        )
+        passed = found.references_run - len(failed)
+        show(f"\nReference solutions marked correct: {passed:,} of {found.references_run:,}.")
     if failed:
         raise InputError(
             f"{counted(len(failed), 'reference solution')} failed. Correct the solution or its tests."
@@ -70,6 +67,4 @@ def _list(heading: str, lines: Sequence[str]) -> None:
 
     if lines:
         show(heading + ":", "bold")
-        show("\n".join(lines[:_MOST_LISTED]))
-    if len(lines) > _MOST_LISTED:
-        show(f"  … and {len(lines) - _MOST_LISTED:,} more.")
+        show("\n".join(lines))

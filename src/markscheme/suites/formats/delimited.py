@@ -39,7 +39,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _separator(text: str, source: Source) -> str:
-    """The one that gives the best and earliest header; failing that, the one that gives rows of equal length."""
+    """The one that gives the best and earliest header; failing that, rows of equal length."""
 
     def merit(separator: str) -> tuple[int, int, float]:
         rows: list[list[str]] = []
