@@ -1,11 +1,16 @@
 """Python test code, run apart from the solution: it must be faithful, and impossible to talk round."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from markscheme.languages.process import TIMED_OUT
 from markscheme.languages.python_source import completed
 from markscheme.languages.toolchain import Unsupported
 from tests.support.code import python_in
+from tests.support.needs import need
 
 RAISES = "try:\n    f()\nexcept ValueError:\n    pass\nelse:\n    assert False"
 EVERYWHERE = {
@@ -96,6 +101,12 @@ def test_an_exit_is_not_the_error_that_a_test_expects():
     assert "ended before its tests" in failure("bubblewrap", "import os\ndef f(): os._exit(0)", test)
 
 
+def test_a_solution_that_never_returns_is_said_to_run_out_of_time():
+    python = python_in("bubblewrap", seconds=1)
+    results = python.run_tests("def f():\n    while True: pass", names=["f"], imports="", tests=["f()"] * 2)
+    assert [TIMED_OUT in result for result in results] == [True, True]
+
+
 def test_a_solution_cannot_look_inside_the_tests():
     through_a_callback = "def f(g): return g.__globals__['secret']"
     assert failure("bubblewrap", through_a_callback, "secret = 5\nassert f(lambda: 0) == secret")
@@ -150,6 +161,21 @@ def test_what_cpython_would_refuse_too_is_the_programs_fault_in_monty(code):
 def test_monty_reads_input_and_stops_at_an_exit():
     outcome = python_in("monty").run("import sys\nprint(input())\nsys.exit(0)\nprint('no')", "hi\n")
     assert (outcome.stdout, outcome.failure) == ("hi\n", None)
+
+
+def test_ctrl_c_under_monty_is_neither_a_wrong_answer_nor_a_gap():
+    need(hasattr(os, "killpg"), "process groups")
+    host = (
+        "import os, signal, threading\nfrom markscheme.languages.monty import Language, MontyToolchain\n"
+        "signal.signal(signal.SIGINT, lambda *_: None)\n"
+        "python = MontyToolchain(Language.declared('python'), keep_temps=False)\n"
+        "threading.Timer(0.3, os.killpg, (os.getpid(), signal.SIGINT)).start()\n"
+        "python.run('while True: pass')"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", host], capture_output=True, text=True, start_new_session=True
+    )
+    assert "SetupError: Monty" in ended.stderr
 
 
 def test_monty_ends_a_program_that_takes_too_long():

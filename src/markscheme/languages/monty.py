@@ -33,6 +33,7 @@ def {name}(*arguments, **keywords):
     return result
 """
 _DESCRIPTION = re.compile(r"<(function |[\w.]+ object)")
+_ENDED_FROM_OUTSIDE = re.compile(r"SIG(INT|TERM|HUP|KILL)|0xc000013a", re.IGNORECASE)
 _WAYS_OUT = ("sys.exit", "os._exit", "SystemExit")
 _ADMITS_A_GAP = re.compile(
     r"\bmonty\b|not (yet )?(supported|implemented) (in|by|for)\b(?! between)", re.IGNORECASE
@@ -220,8 +221,12 @@ def _adapted(code: str, module_name: str) -> str:
 
 def _failure(error: monty.MontyError) -> Outcome:
     """Raise Unsupported where CPython might have carried on."""
-    if isinstance(error, monty.MontyCrashedError) and error.timed_out:
-        return Outcome(status=1, stopped=TIMED_OUT)
+    if isinstance(error, monty.MontyCrashedError):
+        if error.timed_out:
+            return Outcome(status=1, stopped=TIMED_OUT)
+        # Ctrl-C reaches Monty's processes too, and must leave the grade owed.
+        if _ENDED_FROM_OUTSIDE.search(str(error)):
+            raise SetupError("Monty was interrupted while it ran a program.") from error
     if not isinstance(error, monty.MontyRuntimeError) or _is_gap(error.exception()):
         raise Unsupported(storable(str(error))[:500]) from error
     if isinstance(error.exception(), TimeoutError):

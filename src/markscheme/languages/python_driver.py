@@ -23,6 +23,7 @@ from typing import IO, Any
 
 CONTAINERS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 WRITTEN_AS_TEXT = {"Decimal": "decimal", "Fraction": "fractions", "complex": "builtins"}
+SIGXCPU = 24
 TIMES = ("datetime", "date", "time")
 # A solution may only call what the tests hand it. With getattr it could walk to their secrets.
 ASKED_OF_TESTS: dict[str, Callable[..., Any]] = {"call": operator.call}
@@ -210,6 +211,9 @@ def test(file: str) -> None:
             failure = None
         except BaseException as error:
             failure = _describe(error, source)
+            if isinstance(error, SolutionEnded):
+                child.kill()
+                failure += " (it ran out of time)" if child.wait() == -SIGXCPU else ""
         outgoing.write(f"\n{plan['seal']}{json.dumps(failure)}\n".encode())
         outgoing.flush()
     child.kill()
