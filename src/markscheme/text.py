@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from markscheme.errors import InputError
 
@@ -20,11 +20,16 @@ def read_text(path: Path) -> str:
     """A prompt or settings file, however an editor saved it."""
     try:
         with path.open("rb") as file:
-            raw = file.read(_LARGEST_TEXT_FILE + 1)
+            return read_stream(file, str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def read_stream(file: IO[bytes], name: str) -> str:
+    """`read_text`, for a file that is already open."""
+    raw = file.read(_LARGEST_TEXT_FILE + 1)
     if len(raw) > _LARGEST_TEXT_FILE:
-        raise InputError(f"{path} is over the limit of 4 MB for a prompt or settings file. Shorten it.")
+        raise InputError(f"{name} is over the limit of 4 MB for a prompt or settings file. Shorten it.")
     marked_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ("utf-16",) if marked_utf16 else ("utf-8-sig", "cp1252"):
         try:
@@ -33,7 +38,7 @@ def read_text(path: Path) -> str:
             continue
         if "\x00" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not plain text. Save it as UTF-8.")
+    raise InputError(f"{name} is not plain text. Save it as UTF-8.")
 
 
 def storable(text: str) -> str:
@@ -57,6 +62,12 @@ def storable_json(value: Any) -> Any:
 def printable(text: str) -> str:
     """Replace the control characters that a terminal would obey."""
     return _CONTROL.sub("\ufffd", storable(text).replace("\r\n", "\n"))
+
+
+def without_passwords(text: str) -> str:
+    """For a message that may quote a database's URL, typed where it does not belong."""
+    text = re.sub(r"(?i)(postgres[\w+]*:/+[^:/\s]*:)\S*@", r"\1***@", text)
+    return re.sub(r"(?i)([?&]\w*password=)[^&\s]+", r"\1***", text)
 
 
 def shorten(text: str, width: int) -> str:

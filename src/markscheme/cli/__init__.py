@@ -11,7 +11,9 @@ from markscheme.errors import MarkschemeError
 COMMANDS = (
     "run",
     "analyze",
+    "compare",
     "runs",
+    "ask",
     "models",
     "validate",
 )

@@ -7,6 +7,7 @@ from markscheme.kinds import build
 from markscheme.records import Json, Question, Request, Spec, Turn
 
 KINDS = {
+    "ask": "markscheme.tasks.ask:AskTask",
     "chat": "markscheme.tasks.chat:ChatTask",
     "code": "markscheme.tasks.code:CodeTask",
     "prompt": "markscheme.tasks.prompt:PromptTask",
