@@ -1,0 +1,206 @@
+"""Runs compared on what they share: a leaderboard, and the gap between every pair."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markscheme.analysis import sequential
+from markscheme.analysis.measures import Measure, UnlikeRuns, choose_measure
+from markscheme.analysis.results import RunResults
+from markscheme.analysis.statistics.comparison import frontier, questions_needed, rank_runs
+from markscheme.analysis.statistics.means import Estimate, Floats, present
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.tables import Analysis
+from markscheme.database.batches import Run, list_runs
+
+USUAL_GAP = 0.05
+"""As a share of the scale: half a point in ten, or five points of accuracy."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Entry:
+    """One run's line on the leaderboard."""
+
+    name: str
+    """Its label, with its id where another run has the same label."""
+    results: RunResults
+    summary: RunSummary
+    positions: NDArray[np.intp]
+    """Where each of the contest's questions is in this run."""
+    scores: Floats
+    """One for each of the contest's questions."""
+    score: Estimate | None
+    ranks: tuple[int, int] = (1, 1)
+    """The best and the worst that it could hold."""
+    is_on_frontier: bool = False
+
+    @property
+    def run(self) -> Run:
+        return self.results.run
+
+    @property
+    def cost_per_thousand(self) -> float | None:
+        """The student's cost for 1,000 answers, so that runs of different lengths can be compared."""
+        cost, answered = self.summary.student_cost_usd, self.summary.answered
+        return 1000 * cost / answered if answered and cost is not None else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pair:
+    a: Entry
+    b: Entry
+    gap: Estimate | None
+    """`a` minus `b`. None where no question has a score in both."""
+    winner: Entry | None
+    p_adjusted: float | None
+    """Holm's. A betting sequence has none."""
+    left_out: int
+    """Questions with a score in only one of the two."""
+
+    def questions_needed(self, gap: float) -> int | None:
+        return questions_needed(self.a.scores - self.b.scores, gap)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Contest:
+    analysis: Analysis
+    measure: Measure
+    entries: Sequence[Entry]
+    """Best first."""
+    pairs: Sequence[Pair]
+    """Every pair, in the entries' order, with the better placed run as `a`."""
+    is_sequential: bool
+    """A run was free to stop early, so gaps have betting intervals instead of Student's."""
+
+    @property
+    def question_count(self) -> int:
+        """The questions that every run has, with the same reference."""
+        return len(self.entries[0].positions)
+
+
+def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
+    """Raises UnlikeRuns where the runs share no question, or no evaluator that gives this score."""
+    runs = [results.run for results in analysis.results]
+    shared = reduce(np.intersect1d, (results.versions for results in analysis.results))
+    if not shared.size:
+        raise UnlikeRuns(
+            f"No question is in every one of runs {', '.join(str(run.id) for run in runs)} with the same "
+            "reference. Name runs on the same questions, or put a model through an earlier run's "
+            "questions with `markscheme run --like RUN --student-model MODEL`."
+        )
+    measure, labels = choose_measure(runs, by), Counter(run.label for run in runs)
+    entries = [
+        _entry(measure, results, summary, shared, is_label_unique=labels[results.run.label] == 1)
+        for results, summary in zip(analysis.results, analysis.summaries, strict=True)
+    ]
+    entries.sort(key=lambda entry: -entry.score.value if entry.score else np.inf)
+    batches = {run.batch.id for run in runs if sequential.may_stop_early(run)}
+    # Naming two runs out of a larger race must not loosen the bar that the race set.
+    rivals = max([len(runs), *(len(list_runs(analysis.db, batch_id=batch)) for batch in batches)])
+    pairs = _betting_pairs(measure, entries, rivals) if batches else _tested_pairs(entries)
+    placed = _placed(entries, pairs)
+    return Contest(
+        analysis=analysis,
+        measure=measure,
+        entries=list(placed.values()),
+        pairs=_in_order(pairs, placed),
+        is_sequential=bool(batches),
+    )
+
+
+def _entry(
+    measure: Measure,
+    results: RunResults,
+    summary: RunSummary,
+    shared: NDArray[np.int64],
+    *,
+    is_label_unique: bool,
+) -> Entry:
+    run, order = results.run, np.argsort(results.versions)
+    positions = order[np.searchsorted(results.versions, shared, sorter=order)]
+    scores, is_shared = measure.by_question(results), np.isin(results.versions, shared)
+    is_stopped = run.horizon is not None
+    return Entry(
+        name=run.label if is_label_unique else f"{run.label} (run {run.id})",
+        results=results,
+        summary=summary,
+        positions=positions,
+        scores=scores[positions],
+        score=sequential.anytime_mean(scores[is_shared], measure.scale)
+        if is_stopped
+        else measure.mean(results, is_shared),
+    )
+
+
+def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
+    tested = rank_runs([entry.scores for entry in entries]).pairs
+    pairs = []
+    for (first, a), (second, b) in combinations(enumerate(entries), 2):
+        test = tested.get((first, second))
+        winner = (a if test.gap.value > 0 else b) if test and test.distinguishable else None
+        gap, p_value = (test.gap, test.p_value) if test else (None, None)
+        pairs.append(Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value, left_out=_left_out(a, b)))
+    return pairs
+
+
+def _betting_pairs(measure: Measure, entries: Sequence[Entry], rivals: int) -> list[Pair]:
+    tables = {entry: measure.by_evaluator(entry.results)[entry.positions] for entry in entries}
+    settled = {entry: measure.settled(entry.results)[entry.positions] for entry in entries}
+    pairs = []
+    for a, b in combinations(entries, 2):
+        drawn_by = min(a, b, key=lambda entry: (not sequential.may_stop_early(entry.run), entry.run.id))
+        order = np.argsort(drawn_by.positions)
+        order = order[: sequential.leading((settled[a] & settled[b])[order])]
+        order = order[measure.counted(a.results)[a.positions[order]]]
+        sequence = sequential.pair_sequence(measure, rivals)
+        for difference in present(sequential.paired_differences(tables[a][order], tables[b][order])):
+            sequence.add(float(difference))
+        winner = None if sequence.winner is None else (a, b)[sequence.winner]
+        pairs.append(
+            Pair(a=a, b=b, gap=sequence.interval(), winner=winner, p_adjusted=None, left_out=_left_out(a, b))
+        )
+    return pairs
+
+
+def _left_out(a: Entry, b: Entry) -> int:
+    return int(np.count_nonzero(np.isnan(a.scores) != np.isnan(b.scores)))
+
+
+def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> dict[Entry, Entry]:
+    """Each entry with its ranks and its place on the frontier filled in, best first."""
+    wins = Counter(pair.winner for pair in pairs)
+    losses = Counter(pair.b if pair.winner is pair.a else pair.a for pair in pairs if pair.winner)
+    is_best_buy = frontier(
+        [entry.score.value if entry.score else np.nan for entry in entries],
+        [np.nan if entry.cost_per_thousand is None else entry.cost_per_thousand for entry in entries],
+    )
+    placed = {
+        entry: dataclasses.replace(
+            entry, ranks=(1 + losses[entry], len(entries) - wins[entry]), is_on_frontier=bool(is_on)
+        )
+        for entry, is_on in zip(entries, is_best_buy, strict=True)
+    }
+    # Means over different questions can mislead, so a run that was beaten never heads one that was not.
+    return dict(sorted(placed.items(), key=lambda item: (item[0].score is None, losses[item[0]] > 0)))
+
+
+def _in_order(pairs: Sequence[Pair], placed: dict[Entry, Entry]) -> list[Pair]:
+    by_entries = {(pair.a, pair.b): pair for pair in pairs}
+    ordered = []
+    for a, b in combinations(placed, 2):
+        pair = by_entries.get((a, b)) or by_entries[b, a]
+        gap = pair.gap if pair.a is a else pair.gap and _negated(pair.gap)
+        winner = pair.winner and placed[pair.winner]
+        ordered.append(dataclasses.replace(pair, a=placed[a], b=placed[b], gap=gap, winner=winner))
+    return ordered
+
+
+def _negated(gap: Estimate) -> Estimate:
+    low, high = (None if end is None else -end for end in (gap.high, gap.low))
+    return Estimate(-gap.value, low, high, gap.count)

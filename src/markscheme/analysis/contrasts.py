@@ -1,0 +1,107 @@
+"""What sets a contest's runs apart: their settings, and the questions and topics where their scores part."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sqlalchemy as sa
+
+from markscheme.analysis.breakdowns import UNGROUPED, group_labels
+from markscheme.analysis.contest import Contest, Entry, Pair
+from markscheme.analysis.statistics.means import ROUNDING, present
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.database.tables import asked, questions, run_questions
+from markscheme.database.tables import student_answers as answers
+from markscheme.text import digest
+
+_UNSET = "default"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Divergence:
+    question_id: str
+    question: str
+    a: float
+    b: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GroupScore:
+    group: str
+    questions: int
+    entry: Entry
+    score: float | None
+
+
+def settings_of(db: Database, entry: Entry) -> dict[str, str]:
+    """Whatever could explain a gap, in words. A long text is given as a short hash of it."""
+    run, student = entry.run, entry.run.student
+    checker = run.checker
+    return {
+        "model": student.name,
+        "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",
+        "temperature": _UNSET if student.temperature is None else f"{student.temperature:g}",
+        "reasoning effort": student.reasoning_effort or _UNSET,
+        "token limit": f"{student.max_tokens:,}" if student.max_tokens else _UNSET,
+        "serving host": ", ".join(_hosts(db, run)) or "not reported",
+        "cut-off answers": f"{entry.summary.cut_off:,}",
+        "questions": f"{run.question_count:,}",
+        "repeats": f"{run.batch.repeats:,}",
+        "judges": ", ".join(sorted(judge.name for judge in run.judges)) or "none",
+        "rubric": digest(run.judges[0].spec["prompt"])[:6] if run.judges else "none",
+        "checker": f"{checker.name} {digest(checker.spec)[:6]}" if checker else "none",
+    }
+
+
+def differences(contest: Contest) -> dict[str, list[str]]:
+    """The settings that are not the same in every run, each with its values in the entries' order."""
+    settings = [settings_of(contest.analysis.db, entry) for entry in contest.entries]
+    values = {name: [of_run[name] for of_run in settings] for name in settings[0]}
+    return {name: column for name, column in values.items() if len(set(column)) > 1}
+
+
+def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:
+    """The questions on which two runs' scores are furthest apart, taking each run's best in turn."""
+    gaps = np.nan_to_num(pair.a.scores - pair.b.scores)
+    order = np.argsort(-np.abs(gaps), kind="stable")
+    sides = [order[sign * gaps[order] > 1000 * ROUNDING][:count].tolist() for sign in (1, -1)]
+    in_turn = sorted((place, side, index) for side in (0, 1) for place, index in enumerate(sides[side]))
+    chosen = sorted((index for *_, index in in_turn[:count]), key=lambda index: -gaps[index])
+    positions = pair.a.positions[chosen].tolist()
+    select = sa.select(run_questions.c.position, questions.c.name, questions.c.text).select_from(asked)
+    rows = db.read(
+        select.where(run_questions.c.run_id == pair.a.run.id, run_questions.c.position.in_(positions))
+    )
+    found = {row.position: row for row in rows}
+    return [
+        Divergence(
+            question_id=found[position].name,
+            question=found[position].text,
+            a=float(pair.a.scores[index]),
+            b=float(pair.b.scores[index]),
+        )
+        for index, position in zip(chosen, positions, strict=True)
+    ]
+
+
+def group_scores(contest: Contest, key: str, most: int) -> tuple[list[GroupScore], int]:
+    """Each run's mean in the `most` largest groups by topic or other metadata, and how many there are."""
+    first = contest.entries[0]
+    labels = np.array(group_labels(contest.analysis.db, first.run, key), dtype=object)[first.positions]
+    sizes = Counter(labels.tolist())
+    largest = sorted(sizes, key=lambda group: (group == UNGROUPED, -sizes[group], group))[:most]
+    scores = []
+    for group in largest:
+        members = labels == group
+        for entry in contest.entries:
+            known = present(entry.scores[members])
+            mean = float(known.mean()) if known.size else None
+            scores.append(GroupScore(group=group, questions=sizes[group], entry=entry, score=mean))
+    return scores, len(sizes)
+
+
+def _hosts(db: Database, run: Run) -> Sequence[str]:
+    served = sa.select(answers.c.host).distinct().where(answers.c.run_id == run.id, answers.c.host != "")
+    return sorted(host for (host,) in db.read(served))

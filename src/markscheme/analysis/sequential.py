@@ -1,0 +1,104 @@
+"""Runs that may stop early: who is beaten and when, and intervals that hold wherever they stopped."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from markscheme.analysis.measures import Measure, shared_measures
+from markscheme.analysis.results import ACCURACY, OVERALL, Flags, RunResults
+from markscheme.analysis.statistics.betting import BettingSequence
+from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, mean_along, present
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.tables import Analysis
+from markscheme.database.batches import Run
+from markscheme.records import Criterion
+
+
+def may_stop_early(run: Run) -> bool:
+    return bool(run.batch.settings.get("until_decided"))
+
+
+def pair_sequence(measure: Measure, runs: int) -> BettingSequence:
+    """For one pair among so many runs, which all share the chance of a false winner."""
+    return BettingSequence(span=measure.span, alpha=ALPHA / math.comb(runs, 2))
+
+
+def paired_differences(first: Floats, second: Floats) -> Floats:
+    """From two tables of questions × evaluators. Leniency cancels, since each judge is set against itself."""
+    return mean_along(first - second, 1)
+
+
+def leading(flags: Flags) -> int:
+    """How many are true before the first that is not."""
+    return len(flags) if flags.all() else int(flags.argmin())
+
+
+class Race:
+    """A batch's runs, question by question in the order of the draw. A beaten run takes no further part."""
+
+    def __init__(self, measure: Measure, runs: Sequence[Run]) -> None:
+        self.position = 0
+        self.ends = {run.id: run.horizon for run in runs if run.horizon is not None}
+        """By run: how many questions it needed, once that is known."""
+        self._ids = [run.id for run in runs]
+        self._pairs = {pair: pair_sequence(measure, len(runs)) for pair in combinations(self._ids, 2)}
+
+    def advance(self, tables: Mapping[int, Floats], ready: Mapping[int, int]) -> None:
+        """Go on until a contender's next question is not among its first `ready` ones."""
+        start = self.position
+        gaps = {(a, b): paired_differences(tables[a][start:], tables[b][start:]) for a, b in self._pairs}
+        while len(left := self._contenders()) > 1 and all(self.position < ready[run] for run in left):
+            beaten = set()
+            for pair in combinations(left, 2):
+                sequence = self._pairs[pair]
+                sequence.add(float(gaps[pair][self.position - start]))
+                if sequence.winner is not None:
+                    beaten.add(pair[1 - sequence.winner])
+            self.position += 1
+            self.ends |= dict.fromkeys(beaten, self.position)
+        if len(left) == 1:
+            self.ends.setdefault(left[0], self.position)
+
+    def _contenders(self) -> list[int]:
+        return [run for run in self._ids if self.position < self.ends.get(run, math.inf)]
+
+
+def anytime_mean(values: Floats, scale: Criterion) -> Estimate | None:
+    """A mean of values in the order of the draw, with an interval that holds wherever they stop."""
+    middle = (scale.low + scale.high) / 2
+    sequence = BettingSequence(span=scale.high - middle)
+    # Taking off a judge's leniency can carry a score just past the end of its scale.
+    for value in np.clip(present(values), scale.low, scale.high).tolist():
+        sequence.add(value - middle)
+    if (found := sequence.interval()) is None:
+        return None
+    mean = float(np.clip(present(values).mean(), scale.low, scale.high))
+    if found.low is None or found.high is None:
+        return Estimate(mean, None, None, found.count)
+    return Estimate(mean, min(found.low + middle, mean), max(found.high + middle, mean), found.count)
+
+
+def allowing_for_early_stops(analysis: Analysis) -> Analysis:
+    """The same figures, with a decided run's t and Wilson intervals replaced by betting ones."""
+    summaries = [
+        summary if results.run.horizon is None else _with_anytime_means(results, summary)
+        for results, summary in zip(analysis.results, analysis.summaries, strict=True)
+    ]
+    return dataclasses.replace(analysis, summaries=summaries)
+
+
+def _with_anytime_means(results: RunResults, summary: RunSummary) -> RunSummary:
+    means = {
+        name: anytime_mean(measure.by_question(results), measure.scale)
+        for name, measure in shared_measures([results.run]).items()
+    }
+    return dataclasses.replace(
+        summary,
+        overall=means.get(OVERALL),
+        accuracy=means.get(ACCURACY),
+        criteria={name: means[name] for name in summary.criteria},
+        other_scores={name: means[name] for name in summary.other_scores},
+    )

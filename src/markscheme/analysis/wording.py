@@ -1,0 +1,72 @@
+"""A contest's figures and its verdict, in words."""
+
+from collections.abc import Sequence
+
+from markscheme.analysis.contest import Contest, Pair
+from markscheme.analysis.measures import Measure
+from markscheme.analysis.statistics.means import Estimate
+from markscheme.text import counted
+
+_MOST_NAMED = 3
+
+
+def amount(measure: Measure, value: float) -> str:
+    """A score: '7.41', or '81.7%'."""
+    return f"{value:.1%}" if measure.is_rate else f"{value:.2f}"
+
+
+def gap_text(measure: Measure, gap: Estimate) -> str:
+    """'0.80 (0.31 to 1.29)', or for accuracy '8.0 points (3.1 to 12.9)'."""
+    factor, form, unit = (100, "z.1f", " points") if measure.is_rate else (1, "z.2f", "")
+    size = f"{factor * gap.value:{form}}{unit}"
+    if gap.low is None or gap.high is None:
+        return size
+    return f"{size} ({factor * gap.low:{form}} to {factor * gap.high:{form}})"
+
+
+def joined(names: Sequence[str], word: str = "and") -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def verdict(contest: Contest) -> str:
+    """One sentence: who shares first place, whom the leader beats and, where it is alone, who comes next."""
+    measure, leader = contest.measure, contest.entries[0]
+    if leader.score is None:
+        return f"No answer has been given a score for {measure.name} yet."
+    if not contest.pairs:
+        score = leader.score
+        ends = [amount(measure, end) for end in (score.low, score.high) if end is not None]
+        return (
+            f"{leader.name} scores {amount(measure, score.value)}{f' ({ends[0]} to {ends[1]})' if ends else ''}"
+            f" on {counted(score.count, 'question')}."
+        )
+    of_leader = [pair for pair in contest.pairs if pair.a is leader]
+    ties = [pair for pair in of_leader if pair.gap and not pair.winner]
+    wins = [pair for pair in of_leader if pair.winner is leader]
+    clauses = [_tie(ties)] if ties else []
+    if wins:
+        rest = joined([pair.b.name for pair in wins[1:]]) if ties and wins[1:] else ""
+        clauses.append(_win(measure, wins[0]) + (f", and also {rest}" if rest else ""))
+    if not ties and len(wins) > 1:
+        second = next(pair for pair in contest.pairs if (pair.a, pair.b) == (wins[0].b, wins[1].b))
+        if second.gap and second.winner is not second.b:
+            clauses.append(_win(measure, second) if second.winner else _tie([second]))
+    if unmatched := [pair.b.name for pair in of_leader if pair.gap is None]:
+        clauses.append(f"{leader.name} has no scored question in common with {joined(unmatched, 'or')}")
+    clauses += [f"{pair.b.name} beats {leader.name}" for pair in of_leader if pair.winner is pair.b]
+    return "; ".join(clauses) + "."
+
+
+def _win(measure: Measure, pair: Pair) -> str:
+    return f"{pair.a.name} beats {pair.b.name}" + (f" by {gap_text(measure, pair.gap)}" if pair.gap else "")
+
+
+def _tie(pairs: Sequence[Pair]) -> str:
+    counts = [pair.gap.count for pair in pairs if pair.gap]
+    questions = f"on {'up to ' * (min(counts) < max(counts))}{counted(max(counts), 'question')}"
+    name, others = pairs[0].a.name, [pair.b.name for pair in pairs]
+    if len(pairs) == 1:
+        return f"{name} and {others[0]} cannot be told apart {questions}"
+    return f"{name} cannot be told apart from {joined(others, 'or')} {questions}"

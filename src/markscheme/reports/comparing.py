@@ -1,0 +1,254 @@
+"""A contest as tables and as JSON."""
+
+from collections.abc import Callable, Sequence
+
+from markscheme.analysis import contrasts
+from markscheme.analysis.breakdowns import spelt_out
+from markscheme.analysis.contest import USUAL_GAP, Contest, Entry, Pair
+from markscheme.analysis.gates import Check
+from markscheme.analysis.measures import Measure, read_amount
+from markscheme.analysis.statistics.means import Estimate
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.wording import amount, gap_text, joined, verdict
+from markscheme.errors import InputError
+from markscheme.records import Json
+from markscheme.reports.console import console, plain
+from markscheme.reports.grid import ABSENT, Grid, duration, figure, for_terminal, percent, score, show_grids
+from markscheme.reports.overview import SCREEN_LINES
+from markscheme.text import counted, dollars, shorten
+
+_EVERY_PAIR_UP_TO = 4
+_DIVERGENCES, _DIVERGENCES_IN_FULL = 4, 10
+
+
+def chosen_gap(measure: Measure, typed: str | None) -> float:
+    """`--gap` on the score's own scale. A percentage is a share of that scale."""
+    value, is_share = (USUAL_GAP, True) if typed is None else read_amount(typed, "--gap")
+    gap = value * measure.span if is_share else value
+    if not measure.span / 10_000 <= gap <= measure.span:
+        raise InputError(
+            f"--gap is {typed}, but a gap in {measure.name} is from {measure.span / 10_000:g} to "
+            f"{measure.span:g}. Give one in that range, or a share of the scale such as 5%."
+        )
+    return gap
+
+
+def score_text(measure: Measure, estimate: Estimate | None) -> str:
+    return percent(estimate) if measure.is_rate else score(estimate)
+
+
+def title_of(measure: Measure) -> str:
+    return measure.name.capitalize() if "." not in measure.name else measure.name
+
+
+def leaderboard_grid(contest: Contest) -> Grid:
+    measure, is_ranked = contest.measure, len(contest.entries) > 1
+    rows = [
+        [
+            "–".join(map(str, dict.fromkeys(entry.ranks))) if entry.score else ABSENT,
+            entry.name,
+            str(entry.run.id),
+            score_text(measure, entry.score),
+            f"{entry.score.count if entry.score else 0:,}",
+            dollars(entry.cost_per_thousand),
+            duration(entry.summary.latency_median),
+        ][not is_ranked :]
+        for entry in contest.entries
+    ]
+    headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Per 1,000", "Median time"]
+    return Grid(
+        title="Leaderboard, with 95% intervals" if is_ranked else "Score, with its 95% interval",
+        headers=headers[not is_ranked :],
+        rows=rows,
+        text_columns=(int(is_ranked),),
+        notes=frontier_notes(contest),
+    )
+
+
+def frontier_notes(contest: Contest) -> list[str]:
+    scored = [entry for entry in contest.entries if entry.score]
+    unpriced = [entry.name for entry in scored if entry.cost_per_thousand is None]
+    if len(scored) - len(unpriced) < 2:
+        return []
+    best = joined([entry.name for entry in scored if entry.is_on_frontier])
+    left_out = f" Left out, with an unknown cost: {joined(unpriced)}." if unpriced else ""
+    return [f"Not beaten on both score and cost: {best}.{left_out}"]
+
+
+def warnings(contest: Contest) -> list[str]:
+    """Whatever makes the comparison less than like for like, or less than complete."""
+    measure, entries, said = contest.measure, contest.entries, []
+    if any(entry.run.question_count != contest.question_count for entry in entries):
+        said.append(
+            f"The runs had different questions or references. Only the {contest.question_count:,} "
+            "that they all share are compared."
+        )
+    if measure.is_judged and any(len(entry.run.judges) > len(measure.evaluator_ids) for entry in entries):
+        shared = [judge.name for judge in entries[0].run.judges if judge.id in measure.evaluator_ids]
+        said.append(f"The runs had different judges. Only the grades of {joined(shared)} are compared.")
+    if measure.is_rate and len(measure.evaluator_ids) > 1:
+        said.append("The runs were marked by different versions of the checker; --resume marks a run afresh.")
+    if (
+        len({repr(entry.run.task) for entry in entries}) > 1
+        and len({e.run.student.name for e in entries}) > 1
+    ):
+        said.append("Both the model and the prompt differ, so a gap may be due to either.")
+    caveats: dict[str, Callable[[RunSummary], object]] = {
+        "Unfinished, so these figures may change": lambda s: s.owed,
+        "Only a pilot": lambda s: s.run.horizon is None and s.run.end < s.run.question_count,
+        "Some answers or grades failed, and count in no mean": lambda s: (
+            s.failed_answers + s.failed_evaluations
+        ),
+        "Some answers hit the token limit, and were marked as written": lambda s: s.cut_off,
+        "The checker cannot say on some answers, which are left out": lambda s: (
+            measure.is_rate and s.cannot_say
+        ),
+    }
+    for words, applies in caveats.items():
+        if names := [entry.name for entry in entries if applies(entry.summary)]:
+            said.append(f"{words}: {joined(names)}.")
+    return said
+
+
+def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
+    measure, entries, pairs = contest.measure, contest.entries, contest.pairs
+    if not in_full and len(entries) > _EVERY_PAIR_UP_TO:
+        pairs = [pair for pair in pairs if pair.a is entries[0]]
+    rows = [
+        [
+            *(pair.a.name, pair.b.name),
+            gap_text(measure, pair.gap).replace(" points", "") if pair.gap else ABSENT,
+            *([] if contest.is_sequential else [_p_text(pair.p_adjusted)]),
+            "yes" if pair.winner else "no",
+            figure(pair.questions_needed(gap), ","),
+        ]
+        for pair in pairs
+    ]
+    size = gap_text(measure, Estimate(gap, None, None, 0))
+    notes = [f"Needed: the questions that would show a true gap of {size} four times in five."]
+    if contest.is_sequential:
+        notes.insert(0, "These betting intervals allow for stopping early, which tends to enlarge a gap.")
+    elif any(not pair.winner and pair.gap and (pair.gap.low or 0) > 0 for pair in pairs):
+        notes.insert(0, "An interval is for its pair alone. The test is stricter, and it decides.")
+    headers = ["Run", "Against", "Gap, in points" if measure.is_rate else "Gap"]
+    headers += [*([] if contest.is_sequential else ["Holm p"]), "Clear", "Needed"]
+    title = "Gaps, question by question" if len(pairs) == len(contest.pairs) else "Gaps to the leader"
+    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes if rows else ())
+
+
+def differences_grid(contest: Contest) -> Grid:
+    """A line for each setting that differs, so that its size does not grow with the number of runs."""
+    found, rows = contrasts.differences(contest), []
+    for name, values in found.items():
+        holders: dict[str, list[str]] = {}
+        for entry, value in zip(contest.entries, values, strict=True):
+            holders.setdefault(value, []).append(str(entry.run.id))
+        is_label = values == [entry.run.label for entry in contest.entries]
+        each = (f"{value} (run{'s' * (len(ids) > 1)} {', '.join(ids)})" for value, ids in holders.items())
+        rows.append([name.capitalize(), "as labelled" if is_label else "; ".join(each)])
+    notes = ["Nothing: they had the same settings, so any gap is chance or a change at the provider."]
+    return Grid(
+        title="What differs between the runs",
+        headers=["Setting", "Values"],
+        rows=rows,
+        text_columns=(0, 1),
+        notes=notes if contest.pairs and not rows else (),
+    )
+
+
+def divergences_grid(contest: Contest, count: int = _DIVERGENCES_IN_FULL, width: int = 160) -> Grid:
+    """For the two best runs."""
+    if not contest.pairs:
+        return Grid(title="")
+    pair, measure = contest.pairs[0], contest.measure
+    rows = [
+        [
+            found.question_id,
+            shorten(found.question, width),
+            amount(measure, found.a),
+            amount(measure, found.b),
+        ]
+        for found in contrasts.divergences(contest.analysis.db, pair, count)
+    ]
+    return Grid(
+        title=f"Where {pair.a.name} (A) and {pair.b.name} (B) differ most",
+        headers=["Id", "Question", "A", "B"],
+        rows=rows,
+        text_columns=(1,),
+    )
+
+
+def show_contest(contest: Contest, gap: float, *, in_full: bool, spare_lines: int = 0) -> None:
+    """The leaderboard, as many other tables as fit on a screen, any warnings, and the verdict last."""
+    out = console()
+    ending = [*(plain(line, "yellow") for line in warnings(contest)), plain(verdict(contest), "bold")]
+    leaderboard, gaps = leaderboard_grid(contest), gaps_grid(contest, gap, in_full=in_full)
+    divergences = divergences_grid(contest, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
+    room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
+    grids, is_more = [], len(gaps.rows) < len(contest.pairs)
+    for grid in (leaderboard, differences_grid(contest), gaps, divergences):
+        if grid.rows or grid.notes:
+            height = len(out.render_lines(for_terminal(grid))) + 1
+            if in_full or height <= room or grid is leaderboard:
+                grids.append(grid)
+                room -= height
+            else:
+                is_more = True
+    show_grids(grids)
+    out.print()
+    if is_more:
+        out.print(plain("More: --all.", "dim"))
+    for line in ending:
+        out.print(line, soft_wrap=True)
+
+
+def as_json(contest: Contest, gap: float, checks: Sequence[Check]) -> Json:
+    return {
+        "by": contest.measure.name,
+        "method": "betting" if contest.is_sequential else "paired",
+        "questions": contest.question_count,
+        "gap": gap,
+        "verdict": verdict(contest),
+        "warnings": warnings(contest),
+        "runs": [_entry_json(entry) for entry in contest.entries],
+        "pairs": [_pair_json(pair, gap) for pair in contest.pairs],
+        "differences": contrasts.differences(contest),
+        "gates": [
+            {"run": check.run.id, "gate": check.gate, "passed": check.passed, "reason": check.reason}
+            for check in checks
+        ],
+    }
+
+
+def _entry_json(entry: Entry) -> Json:
+    return {
+        "run": entry.run.id,
+        "label": entry.run.label,
+        **spelt_out("score", entry.score),
+        "best_rank": entry.ranks[0],
+        "worst_rank": entry.ranks[1],
+        "cost_per_thousand_usd": entry.cost_per_thousand,
+        "on_frontier": entry.is_on_frontier,
+    }
+
+
+def _pair_json(pair: Pair, gap: float) -> Json:
+    return {
+        "a": pair.a.run.label,
+        "b": pair.b.run.label,
+        "winner": pair.winner and pair.winner.run.label,
+        "difference": pair.gap and pair.gap.value,
+        "low": pair.gap and pair.gap.low,
+        "high": pair.gap and pair.gap.high,
+        "p_adjusted": pair.p_adjusted,
+        "a_run": pair.a.run.id,
+        "b_run": pair.b.run.id,
+        "winner_run": pair.winner and pair.winner.run.id,
+        "questions": pair.gap.count if pair.gap else 0,
+        "left_out": pair.left_out,
+        "questions_needed": pair.questions_needed(gap),
+    }
+
+
+def _p_text(p_value: float | None) -> str:
+    return "<0.001" if p_value is not None and p_value < 0.001 else figure(p_value, ".3f")
