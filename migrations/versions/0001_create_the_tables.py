@@ -37,6 +37,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "paces",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("next_start", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "questions",
         sa.Column("id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -49,6 +55,15 @@ def upgrade() -> None:
         sa.Column("expected", sa.JSON(), nullable=False),
         sa.Column("image", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("takes_jobs", sa.Boolean(), nullable=False),
+        sa.Column("heartbeat_seconds", sa.Double(), nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "runs",

@@ -1,6 +1,7 @@
 """The open database: reads, transactions, and errors as sentences."""
 
 import contextlib
+import logging
 import sqlite3
 import threading
 import time
@@ -12,7 +13,7 @@ from typing import Any, Self, TypeVar
 import sqlalchemy as sa
 
 from markscheme.database import tables
-from markscheme.database.location import Location
+from markscheme.database.location import Location, allow_pauses
 from markscheme.database.rows import batch_values, question_values, run_values
 from markscheme.database.schema import bring_up_to_date
 from markscheme.database.writer import Row, Step, Writer, insert_rows
@@ -21,9 +22,11 @@ from markscheme.records import ModelSettings, Question
 from markscheme.text import shorten, storable, storable_json
 
 Result = TypeVar("Result")
+log = logging.getLogger(__name__)
 
 DEFAULT_DATABASE = "benchmarking.db"
 _SERVER_PATIENCE_SECONDS = 120
+_SILENT_SECONDS = 2
 _RUN_LOCK = 0x72756E73
 
 
@@ -41,6 +44,7 @@ class Database:
         self._writer_lock = threading.Lock()
         self._rehearsing: sa.Connection | None = None
         self._gone_since: float | None = None
+        self._warned_of: float | None = None
         try:
             bring_up_to_date(self.location, self._writing, create=create)
         except (sa.exc.DBAPIError, sqlite3.Error, OSError) as error:
@@ -107,6 +111,17 @@ class Database:
         """Run a step in a transaction of its own. It is run again if a server drops the connection."""
         return self._persistently(self._writing.begin, step)
 
+    def patiently(self, action: Callable[[], Result]) -> Result:
+        """Run something that uses this database, again and again while a server is out of reach."""
+        while True:
+            try:
+                result = action()
+            except (sa.exc.DBAPIError, sqlite3.Error) as error:
+                self._wait_out(error)
+            else:
+                self._gone_since = None
+                return result
+
     def write(self, rows: Sequence[Row], step: Step | None = None) -> Any:
         """Upsert the rows and run the step, all or nothing, and return its result once they are on disk."""
         with self._writer_lock:
@@ -114,9 +129,25 @@ class Database:
         return writer.write(rows, step)
 
     @contextlib.contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """A connection that reads the database as it stood at one moment, and holds up no writer."""
+        with (self._reading if self.location.path else self._writing).connect() as connection:
+            if self.location.path:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                allow_pauses(connection)
+            try:
+                yield connection
+            finally:
+                if self.location.path:
+                    connection.exec_driver_sql("ROLLBACK")
+
+    @contextlib.contextmanager
     def rehearsal(self) -> Iterator[None]:
         """Inside, on one thread, reads see the changes made; on leaving, they are all undone."""
         with self._writing.connect() as connection:
+            allow_pauses(connection)
             self._rehearsing = connection
             try:
                 yield
@@ -131,35 +162,35 @@ class Database:
     ) -> Result:
         if self._rehearsing:
             return step(self._rehearsing)
-        while True:
-            try:
-                with connect() as connection:
-                    result = step(connection)
-            except (sa.exc.IntegrityError, sa.exc.ProgrammingError) as error:
-                raise StorageError(f"{self.location} refused a change: {_reason(error)}.") from error
-            except (sa.exc.DBAPIError, sqlite3.Error) as error:
-                # Replies in hand are paid for, so they wait out a server's restart.
-                self._gone_since = self._gone_since or time.monotonic()
-                if (
-                    not self._may_pass(error)
-                    or time.monotonic() - self._gone_since > _SERVER_PATIENCE_SECONDS
-                ):
-                    remedy = (
-                        "Check its disk for space" if self.location.path else "Check the server and its disk"
-                    )
-                    raise StorageError(f"Cannot use {self.location}: {_reason(error)}. {remedy}.") from error
-                time.sleep(0.5)
-            else:
-                self._gone_since = None
-                return result
 
-    def _may_pass(self, error: Exception) -> bool:
-        """Whether it is a lost connection, a restart or a deadlock."""
-        state = getattr(getattr(error, "orig", None), "sqlstate", None)
-        is_operational = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
-        return (
-            not self.location.path and is_operational and (state is None or state[:2] in ("08", "40", "57"))
-        )
+        def attempt() -> Result:
+            with connect() as connection:
+                return step(connection)
+
+        return self.patiently(attempt)
+
+    def _wait_out(self, error: Exception) -> None:
+        """Replies in hand are paid for, so they wait out a server's restart. Raises StorageError otherwise."""
+        if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError):
+            raise StorageError(f"{self.location} refused a change: {_reason(error)}.") from error
+        if not self.location.path and _may_pass(error):
+            since = self._gone_since = self._gone_since or time.monotonic()
+            if (waited := time.monotonic() - since) < _SERVER_PATIENCE_SECONDS:
+                if waited > _SILENT_SECONDS and self._warned_of != since:
+                    self._warned_of = since
+                    log.warning("%s is out of reach. Waiting up to two minutes for it.", self.location)
+                time.sleep(0.5)
+                return
+        remedy = "Check its disk for space" if self.location.path else "Check the server and its disk"
+        raise StorageError(f"Cannot use {self.location}: {_reason(error)}. {remedy}.") from error
+
+
+def _may_pass(error: Exception) -> bool:
+    """Whether it is a lost connection, a restart or a deadlock."""
+    state = getattr(getattr(error, "orig", None), "sqlstate", None)
+    is_operational = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
+    is_dropped = getattr(error, "connection_invalidated", False)
+    return is_dropped or (is_operational and (state is None or state[:2] in ("08", "40", "57")))
 
 
 def _reason(error: Exception) -> str:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from markscheme.database.core import Database
 from markscheme.database.tables import batches, costs, runs
 from markscheme.database.writer import upsert
-from markscheme.records import Usage
+from markscheme.records import Job, Usage
 
 COMMITTED = sa.cast(
     sa.func.coalesce(sa.func.sum(sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)), 0), sa.BigInteger
@@ -123,6 +123,14 @@ def open_epoch(connection: sa.Connection, batch_id: int) -> None:
     connection.execute(lost.values(state=CostState.FORFEITED.value, cause="process ended"))
     spent = sa.select(COMMITTED).where(_of_batch(batch_id)).scalar_subquery()
     connection.execute(this_batch.values(committed_nano=batches.c.deleted_nano + spent))
+
+
+def forfeit(connection: sa.Connection, job: Job, model: str) -> None:
+    """Stop waiting for a dead worker's call to settle. Should it settle after all, that still counts."""
+    lost = costs.update().filter_by(
+        run_id=job.run_id, position=job.position, model=model, state=CostState.RESERVED.value
+    )
+    connection.execute(lost.values(state=CostState.FORFEITED.value, cause="process ended"))
 
 
 def committed_nano(db: Database, batch_id: int) -> int:

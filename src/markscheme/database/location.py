@@ -1,5 +1,6 @@
 """Where a database is, and how to connect to it."""
 
+import re
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,20 @@ import sqlalchemy as sa
 from markscheme.errors import InputError, SetupError
 
 _BUSY_MILLISECONDS = 120_000
+# Taken for a file's name, these would put a password on the screen and on the disk.
+_MEANT_FOR_A_SERVER = re.compile(r"://|^\W*postgres[\w+]*:|^[^/\\]+:[^/\\].*@|\b(password|dbname)\s*=", re.I)
+# A cut link would otherwise leave a query waiting for a quarter of an hour.
+_CLIENT_PATIENCE = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,
+}
+# And the server would keep a vanished or frozen client's locks for hours.
+_SERVER_PATIENCE = (
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; "
+    "SET idle_in_transaction_session_timeout = '30s'"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +36,7 @@ class Location:
     @classmethod
     def parse(cls, given: str | Path) -> "Location":
         text = str(given)
-        if "://" in text and not text.startswith("sqlite:///"):
+        if _MEANT_FOR_A_SERVER.search(text) and not text.startswith("sqlite:///"):
             return cls(_server_url(text), None)
         path = Path(text.removeprefix("sqlite:///")).expanduser().resolve()
         if path.is_dir() or text == ":memory:":
@@ -36,7 +51,9 @@ class Location:
             return str(
                 self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path
             )
-        return self.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+        secrets = [name for name in self.url.query if re.search("pass|pwd|secret|key", name, re.I)]
+        public = self.url.set(drivername="postgresql").difference_update_query(secrets)
+        return public.render_as_string(hide_password=True)
 
     __repr__ = __str__
 
@@ -60,22 +77,25 @@ class Location:
         return engine
 
     def _server_engine(self, options: dict[str, Any]) -> sa.Engine:
-        # A cut link would otherwise leave a query waiting for a quarter of an hour.
-        patience = {
-            "connect_timeout": 10,
-            "keepalives_idle": 10,
-            "keepalives_interval": 5,
-            "tcp_user_timeout": 30_000,
-        }
-        unset = {name: value for name, value in patience.items() if name not in self.url.query}
+        unset = {name: value for name, value in _CLIENT_PATIENCE.items() if name not in self.url.query}
         try:
-            return sa.create_engine(
+            engine = sa.create_engine(
                 self.url, hide_parameters=True, connect_args=unset | {"client_encoding": "utf8"}, **options
             )
         except ImportError as error:
             raise SetupError(
                 'PostgreSQL needs an extra. In the checkout: pip install ".[postgres]"'
             ) from error
+        except (sa.exc.ArgumentError, ValueError):
+            raise InputError(f"The options of {self} cannot be read. Check what follows the ?.") from None
+        sa.event.listen(engine, "connect", _configure_server)
+        return engine
+
+
+def allow_pauses(connection: sa.Connection) -> None:
+    """Tell a server that this transaction may lie idle for long, without its client being dead."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
 
 def _server_url(text: str) -> sa.URL:
@@ -85,9 +105,15 @@ def _server_url(text: str) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         raise InputError(f"The database URL cannot be read. {remedy}") from None
     # An unescaped @ leaves part of the password in the host or the name, and those get printed.
-    if url.get_backend_name() not in ("postgresql", "postgres") or "@" in f"{url.host}{url.database}":
+    is_misread = text.count("@") > (url.username is not None)
+    if url.get_backend_name() not in ("postgresql", "postgres") or is_misread:
         raise InputError(f"The database URL is not a PostgreSQL address. {remedy}")
     return url.set(drivername="postgresql+psycopg")
+
+
+def _configure_server(connection: Any, _record: object) -> None:
+    connection.execute(_SERVER_PATIENCE)
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -13,6 +13,7 @@ from markscheme.errors import InputError
 _LOCK_CLASS = 0x6D6B7363
 # Long enough to outlast another process's glance at the lock, or a server noticing a killed client.
 _WAIT_SECONDS = 2
+_LOCK_NOT_AVAILABLE = "55P03"
 _IS_HELD = sa.text(
     "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = :class AND objid = :batch "
     "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
@@ -43,17 +44,25 @@ class BatchLock:
         return self._acquire()
 
     def _acquire(self) -> bool:
+        if not self._db.location.path:
+            return self._db.patiently(self._acquire_on_server)
         try:
-            if self._db.location.path:
-                self._held.enter_context(_file_lock(self._db, self._batch_id).acquire(timeout=_WAIT_SECONDS))
-                return True
-            engine = self._db.location.engine(writing=False)
-            self._held.callback(engine.dispose)
+            self._held.enter_context(_file_lock(self._db, self._batch_id).acquire(timeout=_WAIT_SECONDS))
+        except Timeout:
+            return False
+        return True
+
+    def _acquire_on_server(self) -> bool:
+        engine = self._db.location.engine(writing=False)
+        self._held.callback(engine.dispose)
+        try:
             connection = self._held.enter_context(engine.connect())
             connection.exec_driver_sql(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
             connection.execute(sa.select(sa.func.pg_advisory_lock(_LOCK_CLASS, self._batch_id)))
-        except (Timeout, sa.exc.OperationalError):
+        except sa.exc.DBAPIError as error:
             self._release()
+            if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                raise
             return False
         return True
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 from filelock import FileLock
 
-from markscheme.database.location import Location
+from markscheme.database.location import Location, allow_pauses
 from markscheme.database.tables import metadata
 from markscheme.errors import InputError
 from markscheme.resources import bundled
@@ -28,6 +28,8 @@ def bring_up_to_date(location: Location, engine: sa.Engine, *, create: bool) -> 
         with engine.begin() as connection:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             if _needs_migrating(location, connection, create):
+                _require_unicode(location, connection)
+                allow_pauses(connection)
                 _upgrade(connection)
         return
     with contextlib.suppress(sa.exc.OperationalError):  # Busy: another process is setting it up.
@@ -93,6 +95,16 @@ def _needs_migrating(location: Location, connection: sa.Connection, create: bool
             "and was left untouched. Upgrade markscheme, or name another database with --db."
         )
     return True
+
+
+def _require_unicode(location: Location, connection: sa.Connection) -> None:
+    """Any other encoding would refuse some reply after it had been paid for."""
+    encoding = connection.scalar(sa.text("SHOW server_encoding"))
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise InputError(
+            f"{location} is in {encoding}, which cannot hold every reply. "
+            "Make a database with `createdb --encoding UTF8 --template template0 NAME`."
+        )
 
 
 def _upgrade(connection: sa.Connection) -> None:

@@ -210,6 +210,26 @@ costs = Table(
     sqlite_with_rowid=False,
 )
 
+workers = Table(
+    "workers",
+    metadata,
+    _key("name", Text),
+    _required("version", Text),
+    _required("takes_jobs", Boolean),
+    _required("heartbeat_seconds", Double),
+    _required("seen_at", Double),  # In seconds by the server's clock, like `next_start`.
+)
+
+paces = Table(
+    "paces",
+    metadata,
+    _key("name", Text),
+    _required("next_start", Double),
+)
+
+OF_THE_MOMENT = (workers, paces)
+"""What a cluster needs while it works, and which is no part of the history."""
+
 
 def same(first: Any, second: Any, *names: str) -> sa.ColumnElement[bool]:
     """The condition that two tables agree on these columns."""
