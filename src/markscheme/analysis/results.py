@@ -17,6 +17,8 @@ from markscheme.database.tables import student_answers as answers
 from markscheme.records import Criterion, Status
 
 OVERALL, ACCURACY = "overall", "accuracy"
+PASS_MARK = 0.7 - 1e-9
+"""The share of the scale from which a judge is taken to call an answer right, less room for rounding."""
 Flags = NDArray[np.bool_]
 
 _CODES = {status: code for code, status in enumerate(Status)}
@@ -48,6 +50,14 @@ class Grades:
         """Questions × repeats, for a criterion or for `overall`, their mean."""
         names = [criterion.name for criterion in self.evaluator.criteria]
         return self.scores[:, :, names.index(name)] if name in names else mean_along(self.scores, 2)
+
+    @property
+    def rightness(self) -> Floats:
+        """A judge's `correctness` (`overall`, if the rubric has none), scaled to run from 0 to 1."""
+        names = (criterion.name for criterion in self.evaluator.criteria)
+        name = next((name for name in names if name.lower() == "correctness"), OVERALL)
+        scale = self.evaluator.criteria[0]
+        return (self.of(name) - scale.low) / (scale.high - scale.low)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +98,14 @@ class RunResults:
         """1 right, 0 wrong, NaN where the checker has not said."""
         return self.checker.of("correct") if self.checker else np.full(self.cut_off.shape, np.nan)
 
+    @property
+    def rightness(self) -> Floats:
+        """The judges' mean `rightness` for each answer. The run must have a judge."""
+        return mean_along(np.stack([judge.rightness for judge in self.judges], axis=2), 2)
+
+    def grades_by(self, evaluator: RunEvaluator) -> Grades:
+        return next(grades for grades in self.grades if grades.evaluator.id == evaluator.id)
+
     def panel_scores(self, name: str, judges: Sequence[Grades] | None = None) -> Floats:
         """Questions × repeats × judges."""
         tables = [judge.of(name) for judge in (self.judges if judges is None else judges)]
@@ -101,6 +119,15 @@ class RunResults:
             return mean_along(self.marks, 1)
         left_out = self.counted if apart else ~self.counted
         return question_means(np.where(left_out[:, None, None], np.nan, self.panel_scores(name, judges)))
+
+
+def alike_groups(results: Sequence[RunResults]) -> list[list[RunResults]]:
+    """The runs, grouped so that those together have the same questions, references and evaluators."""
+    groups: dict[object, list[RunResults]] = {}
+    for each in results:
+        setting = (np.sort(each.versions).tobytes(), frozenset(member.id for member in each.run.evaluators))
+        groups.setdefault(setting, []).append(each)
+    return list(groups.values())
 
 
 def load_results(db: Database, run: Run) -> RunResults:

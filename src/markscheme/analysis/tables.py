@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from markscheme.analysis import breakdowns, transcripts
+from markscheme.analysis import breakdowns, judges, labels, suspects, transcripts
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.spending import load_spending
@@ -38,6 +38,16 @@ _COLUMNS = {
     "costs": """
         run model role requests prompt_tokens completion_tokens total_tokens cost_usd failed_requests
         unpriced_requests possibly_billed_usd""",
+    "judges": """
+        runs evaluator evaluations failed_evaluations failure_rate leniency checker_agreement
+        checker_agreement_low checker_agreement_high passed_wrong failed_right self_preference
+        self_preference_low self_preference_high panel_agreement panel_agreement_low panel_agreement_high
+        cost_usd""",
+    "labels": """
+        run label student_model sampled gaps outside_sample agreement uncorrected corrected corrected_low
+        corrected_high""",
+    "suspects": "runs question_id source_file question reference rival rival_share reference_share",
+    "disputes": "run question_id repeat correct judged",
 }
 TABLE_NAMES = tuple(_COLUMNS)
 TEXT_TABLES = ("answers", "evaluations")
@@ -45,7 +55,7 @@ TEXT_TABLES = ("answers", "evaluations")
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """Some runs' numbers, loaded once. Runs are never pooled: every row belongs to one of them."""
+    """Some runs' numbers, loaded once. Their scores are never pooled."""
 
     db: Database
     results: Sequence[RunResults]
@@ -73,11 +83,23 @@ class Analysis:
     def rows(self, table: str) -> Iterator[Record]:
         """Streamed, so that a table of any size takes little memory. Unknown is None."""
         columns = self.columns(table)
-        for results, summary in zip(self.results, self.summaries, strict=True):
-            for record in self._records(table, results, summary):
-                yield {column: record.get(column) for column in columns}
+        for record in self._records(table):
+            yield {column: record.get(column) for column in columns}
 
-    def _records(self, table: str, results: RunResults, summary: RunSummary) -> Iterable[Record]:
+    def _records(self, table: str) -> Iterable[Record]:
+        match table:
+            case "judges":
+                return judges.card_records(judges.report_cards(self.results, self.summaries))
+            case "labels":
+                return labels.correction_records(labels.corrections(self.db, self.results))
+            case "suspects":
+                return suspects.suspect_records(suspects.suspect_references(self.db, self.results))
+            case "disputes":
+                return suspects.dispute_records(suspects.disputed_answers(self.db, self.results))
+        runs = zip(self.results, self.summaries, strict=True)
+        return (record for results, summary in runs for record in self._of_one_run(table, results, summary))
+
+    def _of_one_run(self, table: str, results: RunResults, summary: RunSummary) -> Iterable[Record]:
         db, run = self.db, results.run
         match table:
             case "summary":
@@ -127,10 +149,10 @@ def summary_record(summary: RunSummary) -> Record:
 
 
 def _judges_grades(db: Database, run: Run) -> Iterator[Record]:
-    judges = {judge.id for judge in run.judges}
-    for page in transcripts.pages(db, run) if judges else ():
+    panel = {judge.id for judge in run.judges}
+    for page in transcripts.pages(db, run) if panel else ():
         for record in transcripts.grade_records(db, run, page):
-            if record["evaluator_id"] in judges:
+            if record["evaluator_id"] in panel:
                 scores = record["scores"]
                 overall = sum(scores.values()) / len(scores) if scores else None
                 yield (

@@ -24,7 +24,7 @@ _RUNS_ON_A_SCREEN = 8
     "--by",
     metavar="TABLE,…",
     multiple=True,
-    help="criterion, evaluator, cost, difficulty, topic, source, speed.",
+    help="criterion, judges, evaluator, cost, difficulty, topic, source, speed, labels, suspects.",
 )
 @option("--all", "everything", is_flag=True, help="Every table, for every run.")
 @option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")

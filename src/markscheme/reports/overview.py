@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from markscheme.analysis.results import alike_groups
 from markscheme.analysis.tables import Analysis
-from markscheme.reports import scores
+from markscheme.reports import scores, trust
 from markscheme.reports.by_task import reporter_for, task_grids
 from markscheme.reports.console import console, show
 from markscheme.reports.grid import Grid, for_markdown, for_terminal, markdown_text, show_grids
@@ -11,13 +12,16 @@ from markscheme.reports.grid import Grid, for_markdown, for_terminal, markdown_t
 SCREEN_LINES = 40
 
 SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
+    "labels": lambda analysis: [trust.labels_grid(analysis)],
     "criterion": lambda analysis: [scores.criteria_grid(analysis.summaries)],
+    "judges": trust.card_grids,
     "evaluator": lambda analysis: [scores.evaluators_grid(analysis)],
     "cost": lambda analysis: [scores.costs_grid(analysis.summaries)],
     "difficulty": lambda analysis: [scores.group_grid(analysis, "difficulty")],
     "topic": lambda analysis: [scores.group_grid(analysis, "topic")],
     "source": lambda analysis: [scores.group_grid(analysis, "source_file")],
     "speed": lambda analysis: [scores.speed_grid(analysis.summaries)],
+    "suspects": trust.suspect_grids,
 }
 
 
@@ -39,13 +43,17 @@ def sections(analysis: Analysis, names: Sequence[str]) -> list[Grid]:
 
 def show_one_screen(analysis: Analysis) -> None:
     """The scores, then as many other tables as fit, then how to see the rest."""
-    grids, left_out = headline(analysis), []
+    grids, left_out = [*headline(analysis), *sections(analysis, ["labels"])], []
     for name in SECTIONS:
+        if name in ("labels", "suspects"):
+            continue
         more = sections(analysis, [name])
         if _height([*grids, *more]) + 2 <= SCREEN_LINES:
             grids += more
         elif more:
             left_out.append(name)
+    # Finding suspects reads text and may need algebra, so it waits until it is asked for.
+    left_out += ["suspects"] if any(results.checker for results in analysis.results) else []
     show_grids(grids)
     if left_out:
         show(f"\nMore: --by {','.join(left_out)}, or --all.", "dim")
@@ -65,11 +73,8 @@ def _height(grids: Sequence[Grid]) -> int:
 
 
 def _unlike_runs(analysis: Analysis) -> list[str]:
-    alike: dict[object, list[str]] = {}
-    for results in analysis.results:
-        setting = (int(results.versions.sum()), frozenset(member.id for member in results.run.evaluators))
-        alike.setdefault(setting, []).append(str(results.run.id))
+    alike = alike_groups(analysis.results)
     if len(alike) < 2:
         return []
-    groups = " | ".join(", ".join(ids) for ids in alike.values())
+    groups = " | ".join(", ".join(str(results.run.id) for results in group) for group in alike)
     return [f"These runs had different questions or judges. Compare scores only within a group: {groups}."]
