@@ -12,6 +12,8 @@ COMMANDS = (
     "run",
     "analyze",
     "compare",
+    "audit",
+    "review",
     "runs",
     "ask",
     "models",

@@ -43,7 +43,18 @@ class Command(click.Command):
         if {"--resume", "--like"} & {word.partition("=")[0] for word in args}:
             # A run's stored settings outrank standing defaults; only what is typed is a change.
             ctx.default_map = {name: value for name, value in (ctx.default_map or {}).items() if name == "db"}
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except click.BadParameter as error:
+            name = (error.param and error.param.name) or ""
+            if ctx.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE or name not in (
+                ctx.default_map or {}
+            ):
+                raise
+            raise InputError(
+                f"{error.message} Correct {name} in {SETTINGS_FILE}, "
+                f"or the variable MARKSCHEME_{name.upper()}."
+            ) from error
 
     def _standing_defaults(self) -> dict[str, Any]:
         from markscheme.cli.run import command as run
@@ -70,7 +81,7 @@ def option(*names: str, **settings: Any) -> Decorator:
 
 
 def section(title: str, *options: tuple[Any, ...]) -> Decorator:
-    """Options under one heading, each as (names, value, help): value is a metavar, a type, or None for a flag."""
+    """Options under one heading, each (names, value, help). A value is a metavar, a type, or None."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         for names, value, text in reversed(options):

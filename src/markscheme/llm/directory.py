@@ -33,9 +33,18 @@ class Directory:
     """Makes each Model once, so that all its threads share one pace. Safe to call from many threads."""
 
     def __init__(
-        self, settings: Settings, *, requests_per_minute: float | None = None, offline: bool = False
+        self,
+        settings: Settings,
+        *,
+        requests_per_minute: float | None = None,
+        offline: bool = False,
+        gates: dict[str, Gate] | None = None,
     ) -> None:
-        """`offline` is for looking without calling: it needs no key, and starts no local model."""
+        """`offline` is for looking without calling: it needs no key, and starts no local model.
+
+        `gates` replace the pace of the models with those canonical names.
+        """
+        self._model_gates = gates or {}
         self._settings, self._requests_per_minute, self._offline = settings, requests_per_minute, offline
         self.providers = known_providers(settings)
         self._declared = {self.canonical(name): table for name, table in declared_models(settings).items()}
@@ -96,6 +105,11 @@ class Directory:
         model = self._models.get(settings.name)
         return model.output_limit(settings) if model else settings.max_tokens
 
+    def pace_of(self, name: str) -> float | None:
+        """The model's fixed requests a minute, if it has any."""
+        declared = self._declared.get(self.canonical(name), DeclaredModel())
+        return self._requests_per_minute or declared.requests_per_minute
+
     def has_key(self, provider: Provider) -> bool:
         return not provider.key_variable or bool(self._settings.variable(provider.key_variable))
 
@@ -153,7 +167,7 @@ class Directory:
                 sees_images=listing.sees_images if declared.sees_images is None else declared.sees_images,
             ),
             connection=connection,
-            gate=Gate(requests_per_minute=self._requests_per_minute or declared.requests_per_minute),
+            gate=self._model_gates.get(name) or Gate(requests_per_minute=self.pace_of(name)),
             provider_gate=self._gates.get(provider.name),
         )
 

@@ -6,12 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, list_runs
 from markscheme.database.core import DEFAULT_DATABASE
 from markscheme.records import NANO
 from markscheme.reports import overview
 from markscheme.reports.console import say
+from markscheme.reports.decision import decision_grids
 from markscheme.reports.grid import show_grids
 from markscheme.reports.pilot import pilot_grid
 from markscheme.reports.watching import Finished
@@ -32,8 +34,12 @@ def command_line(db: Database, command: str, *arguments: str) -> str:
 
 
 def show_results(invocation: Invocation, finished: Finished) -> None:
-    analysis = finished.analysis
-    grids = [*overview.headline(analysis), *overview.sections(analysis, ["criterion"])]
+    analysis = allowing_for_early_stops(finished.analysis)
+    grids = [
+        *overview.headline(analysis),
+        *overview.sections(analysis, ["criterion"]),
+        *decision_grids(analysis),
+    ]
     if invocation.runs[0].batch.horizon:
         grids.append(pilot_grid(analysis, invocation.options.pool_sizes))
     say("")
@@ -57,7 +63,7 @@ def say_what_next(invocation: Invocation, finished: Finished) -> None:
         if finished.ending.is_capped and batch.cap_nano is not None:
             resume += ["--max-cost", f"{2 * batch.cap_nano / NANO or 1:g}"]
         say(f"Work is still owed. To continue: {command_line(db, 'run', *resume)}", "bold")
-    elif batch.horizon and batch.horizon < runs[0].question_count:
+    elif any(s.run.horizon is None and s.run.end < s.run.question_count for s in finished.analysis.summaries):
         say(f"The pilot's results are kept. To do the rest: {command_line(db, 'run', *resume)}", "bold")
     elif batch.kind == BENCHMARK:
         compare = f"{command_line(db, 'compare')}, or " if len(runs) > 1 else ""

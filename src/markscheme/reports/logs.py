@@ -34,12 +34,28 @@ class _ToFile(logging.FileHandler):
             super().close()
 
 
+class _ToStream(logging.StreamHandler):  # type: ignore[type-arg]
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def logging_as_a_service() -> contextlib.AbstractContextManager[None]:
+    """Everything to standard error, for a process that has no run's folder."""
+    return _logging_with([_ToStream()])
+
+
 @contextlib.contextmanager
 def logging_to(console: Console | None, folders: Sequence[Path], *, verbose: bool) -> Iterator[None]:
-    logger = logging.getLogger("markscheme")
     handlers: list[logging.Handler] = [_ToFile(folder / "run.log", encoding="utf-8") for folder in folders]
     if console:
         handlers.append(_ToConsole(console, logging.INFO if verbose else logging.WARNING))
+    with _logging_with(handlers):
+        yield
+
+
+@contextlib.contextmanager
+def _logging_with(handlers: Sequence[logging.Handler]) -> Iterator[None]:
+    logger = logging.getLogger("markscheme")
     level, propagates = logger.level, logger.propagate
     logger.setLevel(logging.DEBUG)
     logger.propagate = False

@@ -18,6 +18,7 @@ from markscheme.errors import StorageError
 from markscheme.llm.pace import Sleep
 from markscheme.runs.budget import Budget
 from markscheme.runs.ceiling import Ceiling
+from markscheme.runs.deciding import Referee
 from markscheme.runs.feeder import Feeder
 from markscheme.runs.invocation import Invocation
 from markscheme.work import Outcome, Workplace
@@ -52,9 +53,12 @@ def execute(
     budget = None
     if batch.cap_nano is not None:
         budget = Budget(db, batch, batch.cap_nano, Ceiling(db, invocation.directory, invocation.runs))
-    with contextlib.closing(_engine(invocation)) as engine, _signals(before_quitting) as signalled:
+    with contextlib.closing(_engine(invocation)) as engine, stop_signals(before_quitting) as signalled:
         sizes = invocation.options.pool_sizes
-        feeder = Feeder(db, invocation.runs, engine, start=min(starts), pool_sizes=sizes, budget=budget)
+        referee = Referee(db, batch.id) if invocation.options.until_decided else None
+        feeder = Feeder(
+            db, invocation.runs, engine, start=min(starts), pool_sizes=sizes, budget=budget, referee=referee
+        )
         is_interrupted, next_check_in = False, time.monotonic() + _CHECK_IN_SECONDS
         while True:
             try:
@@ -88,6 +92,15 @@ def execute(
 
 def _engine(invocation: Invocation) -> Engine:
     options, runs = invocation.options, invocation.runs
+    if options.is_on_cluster:
+        from markscheme.engines.cluster.coordinator import ClusterEngine
+
+        return ClusterEngine(
+            *(invocation.db, runs, invocation.directory),
+            policy=options.retry_policy,
+            pool_sizes=options.pool_sizes,
+            per_worker=options.parallel_per_worker,
+        )
 
     def workplace(sleep: Sleep) -> Workplace:
         db, directory, policy = invocation.db, invocation.directory, options.retry_policy
@@ -104,7 +117,7 @@ def _is_told_to_stop(invocation: Invocation) -> bool:
 
 
 @contextlib.contextmanager
-def _signals(before_quitting: Callable[[], None]) -> Iterator[list[int]]:
+def stop_signals(before_quitting: Callable[[], None]) -> Iterator[list[int]]:
     """A list that gains the first Ctrl-C, SIGTERM or hang-up. Only the main thread can listen."""
     received: list[int] = []
 

@@ -13,6 +13,7 @@ from markscheme.database.locks import BatchLock
 from markscheme.database.owed import Owed, count_owed, is_unfinished
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
+from markscheme.runs import deciding
 from markscheme.runs import plan as planning
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import DEFAULT_RESULTS_DIR, RunOptions
@@ -46,6 +47,7 @@ def invoke(options: RunOptions, planner: Planner = planning.plan_benchmark) -> I
 
 def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) -> Invocation:
     directory = _directory(options)
+    is_race_typed = bool(options.until_decided)
     if options.like:
         with Database(options.db, create=False) as history:
             earlier = find_run(history, options.like, kind=BENCHMARK)
@@ -57,6 +59,7 @@ def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) ->
         directory = _directory(options) if options.requests_per_minute else directory
     else:
         plan = planner(options, directory)
+    options = deciding.for_new_batch(options, plan, is_typed=is_race_typed)
     if options.max_cost is not None:
         require_prices(directory, plan.runs)
     planning.check_machine(plan)

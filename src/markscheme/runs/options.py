@@ -27,10 +27,13 @@ _REMEMBERED = (
     "results_dir",
     "parallel_answers",
     "parallel_evaluations",
+    "engine",
+    "parallel_per_worker",
     "requests_per_minute",
     "timeout",
     "retries",
     "retry_wait",
+    "until_decided",
 )
 _LISTS = ("student_model", "evaluator_models", "extra_evaluator", "student_prompt", "hosts", "run")
 _RANGES = {
@@ -42,6 +45,7 @@ _RANGES = {
     "pilot": (2, math.inf),
     "parallel_answers": (1, 4_096),
     "parallel_evaluations": (1, 4_096),
+    "parallel_per_worker": (1, 4_096),
     "requests_per_minute": (0.01, 1e9),
     "timeout": (0.01, 604_800),
     "retries": (0, 1_000),
@@ -72,6 +76,7 @@ class RunOptions:
 
     max_cost: float | None = None
     pilot: int | None = None
+    until_decided: bool | None = None
     dry_run: bool = False
 
     resume: bool = False
@@ -81,6 +86,8 @@ class RunOptions:
 
     parallel_answers: int | None = None
     parallel_evaluations: int | None = None
+    engine: str | None = None
+    parallel_per_worker: int | None = None
     requests_per_minute: float | None = None
     timeout: float | None = None
     retries: int | None = None
@@ -95,6 +102,8 @@ class RunOptions:
             if value is not None and not low <= value <= high:
                 span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
                 raise InputError(f"{flag(name)} is {value}. Give a number {span}.")
+        if self.engine not in (None, "threads", "cluster"):
+            raise InputError(f"--engine is {self.engine!r}. Give threads or cluster.")
         if self.label is not None and (self.label.strip().isdigit() or not self.label.strip()):
             raise InputError("--label needs a letter in it, since a number names a run by its id.")
         if not self.resume and (self.run or self.retry_rejected):
@@ -119,6 +128,10 @@ class RunOptions:
     @property
     def cap_nano(self) -> int | None:
         return None if self.max_cost is None else round(self.max_cost * NANO)
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return self.engine == "cluster"
 
     @property
     def pool_sizes(self) -> tuple[int, int]:

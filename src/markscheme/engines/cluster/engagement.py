@@ -1,0 +1,115 @@
+"""A worker's own copy of each invocation that it serves: the runs, its keys, and the word to stop."""
+
+import contextlib
+import functools
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+
+from markscheme.calls import Calls, Stopped
+from markscheme.database import Database
+from markscheme.database.batches import Run, list_runs
+from markscheme.database.cluster import book_turn
+from markscheme.database.locks import is_running, should_stop
+from markscheme.engines.cluster.messages import Terms
+from markscheme.errors import MarkschemeError, SetupError
+from markscheme.llm.directory import Directory
+from markscheme.llm.pace import Gate, Sleep
+from markscheme.records import Job
+from markscheme.settings import Settings
+from markscheme.work import Halt, Outcome, Workplace, do_job
+
+
+class _SharedGate(Gate):
+    """Spaces requests over the whole cluster. DBOS's limiter counts jobs, and so misses retries and turns."""
+
+    def __init__(self, book: Callable[[], float]) -> None:
+        super().__init__()
+        self._book = book
+
+    @contextlib.contextmanager
+    def turn(self, sleep: Sleep) -> Iterator[None]:
+        with super().turn(sleep):
+            sleep(self._book())
+            yield
+
+
+class Engagement:
+    """One invocation, as one worker serves it. Its jobs come on many threads."""
+
+    def __init__(self, db: Database, terms: Terms, *, allows_unsafe: bool) -> None:
+        self._db, self._terms, self._allows_unsafe = db, terms, allows_unsafe
+        self._building = threading.Lock()
+        self._workplaces: dict[int, Workplace] = {}
+        self._stopping = threading.Event()
+        self._last_coordinated = time.monotonic()
+
+    def do(self, job: Job) -> Outcome:
+        try:
+            outcome = do_job(self._workplace(job.run_id), job)
+        except Stopped:
+            return Outcome(job, halt=Halt.STOPPING)
+        except MarkschemeError as error:
+            outcome = Outcome(job, message=str(error), halt=Halt.RUN)
+        if outcome.halt is Halt.RUN:
+            self.stop()  # Before another job sends a bad key again.
+        return outcome
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def is_over(self, queues: Collection[str], patience_seconds: float) -> bool:
+        """Whether it has been stopped or taken over, or its coordinator has been gone for that long."""
+        terms = self._terms
+        if is_running(self._db, terms.batch_id):
+            self._last_coordinated = time.monotonic()
+        return (
+            self._stopping.is_set()
+            or not any(queue.startswith(terms.prefix) for queue in queues)
+            or should_stop(self._db, terms.batch_id, terms.epoch)
+            or time.monotonic() - self._last_coordinated > patience_seconds
+        )
+
+    def _workplace(self, run_id: int) -> Workplace:
+        """One for each run, since a resume may leave out a run that this machine could not serve."""
+        with self._building:
+            if run_id not in self._workplaces:
+                self._sleep(0)
+                batch_id, epoch = self._terms.batch_id, self._terms.epoch
+                runs = [run for run in list_runs(self._db, batch_id=batch_id) if run.id == run_id]
+                # A killed coordinator leaves its jobs in the queues.
+                if not runs or should_stop(self._db, batch_id, epoch) or not is_running(self._db, batch_id):
+                    raise Stopped
+                self._workplaces[run_id] = self._new_workplace(runs[0])
+            return self._workplaces[run_id]
+
+    def _new_workplace(self, run: Run) -> Workplace:
+        specs = [run.task, *(member.spec for member in run.evaluators)]
+        if not self._allows_unsafe and any(spec.get("unsafe_no_sandbox") for spec in specs):
+            raise SetupError(
+                "This run has no sandbox for the model's code. "
+                "A worker takes such a run only if it too was started with --unsafe-no-sandbox."
+            )
+        calls = Calls(
+            db=self._db,
+            directory=self._directory,
+            batch=run.batch,
+            policy=self._terms.policy,
+            sleep=self._sleep,
+        )
+        workplace = Workplace(calls, [run])
+        workplace.prepare()
+        return workplace
+
+    @functools.cached_property
+    def _directory(self) -> Directory:
+        # Read afresh for each invocation, so that a corrected key needs no restart.
+        gates = {
+            name: _SharedGate(functools.partial(book_turn, self._db, self._terms.prefix + name, 60 / pace))
+            for name, pace in self._terms.requests_per_minute.items()
+        }
+        return Directory(Settings.load(), gates=gates)
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise Stopped

@@ -1,0 +1,59 @@
+"""What a coordinator and its workers agree on: names, and jobs and outcomes as plain JSON."""
+
+import dataclasses
+import importlib.metadata
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from markscheme.llm.retry import RetryPolicy
+from markscheme.records import Job, Json, Status
+from markscheme.text import storable
+from markscheme.work import Halt, Outcome
+
+APPLICATION = "markscheme"
+WORKFLOW = "do_job"
+VERSION = importlib.metadata.version("markscheme")
+"""A worker takes only the jobs of its own version, since another might grade differently."""
+
+BEATS_UNTIL_MISSING = 4
+BEATS_UNTIL_DEAD = 6
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Terms:
+    """What a worker needs to know of an invocation, beyond what the database holds."""
+
+    batch_id: int
+    epoch: int
+    policy: RetryPolicy
+    requests_per_minute: Mapping[str, float]
+    """By each paced model's canonical name."""
+
+    @property
+    def prefix(self) -> str:
+        """Begins the name of each of its queues and jobs."""
+        return f"{self.batch_id}.{self.epoch}."
+
+
+def batch_and_epoch(name: str) -> tuple[int, int] | None:
+    found = re.match(r"(\d+)\.(\d+)\.", name)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def pack_job(terms: Terms, job: Job) -> tuple[Json, Json]:
+    return dataclasses.asdict(terms), dataclasses.asdict(job)
+
+
+def unpack_job(terms: Json, job: Json) -> tuple[Terms, Job]:
+    return Terms(**{**terms, "policy": RetryPolicy(**terms["policy"])}), Job(**job)
+
+
+def pack_outcome(outcome: Outcome) -> Json:
+    words = {"status": outcome.status, "cause": outcome.cause, "halt": outcome.halt}
+    return {name: word and str(word) for name, word in words.items()} | {"message": storable(outcome.message)}
+
+
+def unpack_outcome(job: Job, packed: Json) -> Outcome:
+    status, halt = packed["status"], packed["halt"]
+    return Outcome(job, status and Status(status), packed["cause"], packed["message"], halt and Halt(halt))
