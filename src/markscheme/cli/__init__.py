@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from markscheme.errors import MarkschemeError
+from markscheme.text import without_passwords
 
 COMMANDS = (
     "run",
@@ -18,6 +19,8 @@ COMMANDS = (
     "ask",
     "models",
     "validate",
+    "worker",
+    "db",
 )
 """Modules of this package, each with a `command`, in the order that the help lists them."""
 
@@ -56,6 +59,7 @@ def main(only: str | None = None) -> None:
             max_content_width=100,
         )
     except click.ClickException as error:
+        error.message = without_passwords(error.message)
         error.show()
         status = error.exit_code
     except (click.Abort, KeyboardInterrupt):
@@ -63,6 +67,6 @@ def main(only: str | None = None) -> None:
     except MarkschemeError as error:
         from markscheme.reports.console import say
 
-        say(f"Error: {error}", "red")
+        say(f"Error: {without_passwords(str(error))}", "red")
         status = error.exit_status
     sys.exit(status if isinstance(status, int) else 0)

@@ -116,6 +116,8 @@ pace_options = section(
     "Pace and patience",
     ("--parallel-answers", COUNT, "Student requests in flight. Default: 5."),
     ("--parallel-evaluations", COUNT, "Judge requests in flight. Default: 3."),
+    ("--engine", click.Choice(["threads", "cluster"]), "Work here, or on workers. Default: threads."),
+    ("--parallel-per-worker", COUNT, "On a cluster: one model's requests in flight on one worker."),
     ("--requests-per-minute", ("N", float), "A fixed pace for each model. Default: slow down when refused."),
     ("--timeout", SECONDS, "The deadline for a call, its retries included. Default: 900."),
     ("--retries", COUNT, "Further attempts after a server or network error. Default: 6."),

@@ -170,7 +170,7 @@ class Database:
         return self.patiently(attempt)
 
     def _wait_out(self, error: Exception) -> None:
-        """Replies in hand are paid for, so they wait out a server's restart. Raises StorageError otherwise."""
+        """Replies in hand are paid for, so they wait out a server's restart. Or raise StorageError."""
         if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError):
             raise StorageError(f"{self.location} refused a change: {_reason(error)}.") from error
         if not self.location.path and _may_pass(error):

@@ -99,7 +99,7 @@ def allow_pauses(connection: sa.Connection) -> None:
 
 
 def _server_url(text: str) -> sa.URL:
-    remedy = "Give --db a file, or postgresql://USER:PASSWORD@HOST/NAME with any @, / or % in the password escaped."
+    remedy = "Give a file, or postgresql://USER@HOST/NAME. In a password, write @ as %40 and % as %25."
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):

@@ -10,6 +10,8 @@ from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, list_runs
 from markscheme.database.core import DEFAULT_DATABASE
+from markscheme.database.location import Location
+from markscheme.errors import InputError
 from markscheme.records import NANO
 from markscheme.reports import overview
 from markscheme.reports.console import say
@@ -18,6 +20,7 @@ from markscheme.reports.grid import show_grids
 from markscheme.reports.pilot import pilot_grid
 from markscheme.reports.watching import Finished
 from markscheme.runs.invocation import Invocation
+from markscheme.settings import Settings
 
 _SCRIPTS = {"run": "main.py", "analyze": "analyze.py"}
 
@@ -29,8 +32,16 @@ def command_line(db: Database, command: str, *arguments: str) -> str:
         words = ["python", str(script.with_name(_SCRIPTS[command]))]
     else:
         words = ["markscheme", command]
-    words += [*arguments, *([] if str(db.location) == DEFAULT_DATABASE else ["--db", str(db.location)])]
+    words += [*arguments, *([] if _is_the_default(db) else ["--db", str(db.location)])]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _is_the_default(db: Database) -> bool:
+    """Whether --db can be left out, which spares a URL's owner from typing its password back in."""
+    try:
+        return db.location == Location.parse(str(Settings.load().default_for("--db") or DEFAULT_DATABASE))
+    except InputError:
+        return False
 
 
 def show_results(invocation: Invocation, finished: Finished) -> None:

@@ -11,6 +11,7 @@ from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs, reloaded
 from markscheme.database.locks import BatchLock
 from markscheme.database.owed import Owed, count_owed, is_unfinished
+from markscheme.engines.cluster import require_cluster
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
 from markscheme.runs import deciding
@@ -46,23 +47,24 @@ def invoke(options: RunOptions, planner: Planner = planning.plan_benchmark) -> I
 
 
 def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) -> Invocation:
-    directory = _directory(options)
     is_race_typed = bool(options.until_decided)
     if options.like:
         with Database(options.db, create=False) as history:
             earlier = find_run(history, options.like, kind=BENCHMARK)
+            directory = _directory(options.over(earlier.batch.settings))
             plan = planning.plan_like(history, earlier, options, directory)
         options = options.over(earlier.batch.settings)
         options = dataclasses.replace(options, repeats=options.repeats or earlier.batch.repeats)
         if options.max_cost is None and earlier.batch.cap_nano is not None:
             options = dataclasses.replace(options, max_cost=earlier.batch.cap_nano / 1e9)
-        directory = _directory(options) if options.requests_per_minute else directory
     else:
+        directory = _directory(options)
         plan = planner(options, directory)
     options = deciding.for_new_batch(options, plan, is_typed=is_race_typed)
     if options.max_cost is not None:
         require_prices(directory, plan.runs)
-    planning.check_machine(plan)
+    if not options.is_on_cluster:  # There it is the workers that need compilers and a sandbox.
+        planning.check_machine(plan)
     if options.dry_run:
         db = held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
     else:
@@ -114,9 +116,11 @@ def _invocation(
 
 
 def _directory(options: RunOptions) -> Directory:
-    return Directory(
-        Settings.load(), requests_per_minute=options.requests_per_minute, offline=options.dry_run
-    )
+    if options.is_on_cluster and not options.dry_run:
+        require_cluster(options.db, ", or --engine threads")
+    # A cluster's workers make the calls, with keys of their own.
+    is_offline = options.dry_run or options.is_on_cluster
+    return Directory(Settings.load(), requests_per_minute=options.requests_per_minute, offline=is_offline)
 
 
 def _check_results_dir(options: RunOptions) -> None:
