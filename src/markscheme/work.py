@@ -191,20 +191,21 @@ def _judge(
 def _failed(
     workplace: Workplace, job: Job, settings: ModelSettings, failure: CallFailure
 ) -> tuple[Outcome, Status | None]:
-    """The outcome of a call that was given up, and the status to store, if the unit is to blame at all."""
+    """The outcome of a call that was given up, and the status to store, if the unit is to blame."""
     cause = failure.cause
     log.info("%s: gave up, %s (%s)", settings.name, cause, failure)
     if cause in OF_THE_ACCOUNT:
         provider = workplace.calls.directory.model(settings.name).provider
+        key_source = provider.key_variable or "key_variable in markscheme.toml"
         remedy = {
-            Cause.BAD_KEY: f"refused the key. Check {provider.key_variable or 'key_variable in markscheme.toml'}",
+            Cause.BAD_KEY: f"refused the key. Check {key_source}",
             Cause.NO_CREDIT: "has no credit left on this key. Add some",
             Cause.DAILY_QUOTA: "has reached its daily quota. Wait for it to reset, or raise it",
         }[cause]
         return Outcome(
             job, None, cause.value, f"{provider.name} {remedy}. It said: {failure}", Halt.RUN
         ), None
-    # An unexplained refusal is the question's fault only if the model has accepted other questions.
+    # An unexplained refusal is the question's fault only if the model has accepted others.
     is_for_good = cause in OF_THE_QUESTION or (
         cause is Cause.BAD_REQUEST
         and ledger.has_ever_replied(workplace.db, job.run_id, settings.name, role_of(job))

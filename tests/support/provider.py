@@ -119,6 +119,15 @@ def grade(*scores, feedback="Checked."):
 
 
 _EVENT_STREAM = {"Content-Type": "text/event-stream"}
+PASSING_FAULTS = [
+    error(429, "Slow down", {"Retry-After": "0.01"}),
+    error(500),
+    Raw(b"<html>Bad gateway</html>", 502),
+    Raw({"error": {"code": 502, "message": "Host failed"}}),
+    Raw({"choices": None}),
+    Raw(hang_up=True),
+    Raw(b'{"choices": [{"mess', promised_length=500),
+]
 
 
 class Provider:

@@ -25,6 +25,7 @@ _PARENTS_FIRST = tables.metadata.sorted_tables
 def upsert(table: sa.Table, dialect: str) -> sa.Insert:
     """Insert, and where the row is there already, replace it only if it is not final."""
     statement: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
+    is_open: sa.ColumnElement[bool]
     if table in (tables.student_answers, tables.evaluations):
         is_open = (table.c.status == Status.FAILED.value) | (table.c.status == Status.STARTED.value)
     elif table is tables.turns:

@@ -38,9 +38,7 @@ def runs_grid(db: Database, summaries: Sequence[RunSummary]) -> Grid:
 def settings_grid(db: Database, summary: RunSummary) -> Grid:
     run, batch, student = summary.run, summary.run.batch, summary.run.student
     facts = {
-        "State": " ".join(
-            filter(None, (f"{state_of(db, summary).value}.", summary.owed and batch.stop_reason))
-        ),
+        "State": f"{state_of(db, summary).value}. {batch.stop_reason or ''}".strip(),
         "Started": f"{run.timestamp:%Y-%m-%d %H:%M} UTC",
         "Student": student.name,
         "Token limit": student.max_tokens,

@@ -1,0 +1,95 @@
+import contextlib
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from markscheme import Database, MarkschemeError
+from markscheme.database import schema, tables
+from tests.support.workspace import job
+
+
+def execute(path, *statements):
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return [connection.execute(statement).fetchall() for statement in statements][-1]
+
+
+@pytest.mark.both_databases
+def test_the_migrations_build_exactly_the_tables_that_the_code_describes(db_url):
+    assert ScriptDirectory.from_config(schema.alembic_config()).get_heads() == [schema.REVISION]
+    with Database(db_url) as db:
+        assert (
+            db.look(lambda opened: compare_metadata(MigrationContext.configure(opened), tables.metadata))
+            == []
+        )
+
+
+def test_a_new_database_is_in_wal_mode_whatever_its_path_holds(tmp_path):
+    path = tmp_path / "100% odd #1 é" / "my db.db"
+    Database(path).close()
+    Database(path).close()
+    assert execute(path, "PRAGMA journal_mode") == [("wal",)]
+
+
+def newer(path):
+    Database(path).close()
+    execute(path, "UPDATE alembic_version SET version_num = '9999'")
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda path: path.write_text("question,solution\n" * 100), "not a markscheme database"),
+        (lambda path: execute(path, "CREATE TABLE runs (id)"), "not a markscheme database"),
+        (
+            lambda path: execute(path, "CREATE TABLE alembic_version (version_num)"),
+            "not a markscheme database",
+        ),
+        (newer, "newer markscheme"),
+    ],
+)
+@pytest.mark.parametrize("command", [job(), ("run", "--resume"), ("analyze",)])
+def test_a_foreign_or_newer_file_is_refused_and_left_untouched(workspace, provider, make, words, command):
+    path = workspace.folder / "theirs.db"
+    make(path)
+    before = path.read_bytes()
+    workspace.questions(1)
+    assert words in workspace.run(*command, "--db", path, status=2)
+    assert (path.read_bytes(), provider.requests) == (before, [])
+
+
+def test_reading_does_not_create_a_database(workspace):
+    assert "There are no runs" in workspace.run("analyze", status=2)
+    assert list(workspace.folder.iterdir()) == []
+
+
+@pytest.mark.both_databases
+def test_saving_a_question_twice_stores_it_once_and_an_edit_is_a_new_row(db_url):
+    with Database(db_url) as db:
+        for solution in ("x = 2", "x = 2", "two\x00"):
+            db.save_question("q1", "Solve 2x = 4", solution, "mine.json", {"topic": "Algebra"})
+        stored = db.read(sa.select(tables.questions.c.name, tables.questions.c.solution))
+    assert sorted(stored) == [("q1", "two\ufffd"), ("q1", "x = 2")]
+
+
+@pytest.mark.both_databases
+def test_a_run_is_one_run_however_its_time_is_spelt_and_whoever_races(workspace):
+    utc = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
+    spellings = [
+        "20260102_030405",
+        "2026-01-02 03:04:05",
+        utc.replace(tzinfo=None),
+        utc.astimezone(timezone(timedelta(hours=5))),
+    ]
+    with workspace.database() as db, ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(lambda when: db.get_or_create_run("m", when), spellings * 2)) == {1}
+        assert db.get_or_create_run("n", utc) == 2
+        with pytest.raises(MarkschemeError, match="not a time"):
+            db.get_or_create_run("m", "yesterday")
+    assert [row["overall"] for row in workspace.export()["summary"]] == ["", ""]
+    assert "Nothing is owed" in workspace.run("run", "--resume")

@@ -1,0 +1,123 @@
+import heapq
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sa
+
+from markscheme.calls import Calls
+from markscheme.database import ledger, tables
+from markscheme.database.batches import list_runs
+from markscheme.database.ledger import Charge, CostState, Reservation
+from markscheme.database.rows import answer_row, grade_rows
+from markscheme.errors import StorageError
+from markscheme.llm.directory import Directory
+from markscheme.llm.retry import RetryPolicy
+from markscheme.records import NANO, Grade, Job, Status, Usage
+from markscheme.settings import Settings
+from markscheme.work import Halt, Workplace, do_job
+from tests.support.workspace import job
+
+pytestmark = pytest.mark.both_databases
+
+
+@pytest.fixture
+def db(workspace):
+    """One run of 40 questions with nothing done, under a cap that is then raised to a dollar."""
+    workspace.questions(40)
+    workspace.run(*job("--max-cost", 0, "--max-tokens", 100, "--evaluator-max-tokens", 100), status=1)
+    with workspace.database() as opened:
+        opened.transact(lambda connection: connection.execute(tables.batches.update().values(cap_nano=NANO)))
+        yield opened
+
+
+def workplace(db):
+    runs = list_runs(db)
+    directory = Directory(Settings.load())
+    calls = Calls(db=db, directory=directory, batch=runs[0].batch, policy=RetryPolicy(), sleep=lambda _: None)
+    return Workplace(calls, runs)
+
+
+def texts(db):
+    return [text for (text,) in db.read(sa.select(tables.student_answers.c.text))]
+
+
+def test_a_success_replaces_a_failure_and_nothing_replaces_a_success(db):
+    for status, text in (
+        (Status.FAILED, None),
+        (Status.OK, "first"),
+        (Status.OK, "second"),
+        (Status.FAILED, None),
+    ):
+        db.write([answer_row(Job(1, 0, 0), status, [], text=text)])
+    assert texts(db) == ["first"]
+
+
+def test_a_failed_grade_stores_no_score_even_if_it_is_handed_some(db):
+    db.write([answer_row(Job(1, 0, 0), Status.OK, [], text="x")])
+    grade = Grade(status=Status.FAILED, scores={"correct": 0})
+    db.write(grade_rows(Job(1, 0, 0, list_runs(db)[0].checker.id), 1, grade))
+    assert db.read(sa.select(tables.scores)) == []
+
+
+def test_one_bad_row_does_not_take_other_threads_rows_with_it(db):
+    with ThreadPoolExecutor(41) as threads:
+        rows = [
+            answer_row(Job(1, position, 0), Status.OK, [], text="x")
+            for position in (*range(20), 999, *range(20, 40))
+        ]
+        writes = [threads.submit(db.write, [row]) for row in rows]
+    assert [type(write.exception()) for write in writes if write.exception()] == [StorageError]
+    assert len(texts(db)) == 40
+
+
+def test_a_unit_run_twice_buys_once(db, provider):
+    place = workplace(db)
+    jobs = [Job(1, 3, 0), *(Job(1, 3, 0, member.id) for member in list_runs(db)[0].evaluators)]
+    assert {do_job(place, unit).status for unit in jobs * 2} == {Status.OK}
+    assert provider.sold == 3
+
+
+def test_a_worker_from_before_a_resume_can_spend_nothing(db, provider):
+    stale = workplace(db)
+    db.transact(lambda connection: ledger.open_epoch(connection, 1))
+    assert do_job(stale, Job(1, 0, 0)).halt is Halt.STOPPING
+    assert provider.requests == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_pattern_of_kills_takes_the_bill_past_the_cap(db, seed):
+    """Sixteen calls in flight, each reserving a hundredth of the cap and billed when it is sent."""
+    chance, worst, since = random.Random(seed), NANO // 100, tables.now()
+
+    def simulate(connection):
+        bill, clock, epoch, flying = 0, 0, 0, []
+        while True:
+            while len(flying) < 16:
+                attempt = ledger.new_attempt_id()
+                charge = Charge(
+                    run_id=1,
+                    attempt=attempt,
+                    position=0,
+                    model="m",
+                    role="student",
+                    started_at=since,
+                    worst_nano=worst,
+                )
+                if ledger.reserve(connection, 1, epoch, charge, since) is not Reservation.GRANTED:
+                    break
+                cost = round(worst * min(1, chance.lognormvariate(-1.5, 0.8)))
+                bill += cost
+                heapq.heappush(flying, (clock + cost, attempt, cost, charge))
+            if not flying:
+                return bill
+            clock, _, cost, charge = heapq.heappop(flying)
+            for _ in range(2):  # As when a commit's acknowledgement is lost.
+                ledger.settle(
+                    connection, 1, charge.values(CostState.SETTLED, Usage(cost_nano=cost), seconds=1)
+                )
+            if chance.random() < 0.005:
+                ledger.open_epoch(connection, 1)
+                epoch, flying = epoch + 1, []
+
+    assert 0.5 * NANO < db.transact(simulate) <= NANO

@@ -1,0 +1,22 @@
+import time
+
+import pytest
+
+from markscheme.llm.directory import Directory
+from markscheme.records import ModelSettings, Request
+from markscheme.settings import Settings
+from tests.support.provider import STUDENT
+
+
+@pytest.fixture
+def attempt(workspace, provider):
+    """One attempt at a call, to which the provider gives the reply passed in."""
+
+    def send(reply, *, stream=False, seconds=30):
+        provider.script = lambda seen: reply
+        model = Directory(Settings.load()).model(STUDENT)
+        model.connection.open()
+        request = Request(messages=[{"role": "user", "content": "Hello"}])
+        return model.attempt(ModelSettings(name=STUDENT, stream=stream), request, time.monotonic() + seconds)
+
+    return send

@@ -1,0 +1,101 @@
+import os
+import signal
+import threading
+
+import pytest
+
+from tests.support.needs import need
+from tests.support.provider import STUDENT
+from tests.support.workspace import assert_true_figures, job
+
+
+@pytest.fixture
+def held(provider):
+    """Replies stay in flight, from the tenth request on, until this is set."""
+    release = threading.Event()
+
+    def hold(seen):
+        if len(provider.requests) >= 10:
+            release.wait(120)
+
+    provider.script = hold
+    yield release
+    release.set()
+
+
+def start_and_hold(workspace):
+    workspace.questions(20)
+    process = workspace.start(*job())
+    workspace.wait_until(lambda: len(workspace.provider.requests) >= 12, process)
+    return process
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stores_the_replies_in_flight(workspace, provider, held, how):
+    need(os.name == "posix", "POSIX signals")
+    process = start_and_hold(workspace)
+    process.send_signal(how)
+    workspace.wait_until(lambda: "Storing the replies" in workspace.output(), process)
+    held.set()
+    assert process.wait(60) == 130
+    assert "--resume" in workspace.output()
+    assert provider.sold < 60
+    workspace.run("run", "--resume")
+    assert (provider.sold, provider.sold_again) == (60, 0)
+
+
+def test_a_second_signal_stops_without_waiting(workspace, held):
+    need(os.name == "posix", "POSIX signals")
+    process = start_and_hold(workspace)
+    process.send_signal(signal.SIGINT)
+    workspace.wait_until(lambda: "Storing the replies" in workspace.output(), process)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    assert "Traceback" not in workspace.output()
+
+
+@pytest.mark.both_databases
+def test_a_second_process_is_refused_and_can_ask_the_first_to_stop(workspace, held):
+    process = start_and_hold(workspace)
+    assert "Another process" in workspace.run("run", "--resume", status=2)
+    assert "Another process" in workspace.run("runs", "delete", 1, "--yes", status=2)
+    assert "running" in workspace.run("runs")
+    workspace.run("runs", "stop", 1)
+    workspace.wait_until(lambda: "Storing the replies" in workspace.output(), process)
+    held.set()
+    assert process.wait(60) == 130
+    assert "unfinished" in workspace.run("runs")
+
+
+@pytest.mark.both_databases
+def test_after_a_kill_a_resume_starts_at_once_and_asks_for_nothing_stored(workspace, provider, held):
+    process = start_and_hold(workspace)
+    process.kill()
+    process.wait()
+    held.set()
+    stored = {row["question"] for row in workspace.export()["answers"]}
+    before = len(provider.asked(STUDENT))
+    workspace.run("run", "--resume")
+    assert stored
+    assert not [seen for seen in provider.asked(STUDENT)[before:] if seen.prompt.splitlines()[-1] in stored]
+    assert_true_figures(workspace.summary(), 20)
+    (answers,) = workspace.folder.glob("benchmarking/*/answers.jsonl")
+    assert len(answers.read_text("utf-8").splitlines()) == 20
+
+
+def test_a_full_disk_stops_the_run_with_its_cause_and_it_resumes(workspace, provider):
+    need(os.name == "posix", "a limit on file size")
+    import resource
+
+    workspace.questions(150)
+    process = workspace.start(
+        *job(), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000,) * 2)
+    )
+    assert process.wait(120) == 1
+    said = workspace.output()
+    assert "disk" in said
+    assert "--resume" in said
+    assert "Traceback" not in said
+    workspace.run("run", "--resume")
+    assert_true_figures(workspace.summary(), 150)
+    assert provider.sold_again <= 8
