@@ -1,0 +1,50 @@
+# Every target does its own set-up, in .venv. PYTHON=/path/to/python chooses the interpreter.
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PYTHONS := $(PYTHON) python3 python3.13 python3.12 python3.11 python3.14 python
+DEMO_MODEL := local:HuggingFaceTB/SmolLM2-360M-Instruct
+TEST_EXTRAS ?= dev
+PYTEST_FLAGS ?= -q -n auto --maxprocesses 4 --dist loadgroup
+
+.PHONY: install demo ui test lint
+
+install: .venv/has-ui
+	@echo "Installed. Type 'source $(BIN)/activate', then 'markscheme --help'."
+
+demo: .venv/has-local
+	$(BIN)/python main.py --student-model $(DEMO_MODEL) --evaluator-models $(DEMO_MODEL) \
+		--data-dir examples/demo/questions.json --evaluation-prompt examples/demo/rubric.md \
+		--student-prompt examples/demo/student.md --temperature 0 --max-tokens 200 --evaluator-max-tokens 400 \
+		--label demo --db demo/demo.db --results-dir demo
+	@echo
+	$(BIN)/python analyze.py --db demo/demo.db --run demo
+
+ui: .venv/has-ui
+	$(BIN)/python -m markscheme ui
+
+test: .venv/has-$(TEST_EXTRAS)
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: .venv/has-$(TEST_EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The stem is a list of extras, such as dev,local.
+.venv/has-%: pyproject.toml | .venv/pyvenv.cfg
+	@echo "Installing markscheme[$*] in .venv. The first time takes a minute or two."
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+.venv/pyvenv.cfg:
+	@for python in $(PYTHONS); do \
+		if $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then \
+			$$python -m venv .venv && exit 0; \
+			rm -rf .venv; \
+			echo "$$python cannot make a virtual environment. On Debian or Ubuntu: apt install python3-venv" >&2; \
+			exit 1; \
+		fi; \
+	done; \
+	echo "markscheme needs Python 3.11 or later. Get it from https://www.python.org/downloads/ or your" >&2; \
+	echo "package manager. If it is installed under another name: make PYTHON=/path/to/python" >&2; \
+	exit 1
