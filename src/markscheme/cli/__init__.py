@@ -19,6 +19,7 @@ COMMANDS = (
     "ask",
     "models",
     "validate",
+    "chains",
     "worker",
     "db",
 )

@@ -27,10 +27,17 @@ _RUNS_ON_A_SCREEN = 8
     help="criterion, judges, evaluator, cost, difficulty, topic, source, speed, labels, suspects.",
 )
 @option("--all", "everything", is_flag=True, help="Every table, for every run.")
+@option("--history", is_flag=True, help="Each label's runs by date, and how each one changed.")
 @option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @db_option
 def command(
-    names: tuple[str, ...], export: str | None, by: tuple[str, ...], everything: bool, as_json: bool, db: str
+    names: tuple[str, ...],
+    export: str | None,
+    by: tuple[str, ...],
+    everything: bool,
+    history: bool,
+    as_json: bool,
+    db: str,
 ) -> None:
     """Show scores, intervals, breakdowns and costs.
 
@@ -40,6 +47,7 @@ def command(
       markscheme analyze --run 3 --by topic
       markscheme analyze --export
     """
+    from markscheme.analysis.sequential import allowing_for_early_stops
     from markscheme.analysis.tables import TABLE_NAMES, TEXT_TABLES, Analysis
     from markscheme.database import Database
     from markscheme.database.batches import chosen_runs
@@ -47,15 +55,19 @@ def command(
     from markscheme.reports import overview
     from markscheme.reports.console import say, show_json
     from markscheme.reports.grid import show_grids
+    from markscheme.reports.history import show_history, with_namesakes
 
     if unknown := [name for name in listed(by) if name not in overview.SECTIONS]:
         raise InputError(f"--by has no table {unknown[0]!r}. Choose from {', '.join(overview.SECTIONS)}.")
     with Database(db, create=False) as database:
         runs = chosen_runs(database, listed(names))
-        shown = runs if names or everything else runs[-_RUNS_ON_A_SCREEN:]
-        whole = Analysis.of(database, runs if export or as_json else shown)
+        runs = with_namesakes(database, runs) if history else runs
+        shown = runs if names or everything or history else runs[-_RUNS_ON_A_SCREEN:]
+        whole = allowing_for_early_stops(Analysis.of(database, runs if export or as_json else shown))
         analysis = whole.only([run.id for run in shown])
-        if as_json:
+        if history:
+            show_history(whole, as_json=as_json)
+        elif as_json:
             show_json({table: list(whole.rows(table)) for table in TABLE_NAMES if table not in TEXT_TABLES})
         elif by or everything:
             tables = overview.sections(analysis, listed(by) or list(overview.SECTIONS))

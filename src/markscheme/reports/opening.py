@@ -3,7 +3,7 @@
 import json
 
 from markscheme.analysis.breakdowns import questions_by_source
-from markscheme.database.batches import BENCHMARK, Run
+from markscheme.database.batches import BENCHMARK, Run, stored_questions
 from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.records import NANO, Request
 from markscheme.reports.console import say, show
@@ -24,7 +24,8 @@ def announce(invocation: Invocation) -> None:
         say(notice, "yellow")
     sources = questions_by_source(invocation.db, first)
     repeats = f", {batch.repeats} times each" if batch.repeats > 1 else ""
-    say(f"{counted(first.question_count, 'question')} from {counted(len(sources), 'file')}{repeats}", "bold")
+    noun = "question" if first.student.name else "planted answer"
+    say(f"{counted(first.question_count, noun)} from {counted(len(sources), 'file')}{repeats}", "bold")
     for source, count in sources[:_SOURCES_LISTED]:
         say(f"  {count:>6,}  {source}")
     if rest := sources[_SOURCES_LISTED:]:
@@ -79,10 +80,17 @@ def _calls(invocation: Invocation) -> str:
         owed = invocation.owed[run.id]
         return sum(owed.answers + owed.grades.get(judge.id, 0) for judge in run.judges)
 
-    turns = max(build_task(run.task).most_turns for run in invocation.runs)
+    turns = max(_most_turns(invocation, run) for run in invocation.runs)
     answers = sum(invocation.owed[run.id].answers for run in invocation.runs if run.student.name)
     each = f" (up to {turns} turns each)" if turns > 1 and answers else ""
     return f"{counted(answers, 'answer')}{each} and {counted(sum(map(grades, invocation.runs)), 'grade')}"
+
+
+def _most_turns(invocation: Invocation, run: Run) -> int:
+    task = build_task(run.task)
+    # Only a task that observes has a second turn, so the others' questions need not be read.
+    stored = stored_questions(invocation.db, run) if task.observes else ()
+    return max((task.turns_for(question) for _, _, question in stored), default=task.most_turns)
 
 
 def _warnings(invocation: Invocation) -> list[str]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from markscheme.analysis.audit import AUDIT
 from markscheme.analysis.results import alike_groups
 from markscheme.analysis.tables import Analysis
 from markscheme.reports import scores, trust
+from markscheme.reports.audit import audit_grids
 from markscheme.reports.by_task import reporter_for, task_grids
 from markscheme.reports.console import console, show
 from markscheme.reports.grid import Grid, for_markdown, for_terminal, markdown_text, show_grids
@@ -27,6 +29,8 @@ SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
 
 def headline(analysis: Analysis, *, in_full: bool = False) -> list[Grid]:
     """Needs neither pandas nor any text, so a run can end with it."""
+    if _is_an_audit(analysis):
+        return audit_grids(analysis)
     summaries = analysis.summaries
     unreported = [summary for summary in summaries if not reporter_for(summary.run)]
     extra = [
@@ -38,6 +42,8 @@ def headline(analysis: Analysis, *, in_full: bool = False) -> list[Grid]:
 
 
 def sections(analysis: Analysis, names: Sequence[str]) -> list[Grid]:
+    # A mean over planted answers would say nothing about any model.
+    names = [name for name in names if name == "cost" or not _is_an_audit(analysis)]
     return _filled([grid for name in names for grid in SECTIONS[name](analysis)])
 
 
@@ -61,6 +67,10 @@ def show_one_screen(analysis: Analysis) -> None:
 
 def as_markdown(title: str, grids: Sequence[Grid]) -> str:
     return "\n\n".join([f"# {markdown_text(title)}", *map(for_markdown, grids)]) + "\n"
+
+
+def _is_an_audit(analysis: Analysis) -> bool:
+    return any(results.run.batch.kind == AUDIT for results in analysis.results)
 
 
 def _filled(grids: Sequence[Grid]) -> list[Grid]:

@@ -124,10 +124,10 @@ def _references_grid(analysis: Analysis) -> Grid:
         notes = ["None found. It takes two answers that agree, from several students or --repeats."]
     else:
         example = f"markscheme runs answer {found[0].places[0].run_id} {found[0].question.name}"
-        notes = [f"A slip that the students share looks the same, so read each: {example}"]
+        notes = ["A slip that the students share looks the same. Nothing was changed; to read one:", example]
         notes += _the_rest(len(found), "suspects.csv")
         if suspects.students_are_weak(analysis.results):
-            notes.append("These students get most questions wrong, so most of this list is their own slips.")
+            notes.append("These students get most questions wrong, so this list may be mostly their slips.")
     return Grid(
         title="Suspect references",
         headers=["Question", "", "Reference (given by)", "Instead (given by)"],

@@ -10,7 +10,11 @@ KINDS = {
     "ask": "markscheme.tasks.ask:AskTask",
     "chat": "markscheme.tasks.chat:ChatTask",
     "code": "markscheme.tasks.code:CodeTask",
+    "planted": "markscheme.tasks.planted:PlantedTask",
     "prompt": "markscheme.tasks.prompt:PromptTask",
+    "tools_json": "markscheme.tasks.tool_chains:ListedCalls",
+    "tools_loop": "markscheme.tasks.tool_chains:CallLoop",
+    "tools_native": "markscheme.tasks.tool_chains:NativeCalls",
 }
 
 
@@ -25,6 +29,14 @@ class Task(Protocol):
     def prepare(self) -> None:
         """Raise SetupError, before anything is spent, if this machine cannot do the task."""
         return
+
+    def turns_for(self, question: Question) -> int:
+        """`most_turns`, unless a task's limit depends on the question."""
+        return self.most_turns
+
+    def observed_bytes(self, question: Question) -> int:
+        """The most that observations are known to add to a conversation, for the same ceiling."""
+        return 0
 
     def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
         """The next request, whole; or, once the conversation is over, the answer's text."""

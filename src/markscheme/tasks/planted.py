@@ -1,0 +1,11 @@
+"""An audit's answer: written beforehand and carried by its question, so no student is asked."""
+
+from collections.abc import Sequence
+
+from markscheme.records import Question, Request, Turn
+from markscheme.tasks import Task
+
+
+class PlantedTask(Task):
+    def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
+        return str(question.inputs["planted"])
