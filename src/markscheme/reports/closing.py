@@ -73,7 +73,8 @@ def say_what_next(invocation: Invocation, finished: Finished) -> None:
             say(reason, "bold yellow")
         if finished.ending.is_capped and batch.cap_nano is not None:
             resume += ["--max-cost", f"{2 * batch.cap_nano / NANO or 1:g}"]
-        say(f"Work is still owed. To continue: {command_line(db, 'run', *resume)}", "bold")
+        command = "run" if batch.kind == BENCHMARK else batch.kind
+        say(f"Work is still owed. To continue: {command_line(db, command, *resume)}", "bold")
     elif any(s.run.horizon is None and s.run.end < s.run.question_count for s in finished.analysis.summaries):
         say(f"The pilot's results are kept. To do the rest: {command_line(db, 'run', *resume)}", "bold")
     elif batch.kind == BENCHMARK:
