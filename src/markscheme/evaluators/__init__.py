@@ -14,6 +14,7 @@ KINDS = {
     "json": "markscheme.evaluators.matching:SameJson",
     "program_output": "markscheme.evaluators.program_output:ProgramOutput",
     "program_tests": "markscheme.evaluators.program_tests:ProgramTests",
+    "tool_chain": "markscheme.evaluators.tool_chain:ToolChain",
 }
 
 CORRECT = Criterion(name="correct", description="1 if the answer is right, else 0")

@@ -25,6 +25,8 @@ class Listing:
     max_output_tokens: int | None = None
     context_tokens: int | None = None
     sees_images: bool | None = None
+    takes_tools: bool | None = None
+    """Known only for a server that would drop tools without a word. Others refuse them."""
 
 
 Catalogue = Mapping[str, Listing]

@@ -152,7 +152,9 @@ class Directory:
 
             server = serve(model_id)
             connection = Connection(server.base_url, server.key)
-            listing = Listing(context_tokens=server.context_tokens, sees_images=False)
+            listing = Listing(
+                context_tokens=server.context_tokens, sees_images=False, takes_tools=server.takes_tools
+            )
         else:
             connection, listing = self._connection(provider), self._listing(provider, model_id)
         declared = self._declared.get(name, DeclaredModel())
@@ -165,6 +167,7 @@ class Directory:
                 max_output_tokens=declared.max_output_tokens or listing.max_output_tokens,
                 context_tokens=declared.context_tokens or listing.context_tokens,
                 sees_images=listing.sees_images if declared.sees_images is None else declared.sees_images,
+                takes_tools=listing.takes_tools,
             ),
             connection=connection,
             gate=self._model_gates.get(name) or Gate(requests_per_minute=self.pace_of(name)),

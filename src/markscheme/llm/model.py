@@ -78,6 +78,12 @@ class Model:
         size, images = _measure(request)
         if images and self.listing.sees_images is False:
             raise CallFailure(Cause.CANNOT_SEE, f"{self.name} cannot see the question's image.")
+        if request.tools and self.listing.takes_tools is False:
+            raise CallFailure(
+                Cause.MODEL_REFUSED,
+                f"{self.name} would never see the tools: its chat template has no place for them. "
+                "Use --technique json.",
+            )
         if size > _LONGEST_PROMPT_BYTES:
             raise CallFailure(Cause.TOO_LONG, "The prompt is over the limit of 20 MB.")
 

@@ -14,6 +14,9 @@ REPORTERS: dict[str, str] = {
     # The task's kind: a module of this package.
     "code": "code",
     "prompt": "prompt",
+    "tools_json": "chains",
+    "tools_loop": "chains",
+    "tools_native": "chains",
 }
 
 

@@ -67,8 +67,12 @@ class Ceiling:
         step = task.next_step(question, [])
         if isinstance(step, str):
             return self._grading(run.judges, question, Answer(text=step), 0)
-        # Each later turn carries the replies before it.
-        asking = [self._call(run.student, "student", step, turn * limit) for turn in range(task.most_turns)]
+        # Each later turn carries the replies before it, and what was observed of them.
+        observed = task.observed_bytes(question)
+        asking = [
+            self._call(run.student, "student", step, turn and turn * limit + observed)
+            for turn in range(task.turns_for(question))
+        ]
         return asking + self._grading(run.judges, question, Answer(text="[the student's answer]"), limit)
 
     def of_all_owed(

@@ -14,6 +14,7 @@ READERS: tuple[str, ...] = (
     "humaneval",
     "vera_bench",
     "suite_file",
+    "tool_chains",
 )
 
 

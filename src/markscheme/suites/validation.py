@@ -1,5 +1,6 @@
 """Check a suite as far as is possible without asking a model."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -79,7 +80,10 @@ def _fault_of_reference(task: Task | None, evaluator: Evaluator, question: Quest
 
 
 def _answer_with_reference(task: Task | None, question: Question) -> Answer:
-    reply = Reply(text=question.expected["reference_reply"], finish_reason="stop")
+    reference = question.expected["reference_reply"]
+    if not isinstance(reference, str):  # A list of tool calls, which is the same answer by any technique.
+        return Answer(text=json.dumps(reference))
+    reply = Reply(text=reference, finish_reason="stop")
     if task is None:
         return Answer(text=reply.text, finish_reason=reply.finish_reason)
     request = task.next_step(question, [])

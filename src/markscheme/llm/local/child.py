@@ -25,7 +25,7 @@ def main() -> None:
     except ImportError as error:
         sys.exit(f"llama.cpp does not load on this machine: {error}")
     address = server.listening_address
-    print(json.dumps([address, _context_tokens(address, settings["key"])]), file=to_parent, flush=True)
+    print(json.dumps([address, *_abilities(address, settings["key"])]), file=to_parent, flush=True)
     # A fork of the parent keeps its end of the pipe open, so the pipe alone is not enough.
     while os.getppid() == parent:
         time.sleep(0.5)
@@ -64,11 +64,13 @@ def _start(settings: dict[str, Any]) -> Any:
         sys.exit(1)
 
 
-def _context_tokens(address: str, key: str) -> int:
-    """llama.cpp lowers the request to what the model was trained for."""
+def _abilities(address: str, key: str) -> tuple[int, bool | None]:
+    """The context, which llama.cpp lowers to what the model was trained for, and whether it takes tools."""
     connection = HTTPConnection(address.removeprefix("http://"))
     connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
-    return int(json.load(connection.getresponse())["default_generation_settings"]["n_ctx"])
+    properties = json.load(connection.getresponse())
+    takes_tools = properties.get("chat_template_caps", {}).get("supports_tools")
+    return int(properties["default_generation_settings"]["n_ctx"]), takes_tools
 
 
 if __name__ == "__main__":

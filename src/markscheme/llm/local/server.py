@@ -51,9 +51,10 @@ class LocalServer:
             except BaseException:
                 self.stop()
                 raise
-        address, context_tokens = json.loads(greeting)
+        address, context_tokens, takes_tools = json.loads(greeting)
         self.base_url = f"{address}/v1"
         self.context_tokens: int = context_tokens
+        self.takes_tools: bool | None = takes_tools
 
     @property
     def running(self) -> bool:

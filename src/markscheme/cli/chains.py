@@ -1,0 +1,47 @@
+"""`markscheme chains`: write a tool-call suite."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from markscheme.errors import InputError
+from markscheme.text import counted
+
+
+@click.command("chains")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--lengths",
+    metavar="N,…",
+    default="1,5,10,15,20,30",
+    help="From 1 to 50. Ranges work: 10-15.",
+    show_default=True,
+)
+@click.option("--cases", metavar="N", default=10, help="Cases of each length.", show_default=True)
+@click.option("--seed", metavar="N", default=0, help="The same seed gives the same cases.", show_default=True)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def command(file: Path, lengths: str, cases: int, seed: int, force: bool) -> None:
+    """Write a suite of tool-call chains, as YAML or JSON. Spends nothing.
+
+    \b
+    Example:
+      markscheme chains chains.yaml --lengths 5,15,30
+      markscheme run --data-dir chains.yaml --student-model X,Y
+    """
+    from markscheme.reports.console import say
+    from markscheme.suites.chains.generator import generate_suite, parse_lengths, suite_text
+
+    if file.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise InputError(f"{file} is not a name for a suite. End it in .yaml or .json.")
+    suite = generate_suite(parse_lengths(lengths), cases, seed)
+    text = suite_text(suite, as_json=file.suffix.lower() == ".json")
+    if file.is_file() and not force:
+        raise InputError(f"{file} exists. Name another file, or add --force to replace it.")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
+    say(f"Wrote {counted(len(suite['cases']), 'case')} to {file}.")
+    say(f"Next: markscheme run --data-dir {shlex.quote(str(file))} --student-model MODEL", "bold")
