@@ -66,6 +66,9 @@ class Pair:
     def questions_needed(self, gap: float) -> int | None:
         return questions_needed(self.a.scores - self.b.scores, gap)
 
+    def reversed(self) -> "Pair":
+        return dataclasses.replace(self, a=self.b, b=self.a, gap=self.gap and _negated(self.gap))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Contest:
@@ -194,10 +197,9 @@ def _in_order(pairs: Sequence[Pair], placed: dict[Entry, Entry]) -> list[Pair]:
     by_entries = {(pair.a, pair.b): pair for pair in pairs}
     ordered = []
     for a, b in combinations(placed, 2):
-        pair = by_entries.get((a, b)) or by_entries[b, a]
-        gap = pair.gap if pair.a is a else pair.gap and _negated(pair.gap)
+        pair = by_entries.get((a, b)) or by_entries[b, a].reversed()
         winner = pair.winner and placed[pair.winner]
-        ordered.append(dataclasses.replace(pair, a=placed[a], b=placed[b], gap=gap, winner=winner))
+        ordered.append(dataclasses.replace(pair, a=placed[a], b=placed[b], winner=winner))
     return ordered
 
 

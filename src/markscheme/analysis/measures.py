@@ -122,9 +122,13 @@ def _offer_to_regrade(runs: Sequence[Run]) -> str:
     for run in runs:
         if wanted.id not in {judge.id for judge in run.judges}:
             panel = ",".join(dict.fromkeys(judge.name for judge in (*run.judges, wanted)))
-            command = f"markscheme run --resume --run {run.id} --evaluator-models {shlex.quote(panel)}"
+            # Runs that are decided together can only be changed together.
+            is_raced = run.batch.settings.get("until_decided")
+            ids = [r.id for r in runs if r.batch.id == run.batch.id] if is_raced else [run.id]
+            named = ",".join(map(str, ids))
+            command = f"markscheme run --resume --run {named} --evaluator-models {shlex.quote(panel)}"
             is_other_rubric = run.judges and run.judges[0].spec["prompt"] != rubric
-            commands[run.id] = command + (
+            commands[named] = command + (
                 f" --evaluation-prompt RUBRIC_OF_RUN_{latest.id}" if is_other_rubric else ""
             )
     return (

@@ -38,10 +38,8 @@ def verdict(contest: Contest) -> str:
     if not contest.pairs:
         score = leader.score
         ends = [amount(measure, end) for end in (score.low, score.high) if end is not None]
-        return (
-            f"{leader.name} scores {amount(measure, score.value)}{f' ({ends[0]} to {ends[1]})' if ends else ''}"
-            f" on {counted(score.count, 'question')}."
-        )
+        size = amount(measure, score.value) + (f" ({' to '.join(ends)})" if ends else "")
+        return f"{leader.name} scores {size} on {counted(score.count, 'question')}."
     of_leader = [pair for pair in contest.pairs if pair.a is leader]
     ties = [pair for pair in of_leader if pair.gap and not pair.winner]
     wins = [pair for pair in of_leader if pair.winner is leader]

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from markscheme.cli.gates import gate_options, take_gate_flags
 from markscheme.cli.options import (
     COUNT,
     DATA_DIR,
@@ -28,6 +29,7 @@ from markscheme.suites.options import SuiteOptions
     MAX_COST,
     ("--dry-run", None, "Show the counts, the prompts and a ceiling on the cost. Spends nothing."),
     ("--pilot", COUNT, "Do N random questions and estimate the whole run; --resume does the rest."),
+    ("--until-decided/--no-until-decided", None, "Stop buying for each model as soon as it is beaten."),
     ("--resume", None, "Continue the latest unfinished run, or apply changes to the latest one."),
 )
 @section(
@@ -56,6 +58,7 @@ from markscheme.suites.options import SuiteOptions
 )
 @suite_options
 @pace_options
+@gate_options
 @section(
     "Storage and output",
     DB,
@@ -71,22 +74,27 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
       markscheme run --resume
       markscheme run --resume --evaluator-models A,B,C    # buys only C's grades
 
-    Exit status: 0 nothing is owed, 1 stopped with work owed, 2 bad input, 130 interrupted.
+    Exit status: 0 nothing is owed, 1 stopped with work owed, 2 bad input, 3 a gate failed,
+    130 interrupted.
     """
     # The imports make a million objects that live for ever, and collecting among them is wasted.
     gc.disable()
-    from markscheme.reports import closing, opening
+    from markscheme.analysis.gates import Gates, check_gates
+    from markscheme.reports import closing, gating, opening
     from markscheme.reports.console import say
     from markscheme.reports.watching import watch
     from markscheme.runs.invocation import invoke
     from markscheme.runs.options import RunOptions
 
-    with invoke(RunOptions.from_flags(given(flags) | {"suite": suite_options})) as invocation:
+    gates = Gates(**take_gate_flags(flags))
+    options = RunOptions.from_flags(given(flags) | {"suite": suite_options})
+    with invoke(options) as invocation:
         gc.freeze()
         gc.enable()
         if invocation is None:
             say("Nothing is owed: every run is complete.")
-            return 0
+            return gating.gate_latest_batch(options, gates)
+        gating.require_usable(invocation, gates)
         opening.announce(invocation)
         if invocation.options.dry_run:
             opening.show_dry_run(invocation)
@@ -94,4 +102,5 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
         finished = watch(invocation, verbose=bool(verbose))
         closing.show_results(invocation, finished)
         closing.say_what_next(invocation, finished)
-        return finished.exit_status
+        gate_status = gating.say_checks(check_gates(finished.analysis, gates))
+        return finished.exit_status or gate_status

@@ -15,7 +15,7 @@ from markscheme.records import Json
 from markscheme.reports.console import console, plain
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, for_terminal, percent, score, show_grids
 from markscheme.reports.overview import SCREEN_LINES
-from markscheme.text import counted, dollars, shorten
+from markscheme.text import dollars, shorten
 
 _EVERY_PAIR_UP_TO = 4
 _DIVERGENCES, _DIVERGENCES_IN_FULL = 4, 10

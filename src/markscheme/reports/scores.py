@@ -47,6 +47,8 @@ def caveats(summary: RunSummary) -> list[str]:
         said.append(
             f"{failures} failed{ending}, and count in no mean; see `markscheme runs failures {run.id}`."
         )
+    if run.horizon is not None and run.horizon < run.question_count:
+        said.append(f"Stopped early, once decided: {run.horizon:,} of {run.question_count:,} questions.")
     if summary.cannot_say:
         said.append(
             f"The checker cannot say on {counted(summary.cannot_say, 'answer')}, left out of accuracy."

@@ -12,6 +12,7 @@ from markscheme.engines import Engine, Lane
 from markscheme.records import Job, Status
 from markscheme.runs.breakers import Breakers
 from markscheme.runs.budget import Budget
+from markscheme.runs.deciding import Referee
 from markscheme.work import Halt, Outcome
 
 log = logging.getLogger(__name__)
@@ -32,8 +33,9 @@ class Feeder:
         start: int,
         pool_sizes: tuple[int, int],
         budget: Budget | None,
+        referee: Referee | None = None,
     ) -> None:
-        self._db, self._engine, self._budget = db, engine, budget
+        self._db, self._engine, self._budget, self._referee = db, engine, budget, referee
         self._runs = {run.id: run for run in runs}
         self._lanes: dict[tuple[int, int | None], Lane] = {
             (run.id, None): Lane("student", run.label) for run in runs
@@ -49,6 +51,8 @@ class Feeder:
         self._breakers = Breakers(db)
         self._questions = self._owed_by_question(start)
         self._next: list[Job] = []
+        self._unfed = start
+        """Every question before this one has been handed to the engine, or passed over."""
         self._is_stopping = False
         self.is_capped = False
         self.reasons: list[str] = []
@@ -64,6 +68,9 @@ class Feeder:
         """Top the engine up, and take in what it has finished. None once there is nothing left to wait for."""
         self._feed()
         if not self._open:
+            if self._referee and not self._is_stopping:
+                self._referee.look(self._unfed, is_last=True)
+                self.reasons += self._referee.why_paused()
             return None
         outcomes = self._engine.collect(wait_seconds)
         for outcome in outcomes:
@@ -71,16 +78,24 @@ class Feeder:
         return outcomes
 
     def _owed_by_question(self, start: int) -> Iterator[list[Job]]:
-        for first in range(start, max(run.end for run in self._runs.values()), _POSITIONS_A_PAGE):
+        end = max(run.end for run in self._runs.values())
+        for first in range(start, end, _POSITIONS_A_PAGE):
             jobs = [
                 job
                 for run in self._runs.values()
+                if not self._referee or self._referee.wants(run.id, first)
                 for job in owed_jobs(self._db, run, first, first + _POSITIONS_A_PAGE)
             ]
             jobs.sort(key=lambda job: job.position)
-            yield from (list(group) for _, group in itertools.groupby(jobs, lambda job: job.position))
+            for position, group in itertools.groupby(jobs, lambda job: job.position):
+                self._unfed = position
+                yield list(group)
+        self._unfed = end
 
     def _feed(self) -> None:
+        if self._referee and not self._is_stopping:
+            self._referee.look(self._first_unfinished())
+            self._next = [job for job in self._next if self._is_wanted(job)]
         while not self._is_stopping and self._has_room():
             if not self._next:
                 if (jobs := next(self._questions, None)) is None:
@@ -94,12 +109,22 @@ class Feeder:
             else:
                 for job in self._next:
                     self._submit(job)
-                self._next = []
+                self._unfed, self._next = self._next[0].position + 1, []
+
+    def _first_unfinished(self) -> int:
+        return min(self._open, default=self._unfed)
 
     def _is_wanted(self, job: Job) -> bool:
+        if self._referee and not self._referee.wants(job.run_id, job.position):
+            return False
         return self._lane(job) in self._live_lanes and not (self.is_capped and job.evaluator_id is None)
 
     def _has_room(self) -> bool:
+        if self._referee:
+            # Results count in the order of the draw, so work far ahead of a slow one may be wasted.
+            first = self._first_unfinished()
+            if self._unfed - first >= 2 * self._answer_window + first // 4:
+                return False
         answering = sum(waiting for lane, waiting in self._backlog.items() if lane.pool == "student")
         judging = [self._backlog[lane] for lane in self._live_lanes if lane.pool == "judge"] or [0]
         # Answers keep pace with the quickest judge, so that a throttled one starves nobody.

@@ -12,6 +12,7 @@ from markscheme.database.owed import is_unfinished
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
 from markscheme.records import Question, Suite
+from markscheme.runs import deciding
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import RunOptions, flag, given
 from markscheme.runs.plan import changed_panel, read_suite, tasks_for
@@ -28,6 +29,7 @@ _CHANGES = {
         "suite",
         "max_tokens",
         "retry_rejected",
+        "until_decided",
     ),
     *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label"),
 }
@@ -83,12 +85,23 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
         if _is_raised(run, options):
             directory.model(run.student.name)  # A missing key must be found before answers are reopened.
+    horizons, of_the_race = deciding.reopened_by_resume(
+        db,
+        runs,
+        options,
+        panels,
+        adds_questions=any(edit and edit.new for edit in edits.values()),
+        changes_scores=options.retry_rejected
+        or any(_is_raised(run, options) for run in runs)
+        or any(edit and edit.regraded for edit in edits.values()),
+    )
     cap_nano = batch.cap_nano if options.cap_nano is None else options.cap_nano
     if options.cap_nano is not None:
         require_prices(directory, [dataclasses.replace(run, evaluators=panels[run.id]) for run in runs])
 
     def apply(connection: sa.Connection) -> list[str]:
-        notices = list(suite.notices) if suite else []
+        notices = [*(suite.notices if suite else ()), *of_the_race]
+        deciding.set_horizons(connection, horizons)
         changes.update_batch(
             connection, batch.id, cap_nano=cap_nano, horizon=options.pilot, settings=whole.to_remember()
         )
