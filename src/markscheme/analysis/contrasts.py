@@ -62,6 +62,18 @@ def differences(contest: Contest) -> dict[str, list[str]]:
     return {name: column for name, column in values.items() if len(set(column)) > 1}
 
 
+def with_holders(contest: Contest, values: Sequence[str]) -> str:
+    """One value for each entry, as '0.2 (runs 1, 2); 1 (run 3)', or just the value where all agree."""
+    holders: dict[str, list[str]] = {}
+    for run_id, value in sorted(zip((entry.run.id for entry in contest.entries), values, strict=True)):
+        holders.setdefault(value, []).append(str(run_id))
+    if len(holders) == 1:
+        return values[0]
+    return "; ".join(
+        f"{value} (run{'s' * (len(ids) > 1)} {', '.join(ids)})" for value, ids in holders.items()
+    )
+
+
 def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:
     """The questions on which two runs' scores are furthest apart, taking each run's best in turn."""
     gaps = np.nan_to_num(pair.a.scores - pair.b.scores)

@@ -13,6 +13,7 @@ COMMANDS = (
     "run",
     "analyze",
     "compare",
+    "report",
     "audit",
     "review",
     "runs",

@@ -138,14 +138,11 @@ def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
 
 def differences_grid(contest: Contest) -> Grid:
     """A line for each setting that differs, so that its size does not grow with the number of runs."""
-    found, rows = contrasts.differences(contest), []
-    for name, values in found.items():
-        holders: dict[str, list[str]] = {}
-        for entry, value in zip(contest.entries, values, strict=True):
-            holders.setdefault(value, []).append(str(entry.run.id))
-        is_label = values == [entry.run.label for entry in contest.entries]
-        each = (f"{value} (run{'s' * (len(ids) > 1)} {', '.join(ids)})" for value, ids in holders.items())
-        rows.append([name.capitalize(), "as labelled" if is_label else "; ".join(each)])
+    labels = [entry.run.label for entry in contest.entries]
+    rows = [
+        [name.capitalize(), "as labelled" if values == labels else contrasts.with_holders(contest, values)]
+        for name, values in contrasts.differences(contest).items()
+    ]
     notes = ["Nothing: they had the same settings, so any gap is chance or a change at the provider."]
     return Grid(
         title="What differs between the runs",

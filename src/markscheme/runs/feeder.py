@@ -65,7 +65,7 @@ class Feeder:
             self._engine.stop()
 
     def step(self, wait_seconds: float) -> list[Outcome] | None:
-        """Top the engine up, and take in what it has finished. None once there is nothing left to wait for."""
+        """Top the engine up, and take in what it has finished. None once nothing is left to wait for."""
         self._feed()
         if not self._open:
             if self._referee and not self._is_stopping:

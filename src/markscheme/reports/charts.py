@@ -1,0 +1,224 @@
+"""A contest's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import altair as alt
+
+from markscheme.analysis.contest import Contest, Entry
+from markscheme.analysis.contrasts import group_scores
+from markscheme.analysis.wording import amount
+from markscheme.reports.comparing import score_text, title_of
+from markscheme.text import printable
+
+Chart = alt.Chart | alt.LayerChart
+
+# Dark enough for white figures. A run is told by its number as well as its colour.
+_COLOURS = ("#1f5fa8", "#c2570c", "#23804f", "#8a4baf", "#b3344f", "#0f7d8a", "#7d6410", "#59636e")
+_INK, _MUTED, _RULE = "#1c2430", "#5b6675", "#e6e9ee"
+_FONT = "Helvetica, Arial, sans-serif"
+_TOOLTIP = [alt.Tooltip("name:N", title="Run"), alt.Tooltip("interval:N", title="Score")]
+_BY_PLACE = alt.EncodingSortField("place", op="min")
+_MOST_GROUPS = 24
+_LOG_SCALE_FROM = 20
+"""The ratio of the largest value to the smallest."""
+
+
+def leaderboard(contest: Contest) -> Chart | None:
+    rows = _rows(contest, 40)
+    if not rows:
+        return None
+    base = _chart(rows).encode(
+        y=alt.Y("run:N", sort=_BY_PLACE, title=None),
+        color=alt.Color("colour:N", scale=None),
+        tooltip=_TOOLTIP,
+    )
+    axis = alt.X("score:Q", **_score_axis(contest, rows))
+    layers = alt.layer(
+        base.mark_point(filled=True, size=130, opacity=1).encode(x=axis),
+        base.mark_rule(strokeWidth=5, strokeCap="round", opacity=0.35).encode(x="low:Q", x2="high:Q"),
+        base.mark_text(align="left", dx=10, fontSize=12).encode(
+            x="high:Q", text="figure:N", color=alt.value(_INK)
+        ),
+    )
+    return _styled(layers.properties(width=560, height=alt.Step(34)))
+
+
+def score_against_cost(contest: Contest) -> Chart | None:
+    title = "The model's own cost for 1,000 answers (US$)"
+    return _scatter(contest, lambda entry: entry.cost_per_thousand, title, "$,.3~r", has_frontier=True)
+
+
+def score_against_speed(contest: Contest) -> Chart | None:
+    return _scatter(contest, lambda entry: entry.summary.latency_median, "Median seconds to answer", ",.3~r")
+
+
+def heat_map(contest: Contest, key: str = "topic") -> Chart | None:
+    """By `topic`, `difficulty`, `source_file` or any other metadata."""
+    cells, groups = group_scores(contest, key, _MOST_GROUPS)
+    measure, entries = contest.measure, contest.entries
+    if groups < 2 or all(cell.score is None for cell in cells):
+        return None
+    places = {group: place for place, group in enumerate(dict.fromkeys(cell.group for cell in cells))}
+    names = _distinct([_clipped(group, 30) for group in places])
+    width = min(150, max(56, 620 // len(entries)))
+    columns = {entry: _caption(place, entry, 28) for place, entry in enumerate(entries, 1)}
+    rows = [
+        {
+            "group": f"{names[places[cell.group]]} ({cell.questions:,})",
+            "row": places[cell.group],
+            "run": columns[cell.entry],
+            "place": entries.index(cell.entry),
+            "share": (cell.score - measure.scale.low) / measure.span,
+            "figure": amount(measure, cell.score),
+        }
+        for cell in cells
+        if cell.score is not None
+    ]
+    is_level = max(map(len, columns.values())) * 6.5 <= width
+    labels = alt.Axis(orient="top", labelAngle=0 if is_level else -30, labelLimit=220, labelOverlap=False)
+    base = _chart(rows).encode(
+        x=alt.X("run:N", sort=_BY_PLACE, title=None, axis=labels),
+        y=alt.Y("group:N", sort=alt.EncodingSortField("row", op="min"), title=None),
+    )
+    shade = alt.Scale(domain=[0, 1], range=["#f4f8fc", "#174a85"], interpolate="rgb", clamp=True)
+    layers = alt.layer(
+        base.mark_rect(stroke="white", strokeWidth=2).encode(alt.Color("share:Q", scale=shade, legend=None)),
+        base.mark_text(fontSize=12).encode(
+            text="figure:N",
+            color=alt.when(alt.datum.share > 0.62).then(alt.value("white")).otherwise(alt.value(_INK)),
+        ),
+    ).properties(width=alt.Step(width), height=alt.Step(30))
+    if groups > _MOST_GROUPS:
+        layers = layers.properties(title=f"The {_MOST_GROUPS} largest of {groups:,}")
+    return _styled(layers)
+
+
+def as_svg(chart: alt.TopLevelMixin) -> str:
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(chart.to_dict(), allowed_base_urls=[])
+
+
+def _scatter(
+    contest: Contest,
+    value: Callable[[Entry], float | None],
+    title: str,
+    form: str,
+    *,
+    has_frontier: bool = False,
+) -> Chart | None:
+    rows = [row | {"x": value(contest.entries[row["place"] - 1])} for row in _rows(contest, 44)]
+    rows = [row for row in rows if row["x"] is not None]
+    if len(rows) < 2:
+        return None
+    least, most = min(row["x"] for row in rows), max(row["x"] for row in rows)
+    is_log = least > 0 and most / least >= _LOG_SCALE_FROM
+    scale = (
+        alt.Scale(type="log", domain=[least / 1.6, most * 1.6], nice=False)
+        if is_log
+        else alt.Scale(
+            domain=[-0.04 * (most or 1) if least < 0.04 * most or not most else 0, 1.1 * most or 1]
+        )
+    )
+    axis = alt.Axis(
+        format=form, tickCount=5, values=_decades(least / 1.6, most * 1.6) if is_log else alt.Undefined
+    )
+    base = _chart(rows).encode(x=alt.X("x:Q", title=title + ", log scale" * is_log, scale=scale, axis=axis))
+    at_score = base.encode(y=alt.Y("score:Q", **_score_axis(contest, rows)), tooltip=_TOOLTIP)
+    legend = alt.Legend(orient="bottom", direction="vertical", title=None, labelLimit=340, symbolLimit=0)
+    colour = alt.Color(
+        "run:N",
+        sort=_BY_PLACE,
+        scale=alt.Scale(range=[row["colour"] for row in rows]),
+        legend=legend,
+    )
+    frontier = at_score.transform_filter(alt.datum.frontier).mark_line(
+        color=_MUTED, strokeDash=[4, 4], strokeWidth=1.2
+    )
+    layers = alt.layer(
+        *([frontier] if has_frontier else []),
+        base.mark_rule(strokeWidth=3, opacity=0.35).encode(y="low:Q", y2="high:Q", color=colour),
+        at_score.mark_circle(size=380, opacity=1, stroke="white").encode(color=colour),
+        at_score.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="place:N"),
+    )
+    return _styled(layers.properties(width=360, height=260))
+
+
+def _rows(contest: Contest, width: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "place": place,
+            "run": _caption(place, entry, width),
+            "name": printable(entry.name),
+            "colour": _COLOURS[(place - 1) % len(_COLOURS)],
+            "score": score.value,
+            "low": score.value if score.low is None else score.low,
+            "high": score.value if score.high is None else score.high,
+            "figure": amount(contest.measure, score.value),
+            "interval": score_text(contest.measure, score),
+            "frontier": entry.is_on_frontier,
+        }
+        for place, entry in enumerate(contest.entries, 1)
+        if (score := entry.score)
+    ]
+
+
+def _chart(rows: Sequence[dict[str, Any]]) -> alt.Chart:
+    return alt.Chart({"values": list(rows)})
+
+
+def _caption(place: int, entry: Entry, width: int) -> str:
+    return f"{place}. {_clipped(entry.name, width)}"
+
+
+def _clipped(text: str, width: int) -> str:
+    """Cut in the middle, since the names of models and their variants differ at the end."""
+    line = " ".join(printable(text).split())
+    return line if len(line) <= width else f"{line[: width // 2]}…{line[-((width - 1) // 2) :]}"
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    return [name if names.count(name) == 1 else f"{name} #{place}" for place, name in enumerate(names, 1)]
+
+
+def _decades(least: float, most: float) -> list[float]:
+    steps = (1, 3) if most / least < 3_000 else (1,)
+    return [tick for power in range(-9, 9) for step in steps if least <= (tick := step * 10.0**power) <= most]
+
+
+def _score_axis(contest: Contest, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Zoomed to the intervals, but to no less than a fifth of the scale, which would inflate a small gap."""
+    measure = contest.measure
+    low, high = min(row["low"] for row in rows), max(row["high"] for row in rows)
+    margin = max(0.04 * measure.span, (0.2 * measure.span - (high - low)) / 2)
+    domain = [max(measure.scale.low, low - margin), min(measure.scale.high, high + margin)]
+    return {
+        "title": title_of(measure) + ("" if measure.is_rate else f", out of {measure.scale.high:g}"),
+        "scale": alt.Scale(domain=domain, nice=False),
+        "axis": alt.Axis(format=".0%" if measure.is_rate else "~g", tickCount=6),
+    }
+
+
+def _styled(chart: Any) -> Chart:
+    styled: Chart = (
+        chart.configure(font=_FONT, background="white")
+        .configure_view(stroke=None)
+        .configure_axis(
+            labelFontSize=12,
+            labelColor=_MUTED,
+            labelLimit=320,
+            labelPadding=8,
+            titleFontSize=12,
+            titleColor=_MUTED,
+            titleFontWeight="normal",
+            titlePadding=10,
+            gridColor=_RULE,
+            domain=False,
+            ticks=False,
+        )
+        .configure_axisBand(labelColor=_INK)
+        .configure_legend(labelFontSize=12, labelColor=_INK, symbolSize=120, symbolOpacity=1)
+        .configure_title(fontSize=12, fontWeight="normal", color=_MUTED, anchor="start")
+    )
+    return styled

@@ -1,0 +1,56 @@
+"""The report to send: one HTML file that needs nothing else, and the same tables in Markdown."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from markscheme.database.tables import now
+from markscheme.errors import InputError
+from markscheme.reports.charts import as_svg
+from markscheme.reports.document.contents import Part
+from markscheme.reports.grid import for_markdown, markdown_text
+from markscheme.text import printable
+
+HTML_FILE, MARKDOWN_FILE = "report.html", "summary.md"
+
+
+def write_report(parts: Sequence[Part], title: str, folder: Path) -> list[Path]:
+    texts = {folder / HTML_FILE: as_html(parts, title), folder / MARKDOWN_FILE: as_markdown(parts, title)}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, text in texts.items():
+            path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {error.filename or folder}: {error.strerror}. Give --output another folder."
+        ) from error
+    return list(texts)
+
+
+def as_html(parts: Sequence[Part], title: str) -> str:
+    pages = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    # Vega escapes the text that it draws, and the page's own policy forbids scripts and requests.
+    pages.filters["svg"] = lambda chart: Markup(as_svg(chart))  # noqa: S704
+    template = pages.from_string(files(__name__).joinpath("report.html.j2").read_text(encoding="utf-8"))
+    return template.render(parts=parts, title=title, made=now(), version=version("markscheme"))
+
+
+def as_markdown(parts: Sequence[Part], title: str) -> str:
+    blocks = [f"# {markdown_text(title)}"]
+    for part in parts:
+        if len(parts) > 1:
+            blocks.append(f"# {markdown_text(part.heading)}")
+        blocks += [f"**{markdown_text(part.verdict)}**", markdown_text(part.basis)]
+        blocks += [f"> {markdown_text(warning)}" for warning in part.warnings]
+        blocks += [for_markdown(grid) for section in part.sections for grid in section.grids]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,177 @@
+"""What a report says, in the order in which a reader needs it."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import altair as alt
+
+from markscheme.analysis.contest import Contest
+from markscheme.analysis.sequential import allowing_for_early_stops
+from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.wording import amount, joined, verdict
+from markscheme.reports import charts, comparing, overview, scores
+from markscheme.reports.by_task import task_grids
+from markscheme.reports.decision import saving
+from markscheme.reports.document.repeating import prompts_used, settings_grid
+from markscheme.reports.grid import Grid, duration
+from markscheme.text import counted, dollars
+
+_ROWS_IN_SIGHT = 12
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figure:
+    chart: alt.TopLevelMixin
+    caption: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Section:
+    title: str
+    lead: str = ""
+    figures: Sequence[Figure] = ()
+    grids: Sequence[Grid] = ()
+    texts: Sequence[tuple[str, str]] = ()
+    """Long ones, each under its heading, folded away."""
+    rows_in_sight: int = _ROWS_IN_SIGHT
+    """A longer table starts folded."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Part:
+    """The report on one group of runs that can be compared."""
+
+    heading: str
+    verdict: str
+    basis: str
+    warnings: Sequence[str]
+    highlights: Sequence[tuple[str, str, str]]
+    """What it is, the figure, and whose."""
+    sections: Sequence[Section]
+
+
+def part_for(contest: Contest, gap: str | None = None) -> Part:
+    ids = sorted(entry.run.id for entry in contest.entries)
+    sections = [*_on_the_result(contest, gap), *_on_the_detail(contest)]
+    filled = [
+        dataclasses.replace(section, grids=[grid for grid in section.grids if grid.rows or grid.notes])
+        for section in sections
+    ]
+    return Part(
+        heading=f"Run{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}",
+        verdict=verdict(contest),
+        basis=" ".join([_basis(contest), *saving(contest.analysis)]),
+        warnings=comparing.warnings(contest),
+        highlights=_highlights(contest),
+        sections=[section for section in filled if section.figures or section.grids],
+    )
+
+
+def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
+    has_rivals = bool(contest.pairs)
+    size = comparing.chosen_gap(contest.measure, gap)
+    is_partly_priced = any(entry.cost_per_thousand is None for entry in contest.entries)
+    of_cost = "Up and to the left is better. A dashed line joins the runs that none beats on both."
+    return [
+        Section(
+            title="Leaderboard" if has_rivals else "Score",
+            lead="Each bar is a 95% interval: where the score could lie on other questions like these."
+            + " A range of ranks means that the data cannot settle the order." * has_rivals,
+            figures=_figures((charts.leaderboard(contest), "")),
+            grids=[dataclasses.replace(comparing.leaderboard_grid(contest), title="Ranks" * has_rivals)],
+            rows_in_sight=len(contest.entries),
+        ),
+        Section(
+            title="What the score costs",
+            figures=_figures(
+                (
+                    charts.score_against_cost(contest),
+                    of_cost + " Unknown costs are left out." * is_partly_priced,
+                ),
+                (charts.score_against_speed(contest), "Times depend on the provider's load during the run."),
+            ),
+        ),
+        Section(
+            title="Strengths by topic",
+            lead="The mean in each group, with its number of questions. A small group's mean is rough.",
+            figures=_figures((charts.heat_map(contest) or charts.heat_map(contest, "source_file"), "")),
+        ),
+        Section(
+            title="Are the gaps real?",
+            lead="Runs are compared on the same questions. A gap is clear when chance is unlikely to "
+            "explain it, allowing for the number of pairs. One that is not clear may still exist.",
+            grids=[
+                comparing.gaps_grid(contest, size, in_full=True),
+                comparing.differences_grid(contest),
+                comparing.divergences_grid(contest),
+            ],
+        ),
+    ]
+
+
+def _on_the_detail(contest: Contest) -> list[Section]:
+    analysis = allowing_for_early_stops(contest.analysis)
+    summaries = analysis.summaries
+    every_score = dataclasses.replace(scores.scores_grid(summaries), title="Each run on its own")
+    return [
+        Section(title="The task in detail", grids=task_grids(analysis, in_full=True)),
+        Section(
+            title="Can the grading be trusted?",
+            grids=overview.sections(analysis, ["judges", "labels", "suspects"]),
+        ),
+        Section(
+            title="All the figures",
+            grids=[
+                every_score,
+                scores.repeats_grid(summaries),
+                *overview.sections(analysis, ["criterion", "speed", "topic", "difficulty", "cost"]),
+            ],
+            rows_in_sight=0,
+        ),
+        Section(
+            title="To repeat this",
+            grids=[settings_grid(contest)],
+            texts=prompts_used(contest),
+            rows_in_sight=100,
+        ),
+    ]
+
+
+def _figures(*drawn: tuple[alt.TopLevelMixin | None, str]) -> list[Figure]:
+    return [Figure(chart=chart, caption=caption) for chart, caption in drawn if chart is not None]
+
+
+def _basis(contest: Contest) -> str:
+    measure, first = contest.measure, contest.entries[0].run
+    if measure.is_judged:
+        judges = joined([judge.name for judge in first.judges if judge.id in measure.evaluator_ids])
+        how = f"{measure.name} grade from {measure.scale.low:g} to {measure.scale.high:g}, given by {judges}"
+    else:
+        how = "share of answers that an automatic check marks right" if measure.is_rate else measure.name
+    days = sorted({f"{entry.run.timestamp:%Y-%m-%d}" for entry in contest.entries})
+    when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
+    runs, questions = counted(len(contest.entries), "run"), counted(contest.question_count, "question")
+    return f"{runs} of {questions}, started {when}. The score is the {how}."
+
+
+def _highlights(contest: Contest) -> list[tuple[str, str, str]]:
+    scored = [entry for entry in contest.entries if entry.score]
+    if not scored or not (best := scored[0].score):
+        return []
+    is_alone = len(scored) == 1
+    found = [
+        ("Score" if is_alone else "Top of the table", amount(contest.measure, best.value), scored[0].name)
+    ]
+    contenders = [entry for entry in scored if entry.ranks[0] == 1]
+    among = "" if len(contenders) == 1 else " of the leaders"
+    if priced := [(cost, e.name) for e in contenders if (cost := e.cost_per_thousand) is not None]:
+        cost, name = min(priced)
+        found.append(
+            (f"Cheapest{among}, per 1,000" if among else "Cost of 1,000 answers", dollars(cost), name)
+        )
+    if timed := [(seconds, e.name) for e in contenders if (seconds := e.summary.latency_median) is not None]:
+        seconds, name = min(timed)
+        found.append((f"Fastest{among}" if among else "Median time", duration(seconds), name))
+    spent = describe_cost(part for entry in contest.entries for part in entry.summary.spending)
+    return [*found, ("This benchmark cost", spent, "answers and grades")]

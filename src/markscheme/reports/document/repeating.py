@@ -1,0 +1,71 @@
+"""The settings and prompts that someone would need to repeat a contest's runs."""
+
+import json
+import shlex
+from pathlib import PurePath
+
+from markscheme.analysis.breakdowns import questions_by_source
+from markscheme.analysis.contest import Contest, Entry
+from markscheme.analysis.contrasts import settings_of, with_holders
+from markscheme.analysis.sequential import may_stop_early
+from markscheme.analysis.wording import joined
+from markscheme.database import Database
+from markscheme.reports.grid import Grid
+from markscheme.text import digest
+
+_OUTCOMES = ("cut-off answers",)
+_LONGEST_TEXT = 20_000
+
+
+def settings_grid(contest: Contest) -> Grid:
+    settings = [_settings(contest.analysis.db, entry) for entry in contest.entries]
+    rows = [
+        [name.capitalize(), with_holders(contest, [of_run[name] for of_run in settings])]
+        for name in settings[0]
+        if name not in _OUTCOMES
+    ]
+    again = (
+        f"With the same database, `markscheme run --like {contest.entries[0].run.id}` repeats a run with its "
+        "stored questions, prompts and judges. Add --student-model to try another model."
+    )
+    return Grid(title="Settings", headers=["Setting", "Value"], rows=rows, text_columns=(0, 1), notes=[again])
+
+
+def prompts_used(contest: Contest) -> list[tuple[str, str]]:
+    """Each under the short hash that the settings give for it."""
+    texts = {}
+    for run in (entry.run for entry in contest.entries):
+        text = run.task["prompt"] if run.task.get("kind") == "chat" else _spelt_out(run.task)
+        texts[f"Prompt {digest(run.task)[:6]}"] = text
+    for judge in (judge for entry in contest.entries for judge in entry.run.judges):
+        texts[f"Rubric {digest(judge.spec['prompt'])[:6]}"] = judge.spec["prompt"]
+    ending = "\n… The whole of it is in settings.json, in the run's folder."
+    return [
+        (name, text[:_LONGEST_TEXT] + ending * (len(text) > _LONGEST_TEXT)) for name, text in texts.items()
+    ]
+
+
+def _settings(db: Database, entry: Entry) -> dict[str, str]:
+    """Files go by their names alone, since a folder's path can say who and where the author is."""
+    run = entry.run
+    sources = [f"{PurePath(source).name} ({count:,})" for source, count in questions_by_source(db, run)]
+    chosen = run.batch.settings.get("suite", {})
+    flags = [f"--{name.replace('_', '-')} {_as_typed(name, value)}".strip() for name, value in chosen.items()]
+    return settings_of(db, entry) | {
+        "question files": joined(sources) if sources else "none",
+        "seed": str(run.batch.seed),
+        "other flags": " ".join([*flags, *["--until-decided"] * may_stop_early(run)]) or "none",
+    }
+
+
+def _as_typed(name: str, value: object) -> str:
+    if value is True:
+        return ""
+    if isinstance(value, dict):
+        value = [f"{key}={item}" for key, item in value.items()]
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    return shlex.quote(PurePath(text).name if name == "skill_md" else text)
+
+
+def _spelt_out(task: object) -> str:
+    return json.dumps(task, indent=2, ensure_ascii=False)

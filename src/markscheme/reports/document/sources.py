@@ -1,0 +1,54 @@
+"""The runs that a report is about: named ones, those of a results folder, or the latest batch."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from markscheme.analysis.contest import Contest, compare_runs
+from markscheme.analysis.lineup import latest_batch, like_with_like
+from markscheme.analysis.tables import Analysis, iso_time
+from markscheme.database import Database
+from markscheme.database.batches import BENCHMARK, Run, chosen_runs, list_runs
+from markscheme.errors import InputError
+from markscheme.reports.folder import SETTINGS_FILE
+from markscheme.text import listed, read_text
+
+
+def contests_for(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Contest], list[Path]]:
+    """With the run folders that were left out, because this database does not hold their runs."""
+    known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.student.name)}
+    runs, strays, is_by_name = [] if names else latest_batch(db), [], True
+    for name in names:
+        if name not in known and (folder := Path(name).expanduser()).is_dir():
+            found, unknown = _in_folder(db, folder)
+            runs, strays, is_by_name = runs + found, strays + unknown, False
+        else:
+            runs += chosen_runs(db, listed(name))
+    analysis = Analysis.of(db, list({run.id: run for run in runs}.values()))
+    return [compare_runs(analysis, by)] if is_by_name else like_with_like(analysis, by), strays
+
+
+def _in_folder(db: Database, folder: Path) -> tuple[list[Run], list[Path]]:
+    files = sorted([*folder.glob(SETTINGS_FILE), *folder.glob(f"*/{SETTINGS_FILE}")])
+    if not files:
+        raise InputError(
+            f"{folder} holds no run's {SETTINGS_FILE}. Name a results folder, such as benchmarking, or a run."
+        )
+    # Every database has a run 1, so the time must match as well.
+    stored = {f"{run.id} {iso_time(run.timestamp)}": run for run in list_runs(db, kind=None)}
+    found = {file.parent: stored.get(_identity(file)) for file in files}
+    runs = [run for run in found.values() if run and run.batch.kind == BENCHMARK]
+    if not runs:
+        raise InputError(
+            f"{db.location} has none of the benchmark runs in {folder}. "
+            "Give --db the database that they were made with."
+        )
+    return runs, [path for path, run in found.items() if run is None]
+
+
+def _identity(file: Path) -> str:
+    try:
+        settings = json.loads(read_text(file))
+        return f"{settings['run']} {settings['started_at']}"
+    except (InputError, ValueError, KeyError, TypeError, RecursionError):
+        return ""
