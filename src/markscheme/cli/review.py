@@ -98,14 +98,14 @@ def _sit(db: "Database", sample: "Sample", *, again: bool) -> None:
 
 
 def _show(item: "Item", progress: str) -> None:
-    from markscheme.reports.console import show
+    from markscheme.reports.console import console, plain, show
 
     show(f"\n──── {progress} ────", "bold cyan")
     question = item.question.text + ("\n[It has an image, not shown here.]" if item.question.image else "")
     passages = {"Question": question, "Reference": item.reference or "(none)", "Answer": item.answer}
     for heading, text in passages.items():
         show(heading, "bold")
-        show(f"{text.strip() or '(empty)'}\n")
+        console().print(plain(f"{text.strip() or '(empty)'}\n"))
     if item.label:
         mark = item.label.mark
         given = {1.0: "right", 0.0: "wrong", 0.5: "partly right", None: "skipped"}.get(mark, str(mark))
