@@ -11,7 +11,7 @@ from markscheme.evaluators import CORRECT, Evaluator
 from markscheme.evaluators.matching import same_value
 from markscheme.records import Answer, Criterion, Grade, Json, Question
 from markscheme.text import shorten
-from markscheme.tool_calls import Call, calls_in
+from markscheme.tool_calls import Call, calls_in, written
 
 _LONGEST_CALL_SHOWN = 300
 # A schema's patterns are JavaScript's, which Python reads differently and can take for ever to match.
@@ -49,6 +49,8 @@ class ToolChain(Evaluator):
         if first is None:
             return Grade(scores=scores, detail=detail)
         expected, got = _shown(wanted, first), _shown(made, first)
+        if not made and answer.text != written(()):
+            faults[0], got = "no readable list of calls", shorten(answer.text, _LONGEST_CALL_SHOWN) or got
         lines = [
             f"Call {first + 1} of {len(wanted)}: {faults[first]}.",
             f"Expected: {expected}",
@@ -61,7 +63,7 @@ class ToolChain(Evaluator):
 
 def schema_errors(schema: Json, arguments: Json) -> Iterator[ValidationError]:
     # With a registry of its own, the validator fetches no `$ref` from the network.
-    return iter(_Validator(schema, registry=Registry()).iter_errors(arguments))
+    yield from _Validator(schema, registry=Registry()).iter_errors(arguments)
 
 
 def _fault(made: Call | None, wanted: Call | None, unseen: Collection[str], schemas: Json) -> str | None:

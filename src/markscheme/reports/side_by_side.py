@@ -48,7 +48,7 @@ def in_columns(columns: Sequence[Column], screen: Console, *, fitted: bool = Fal
     abreast = math.ceil(len(columns) / shelves)
     width = max((screen.width - 3 * (abreast - 1)) // abreast, 4)
     height = max((screen.height - 1) // shelves - _LINES_AROUND_A_COLUMN, 2) if fitted else None
-    tables = []
+    tables: list[Table | Text] = []
     for first in range(0, len(columns), abreast):
         shelf = columns[first : first + abreast]
         table = Table(box=box.MINIMAL, show_edge=False, pad_edge=False, header_style="")
@@ -86,7 +86,7 @@ def show_history(exchanges: Sequence[Exchange], listed: int) -> None:
     older = [f"{len(exchanges) - listed:,} older ones are in --json."] if len(exchanges) > listed else []
     by_model = [
         [
-            *(row.label, f"{row.replies:,}", f"{row.failures:,}", duration(row.total_seconds)),
+            *(row.label, f"{row.replies:,}", f"{row.failures:,}", duration(row.total_seconds or None)),
             *(dollars(row.total_cost_usd), figure(row.cost_ratio, ",.0%")),
         ]
         for row in totals(exchanges)

@@ -20,6 +20,9 @@ from markscheme.suites.own.schema import faults_in
 from markscheme.text import shorten, storable_json
 from markscheme.tool_calls import TECHNIQUES, Call
 
+_MANUAL = "docs/tool-calls.md"
+_MORE_PROPERTIES = ("additionalProperties", "allOf", "anyOf", "oneOf", "$ref")
+
 
 def build_suite(document: dict[str, Any], source_file: str, options: SuiteOptions) -> Suite:
     refuse_flags(options, source_file, "a tool-call suite", "tier", "mode", "skill_md", "fix_attempts")
@@ -27,7 +30,9 @@ def build_suite(document: dict[str, Any], source_file: str, options: SuiteOption
         file = ChainFile.model_validate(storable_json(document))
         json.dumps(document, allow_nan=False, default=str, skipkeys=True)
     except ValidationError as error:
-        raise InputError("\n".join(f"{source_file}: {fault}" for fault in faults_in(error))) from error
+        raise InputError(
+            "\n".join(f"{source_file}: {fault}" for fault in faults_in(error, _MANUAL))
+        ) from error
     except ValueError as error:
         raise InputError(
             f"{source_file} holds NaN or infinity, which JSON lacks. Put it in quotes."
@@ -74,11 +79,11 @@ def _tasks(options: SuiteOptions, questions: Sequence[Question], source_file: st
     return tasks | {"loop": {**tasks["loop"], "max_turns": options.max_turns}}
 
 
-def _question(file: ChainFile, offered: list[Json], source_file: str, entry: Any) -> Question:
+def _question(file: ChainFile, offered: Sequence[Json], source_file: str, entry: Any) -> Question:
     try:
         case = Case.model_validate(entry)
     except ValidationError as error:
-        raise Fault(" ".join(faults_in(error))) from error
+        raise Fault(" ".join(faults_in(error, _MANUAL))) from error
     tools = {tool.name: tool for tool in file.tools}
     results: dict[str, list[str]] = {name: [] for name in tools}
     for number, call in enumerate(case.calls, 1):
@@ -117,7 +122,8 @@ def _fault_of(call: ExpectedCall, tools: Mapping[str, Tool], *, is_first: bool) 
         return "has from_results, but no result comes before it. Move those to arguments."
     schema: Json = tools[call.tool].parameters
     given = {name: value for name, value in (call.arguments | call.from_results).items() if value is not None}
-    if schema["properties"] and (unknown := given.keys() - schema["properties"].keys()):
+    is_open = not schema["properties"] or any(map(schema.get, _MORE_PROPERTIES))
+    if not is_open and (unknown := given.keys() - schema["properties"].keys()):
         return f"has the argument {shorten(min(unknown), 40)!r}, which {call.tool} lacks. Correct the name."
     try:
         # An error with no path is about the arguments as a whole, and a case need not give them all.

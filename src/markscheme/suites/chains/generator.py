@@ -127,7 +127,7 @@ def _tool(name: str, job: _Job) -> Json:
 
 def _case(seed: int, length: int, number: int) -> Json:
     draw = random.Random(f"{seed} {length} {number}")  # noqa: S311
-    steps, calls, receipt = [], [], None
+    steps, calls, receipt = [], [], ""
     for step in range(1, length + 1):
         name = draw.choice(list(_JOBS))
         arguments = {"crate": f"{draw.choice('BCDFGHKLMPRT')}-{draw.randrange(100, 1000)}"}

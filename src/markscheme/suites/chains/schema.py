@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -14,29 +14,35 @@ from markscheme.suites.own.schema import Models, Text
 
 MOST_TOOLS = 128
 MOST_CALLS = 500
+_NO_FORMATS = FormatChecker(())  # Python would refuse some patterns that are good JavaScript.
 
 
 def _usable_schema(schema: dict[str, Any]) -> dict[str, Any]:
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=_NO_FORMATS)
     except SchemaError as error:
         raise ValueError(f"this is not a JSON Schema at {error.json_path}: {error.message}") from error
     if schema.get("type", "object") != "object":
         raise ValueError("a tool's arguments are an object, so write type: object")
     resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
-    for reference in _references(schema):
-        try:
-            resolver.lookup(reference)
-        except (Unresolvable, ValueError) as error:
-            raise ValueError(f"$ref {reference!r} must point to a part of this same schema") from error
+    for part in _mappings(schema):
+        for reference in (part[key] for key in ("$ref", "$dynamicRef") if isinstance(part.get(key), str)):
+            try:
+                Draft202012Validator.check_schema(
+                    resolver.lookup(reference).contents, format_checker=_NO_FORMATS
+                )
+            except (Unresolvable, SchemaError, ValueError, TypeError) as error:
+                raise ValueError(f"$ref {reference!r} must point to a part of this same schema") from error
+        if "patternProperties" in part:
+            raise ValueError("patternProperties cannot be checked here; use additionalProperties")
     return {"type": "object", "properties": {}} | schema
 
 
-def _references(part: Any) -> Iterator[str]:
-    if isinstance(part, dict) and isinstance(part.get("$ref"), str):
-        yield part["$ref"]
+def _mappings(part: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(part, dict):
+        yield part
     for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
-        yield from _references(inner)
+        yield from _mappings(inner)
 
 
 def _unwrapped(tool: Any) -> Any:

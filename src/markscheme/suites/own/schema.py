@@ -106,14 +106,14 @@ class SuiteFile(Strict):
     cases: list[Any] = Field(min_length=1)
 
 
-def faults_in(error: ValidationError) -> list[str]:
+def faults_in(error: ValidationError, manual: str = "docs/suites.md") -> list[str]:
     """Each as 'tests.2.args: what is wrong', counting from 1 as a person does."""
     faults = []
     for fault in error.errors()[:20]:
         place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
         match fault["type"]:
             case "extra_forbidden":
-                said = "there is no such key; docs/suites.md lists them"
+                said = f"there is no such key; {manual} lists them"
             case "missing":
                 said = "this key is needed"
             case "string_type" | "invalid-json-value":
