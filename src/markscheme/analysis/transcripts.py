@@ -103,7 +103,8 @@ def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Re
             for number, name in enumerate(names)
         ),
     ).select_from(asked.join(evaluations, is_current))
-    select = select.where(_among(run, positions)).order_by(run_questions.c.file_order, evaluations.c.repeat)
+    in_order = (run_questions.c.file_order, evaluations.c.repeat, evaluations.c.evaluator_id)
+    select = select.where(_among(run, positions)).order_by(*in_order)
     records = [record for record in _records(db, select) if record["evaluator_id"] in members]
     for record in records:
         values = {name: record.pop(f"score_{number}") for number, name in enumerate(names)}
