@@ -22,9 +22,8 @@ def find_programs():
 
 
 class Postgres:
-    def __init__(self, *, durable=False, host="127.0.0.1", launcher=()):
-        """`launcher` is a command to start the server under, such as `ip netns exec NAME`."""
-        self._programs, self._launcher = find_programs(), launcher
+    def __init__(self, *, durable=False, host="127.0.0.1"):
+        self._programs = find_programs()
         self._folder = Path(tempfile.mkdtemp(prefix="markscheme-postgres-"))
         self._data = self._folder / "data"
         self._names = (f"test_{number}" for number in itertools.count())
@@ -60,6 +59,10 @@ class Postgres:
             self.stop("immediate")
         shutil.rmtree(self._folder)
 
+    @property
+    def pid(self):
+        return int((self._data / "postmaster.pid").read_text(encoding="utf-8").split()[0])
+
     def url(self, name):
         return f"postgresql://{USER}:{PASSWORD}@{self.host}:{self.port}/{name}"
 
@@ -80,6 +83,6 @@ class Postgres:
         self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def _run(self, program, *arguments):
-        command = [*self._launcher, *self._as_owner, self._programs / program, "-D", self._data, *arguments]
+        command = [*self._as_owner, self._programs / program, "-D", self._data, *arguments]
         ended = subprocess.run(command, cwd=self._folder, capture_output=True, text=True, check=False)
         assert ended.returncode == 0, ended.stdout + ended.stderr

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -18,6 +19,8 @@ from markscheme.llm.pace import Gate, Sleep
 from markscheme.records import Job
 from markscheme.settings import Settings
 from markscheme.work import Halt, Outcome, Workplace, do_job
+
+log = logging.getLogger(__name__)
 
 
 class _SharedGate(Gate):
@@ -56,7 +59,10 @@ class Engagement:
         return outcome
 
     def stop(self) -> None:
+        was_stopping = self._stopping.is_set()
         self._stopping.set()
+        for run_id in [] if was_stopping else list(self._workplaces):
+            log.info("Sending no more requests for run %d.", run_id)
 
     def is_over(self, queues: Collection[str], patience_seconds: float) -> bool:
         """Whether it has been stopped or taken over, or its coordinator has been gone for that long."""
@@ -81,6 +87,7 @@ class Engagement:
                 if not runs or should_stop(self._db, batch_id, epoch) or not is_running(self._db, batch_id):
                     raise Stopped
                 self._workplaces[run_id] = self._new_workplace(runs[0])
+                log.info("Working on run %d, %s.", run_id, runs[0].label)
             return self._workplaces[run_id]
 
     def _new_workplace(self, run: Run) -> Workplace:

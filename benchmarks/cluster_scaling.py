@@ -1,0 +1,109 @@
+"""How a cluster's rate grows with its workers, and what each job costs in CPU. Linux only.
+
+    python -m benchmarks.cluster_scaling [--questions 480]
+
+Everything runs on this machine: PostgreSQL (with fsync on), the workers, the coordinator and a
+stand-in provider. Each question is three jobs: an answer, one judge's grade and the checker's.
+"""
+
+import argparse
+import contextlib
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.cluster import Cluster
+from tests.support.postgres import Postgres
+from tests.support.provider import JUDGES, Provider
+from tests.support.workspace import Workspace, job
+
+REPLY_SECONDS = 2
+ON_A_WORKER = 8
+TARGET = 3.4
+CALLS_A_QUESTION, JOBS_A_QUESTION = 2, 3
+QUESTIONS_FOR_CPU = 2_000
+
+
+def cpu_seconds(root):
+    """Of a process and all its descendants, living or ended."""
+    parents, ticks = {}, {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields, pid = path.read_text().rpartition(")")[2].split(), int(path.parent.name)
+            parents[pid], ticks[pid] = int(fields[1]), sum(map(int, fields[11:15]))
+    family = [root]
+    for pid in family:
+        family += [child for child, parent in parents.items() if parent == pid]
+    return sum(ticks.get(pid, 0) for pid in family) / os.sysconf("SC_CLK_TCK")
+
+
+@contextlib.contextmanager
+def running(postgres, *, workers, on_a_worker, questions, reply_seconds):
+    """A run under way on a fresh database: its workspace, its coordinator and its workers."""
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        provider = stack.enter_context(contextlib.closing(Provider()))
+        provider.latency = reply_seconds
+        workspace = stack.enter_context(
+            contextlib.closing(Workspace(folder, provider, postgres.new_database()))
+        )
+        workspace.questions(questions)
+        cluster = stack.enter_context(contextlib.closing(Cluster(folder, workspace.db, provider.url)))
+        cluster.start(workers)
+        in_all = workers * on_a_worker
+        coordinator = workspace.start(
+            *job("--engine=cluster", f"--parallel-per-worker={on_a_worker}", judges=JUDGES[:1]),
+            *(f"--parallel-answers={in_all}", f"--parallel-evaluations={in_all}"),
+            cwd=folder,
+            env=os.environ | {"MARKSCHEME_DB": workspace.db, "OPENROUTER_BASE_URL": provider.url},
+        )
+        yield workspace, coordinator, cluster.workers
+        assert coordinator.wait() == 0, workspace.output()
+        assert (provider.sold, provider.sold_again) == (CALLS_A_QUESTION * questions, 0)
+
+
+def calls_a_second(postgres, workers, questions):
+    """From the first request to the coordinator's exit."""
+    sizes = {"workers": workers, "on_a_worker": ON_A_WORKER, "questions": questions}
+    with running(postgres, **sizes, reply_seconds=REPLY_SECONDS) as (workspace, coordinator, _):
+        coordinator.wait()
+        ended = time.monotonic()
+    return workspace.provider.sold / (ended - workspace.provider.requests[0].at)
+
+
+def cpu_ms_a_job(postgres):
+    """With instant replies, between a tenth and nine tenths of the calls, so start-up is left out."""
+    sizes = {"workers": 1, "on_a_worker": 32, "questions": QUESTIONS_FOR_CPU}
+    with running(postgres, **sizes, reply_seconds=0) as (workspace, coordinator, (worker,)):
+        processes = {"Worker": worker.process.pid, "PostgreSQL": postgres.pid, "Coordinator": coordinator.pid}
+
+        def reading(share):
+            calls = share * CALLS_A_QUESTION * QUESTIONS_FOR_CPU
+            workspace.wait_until(lambda: len(workspace.provider.requests) >= calls, coordinator, 1_200)
+            jobs = len(workspace.provider.requests) * JOBS_A_QUESTION / CALLS_A_QUESTION
+            return jobs, {name: cpu_seconds(pid) for name, pid in processes.items()}
+
+        (first, before), (last, after) = reading(0.1), reading(0.9)
+    return {name: 1_000 * (after[name] - before[name]) / (last - first) for name in processes}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--questions", type=int, default=480)
+    questions = parser.parse_args().questions
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start\n")
+    with contextlib.closing(Postgres(durable=True)) as postgres:
+        rates = {workers: calls_a_second(postgres, workers, questions) for workers in (1, 4)}
+        print("| Workers | Calls a second | Times one worker |\n| --- | --- | --- |")
+        for workers, rate in rates.items():
+            print(f"| {workers} | {rate:.1f} | {rate / rates[1]:.2f} |", flush=True)
+        print("\n| Process | CPU ms a job | Jobs a second on one core |\n| --- | --- | --- |")
+        for name, cost in cpu_ms_a_job(postgres).items():
+            print(f"| {name} | {cost:.1f} | {1_000 / cost:.0f} |")
+    return 0 if rates[4] >= TARGET * rates[1] else f"Four workers fell short of {TARGET} times one."
+
+
+if __name__ == "__main__":
+    sys.exit(main())

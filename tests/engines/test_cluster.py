@@ -1,0 +1,254 @@
+import contextlib
+import signal
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.cluster import Cluster, figures
+from tests.support.postgres import PASSWORD
+from tests.support.provider import JUDGES, KEY, STUDENT, Says, error
+from tests.support.workspace import assert_true_figures, job
+
+pytestmark = pytest.mark.on_postgres
+
+ON_CLUSTER = ("--engine", "cluster", "--parallel-answers", 8, "--parallel-evaluations", 8)
+
+
+@pytest.fixture
+def cluster(workspace, monkeypatch):
+    """The coordinator has no key."""
+    monkeypatch.delenv("OPENROUTER_API_KEY")
+    with contextlib.closing(Cluster(workspace.folder, workspace.db, workspace.provider.url)) as made:
+        yield made
+    files = [path for path in workspace.folder.rglob("*") if path.is_file()]
+    assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
+    assert not [worker.output() for worker in made.workers if "Traceback" in worker.output()]
+
+
+class Hold:
+    """Keeps the chosen requests waiting at the provider until it is released."""
+
+    def __init__(self, provider, is_chosen):
+        self.held, self._is_chosen, self._released = [], is_chosen, threading.Event()
+        provider.script = self._wait
+
+    def _wait(self, seen):
+        if not self._released.is_set() and self._is_chosen(seen):
+            self.held.append(seen)
+            self._released.wait(120)
+
+    def release(self):
+        self._released.set()
+
+
+def meanwhile(workspace, *arguments, status=0):
+    """Run a command on another thread, which is quicker to start than a process."""
+    pool = ThreadPoolExecutor(1)
+    running = pool.submit(workspace.run, *arguments, status=status)
+    pool.shutdown(wait=False)
+    return running
+
+
+def until(workspace, condition, running):
+    workspace.wait_until(lambda: condition() or running.done())
+    assert condition(), running.result().err
+
+
+def left_in_queues(postgres, workspace):
+    counts = "SELECT (SELECT count(*) FROM dbos.queues) + (SELECT count(*) FROM dbos.workflow_status)"
+    return postgres.sql(counts, workspace.db)[0][0]
+
+
+def test_a_killed_workers_jobs_are_redone_and_the_export_equals_that_of_threads(
+    workspace, provider, cluster, monkeypatch, postgres
+):
+    workspace.questions(30)
+    doomed, _ = (worker.ready() for worker in [cluster.add(heartbeat=0.5), cluster.add()])
+    hold = Hold(provider, lambda seen: doomed.sent(seen) and len(provider.requests) > 20)
+    running = meanwhile(workspace, *job(*ON_CLUSTER))
+    until(workspace, lambda: len(hold.held) >= 3, running)
+    doomed.kill()
+    assert "Lost worker" in running.result(120)
+    assert provider.sold_again == 0
+    hold.release()
+    assert_true_figures(workspace.summary(), 30)
+    assert left_in_queues(postgres, workspace) == 0
+    assert len(next(workspace.folder.glob("benchmarking/*/answers.jsonl")).read_bytes().splitlines()) == 30
+
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    workspace.run(*job())
+    assert figures(workspace, 1) == figures(workspace, 2)
+
+
+def test_workers_join_and_leave_in_mid_run_and_no_reply_is_lost(workspace, provider, cluster):
+    workspace.questions(30)
+    running = meanwhile(workspace, *job(*ON_CLUSTER))
+    first = cluster.add()
+    hold = Hold(provider, lambda seen: first.sent(seen) and len(provider.requests) > 20)
+    until(workspace, lambda: len(hold.held) >= 3, running)
+    first.leave()
+    second = cluster.add().ready()
+    assert first.process.poll() is None, "It left with replies in flight."
+    hold.release()
+    assert first.process.wait(60) == 0
+    said = running.result(120)
+    assert "No worker is alive" in said and "Lost worker" not in said
+    assert any(map(second.sent, provider.requests))
+    assert (provider.sold, provider.sold_again) == (90, 0)
+    assert_true_figures(workspace.summary(), 30)
+
+
+def test_replies_that_arrive_while_the_database_is_down_are_kept(workspace, provider, cluster, postgres):
+    workspace.questions(30)
+    cluster.start(1, heartbeat=1)
+    hold = Hold(provider, lambda _: len(provider.requests) > 20)
+    running = meanwhile(workspace, *job(*ON_CLUSTER, "--max-cost", 5))
+    until(workspace, lambda: len(hold.held) >= 3, running)
+    postgres.stop("immediate")
+    try:
+        hold.release()
+        time.sleep(6.5)  # Longer than it takes for a silent worker to count as dead.
+    finally:
+        postgres.start()
+    assert "out of reach" in running.result(120)
+    assert (provider.sold, provider.sold_again) == (90, 0)
+    assert_true_figures(workspace.summary(), 30)
+    assert workspace.summary()["cost_usd"] == pytest.approx(provider.spent)
+
+
+def test_a_run_moves_from_threads_to_the_cluster_and_back(workspace, provider, cluster, monkeypatch):
+    workspace.questions(24)
+    worker = cluster.add()
+    with monkeypatch.context() as with_a_key:
+        with_a_key.setenv("OPENROUTER_API_KEY", KEY)
+        workspace.run(*job("--pilot", 6))
+    worker.ready()
+    workspace.run("run", "--resume", "--pilot", 12, *ON_CLUSTER)
+    workspace.run("run", "--resume", "--pilot", 18)  # The engine is remembered.
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    workspace.run("run", "--resume", "--engine", "threads")
+    assert [worker.sent(seen) for seen in provider.requests] == [False] * 18 + [True] * 36 + [False] * 18
+    assert_true_figures(workspace.summary(), 24)
+
+
+def test_each_models_limits_and_the_cap_hold_over_all_workers(workspace, provider, cluster):
+    workspace.questions(60)
+    workers = cluster.start(2)
+
+    provider.latency = 0.4
+    narrow = ("--engine", "cluster", "--parallel-answers", 3, "--parallel-evaluations", 1)
+    workspace.run(*job(*narrow, "--limit", 6, judges=JUDGES[:1]))
+    assert provider.peak == {"student": 3, "judge": 1}
+    assert all(any(map(worker.sent, provider.asked(STUDENT))) for worker in workers)
+
+    provider.latency, tries = 0, Counter()
+    provider.requests.clear()
+    provider.script = lambda seen: (
+        tries.update([seen.number]) or (error(500) if tries[seen.number] == 1 else None)
+    )
+    workspace.run(*job(*ON_CLUSTER, "--limit", 8, "--requests-per-minute", 300, judges=()))
+    moments = [seen.at for seen in provider.requests]
+    assert len(moments) == 16  # Retries are paced too.
+    # The first request is late by a worker's start. Two workers that each kept their own pace would take half.
+    assert moments[-1] - moments[0] > 0.75 * 15 * 0.2
+
+    provider.spent, provider.script = 0, lambda _: Says("word " * 1_000)
+    said = workspace.run(*job(*ON_CLUSTER, "--max-cost", 0.03, "--max-tokens", 1_000, judges=()), status=1)
+    assert "The cap of $0.03" in said
+    assert 0.02 < provider.spent <= 0.03
+
+
+def test_a_dead_workers_reservation_counts_as_spent_and_holds_nothing_up(
+    workspace, provider, cluster, postgres
+):
+    workspace.questions(3)
+    (doomed,) = cluster.start(1, heartbeat=0.5)
+    cluster_flags = ("--max-cost", 0.003, "--max-tokens", 1_000)  # Room for one call's worst cost.
+    hold = Hold(provider, doomed.sent)
+    running = meanwhile(workspace, *job(*ON_CLUSTER, *cluster_flags, judges=()), status=1)
+    until(workspace, lambda: hold.held, running)
+    doomed.kill()
+    cluster.add()
+    assert "The cap of" in running.result(120)
+    assert len(provider.requests) == 1
+    assert postgres.sql("SELECT state FROM costs", workspace.db) == [("forfeited",)]
+    hold.release()
+
+
+def test_an_interrupt_stores_the_replies_in_flight_and_a_kill_leaves_no_worker_spending(
+    workspace, provider, cluster, postgres
+):
+    workspace.questions(40)
+    worker = cluster.add(heartbeat=1)
+    hold = Hold(provider, lambda _: True)
+    process = workspace.start(*job(*ON_CLUSTER, judges=()))
+    workspace.wait_until(lambda: len(hold.held) == 8, process)
+    process.send_signal(signal.SIGINT)
+    workspace.wait_until(lambda: "Sending no more requests" in worker.output())
+    hold.release()
+    assert process.wait(60) == 130
+    assert workspace.summary()["answered"] == len(provider.requests) == 8
+
+    hold = Hold(provider, lambda _: True)
+    process = workspace.start("run", "--resume")
+    workspace.wait_until(lambda: len(hold.held) == 8, process)
+    process.kill()
+    workspace.wait_until(lambda: worker.output().count("Sending no more requests") == 2)
+    hold.release()
+    unfinished = "SELECT count(*) FROM dbos.workflow_status WHERE status IN ('ENQUEUED', 'PENDING')"
+    workspace.wait_until(lambda: postgres.sql(unfinished, workspace.db) == [(0,)])
+    assert workspace.summary()["answered"] == len(provider.requests) == 16
+
+    workspace.run("run", "--resume")
+    assert (provider.sold, provider.sold_again, left_in_queues(postgres, workspace)) == (40, 0, 0)
+
+
+def test_what_stops_a_run_or_sets_a_judge_aside_on_threads_does_so_on_a_cluster(workspace, provider, cluster):
+    workspace.questions(20)
+    (worker,) = cluster.start(1)
+
+    provider.script = lambda _: error(401, "No such key")
+    said = workspace.run(*job(*ON_CLUSTER), status=1)
+    assert "On worker" in said and "refused the key" in said
+    assert len(provider.requests) <= 8
+
+    provider.script = lambda seen: error(404, "No endpoints found") if seen.model == JUDGES[1] else None
+    assert f"{JUDGES[1]} is set aside" in workspace.run("run", "--resume", status=1)
+    assert len(provider.asked(JUDGES[0])) == 20
+
+    workspace.write("markscheme.toml", f'[providers.other]\nbase_url = "{provider.url}"\n')
+    assert "On worker" in workspace.run(*job(*ON_CLUSTER, student=f"other:{STUDENT}"), status=1)
+
+    code = {
+        "task_id": "a",
+        "prompt": "def one():\n    'One.'\n",
+        "entry_point": "one",
+        "canonical_solution": "    return 1\n",
+    }
+    workspace.write("code.jsonl", code | {"test": "def check(candidate):\n    assert candidate() == 1\n"})
+    said = workspace.run(*job(*ON_CLUSTER, "--unsafe-no-sandbox", judges=(), data="code.jsonl"), status=1)
+    assert "only if it too was started with --unsafe-no-sandbox" in said
+    assert worker.process.poll() is None
+
+
+def test_with_no_worker_of_this_version_the_user_is_told_and_the_run_stops_at_its_timeout(
+    workspace, provider, cluster, postgres
+):
+    workspace.questions(3)
+    workspace.database().close()
+    old = "INSERT INTO workers VALUES ('old', '0.0.1', true, 60, date_part('epoch', now()))"
+    postgres.sql(old, workspace.db)
+    said = workspace.run(*job(*ON_CLUSTER, "--timeout", 1), status=1)
+    assert "start `markscheme worker`" in said and "version 0.0.1" in said
+    assert "No worker was alive for 1 s" in said and "--resume" in said
+    assert not provider.requests
+
+
+@pytest.mark.parametrize("command", [job("--engine", "cluster"), ("worker",)])
+def test_a_cluster_on_sqlite_is_refused_with_the_way_out(workspace, command):
+    workspace.questions(3)
+    assert "markscheme db copy" in workspace.run(*command, "--db", "own.db", status=2)
+    assert not (workspace.folder / "own.db").exists()
