@@ -62,6 +62,7 @@ class Calls:
 
         def attempt(deadline: Callable[[], float]) -> None:
             self.sleep(0)
+            self.db.check_space()
             charge = self._charge(job, settings, model.worst_cost_nano(settings, request))
             if is_capped:
                 self._reserve(charge)

@@ -255,3 +255,17 @@ def test_a_suite_files_rubric_is_graded_by_the_judge_it_names(workspace, provide
     assert (summary["tact"], summary["accuracy"]) == (2, 1)
     workspace.run(*job(judges=(), data="suite.json"))
     assert len(provider.asked("test/kind")) == 1
+
+
+def test_a_mistyped_problem_among_good_ones_is_refused(workspace, provider):
+    said = workspace.run(*code_job(write_suite(workspace, [1, 1]), "--problem", "p0,p7"), status=2)
+    assert ("--problem p7 matches none" in said, provider.requests) == (True, [])
+
+
+def test_a_resume_may_change_where_programs_run_and_like_never_inherits_unsafe(workspace, provider):
+    provider.script = lambda seen: RIGHT
+    workspace.run(*code_job(write_suite(workspace, [1, 1])))
+    workspace.run("run", "--resume", "--keep-temps", "--unsafe-no-sandbox")
+    assert (provider.sold, workspace.summary()["accuracy"]) == (2, 1)
+    assert list((workspace.folder / "markscheme-temps").iterdir())
+    assert "add --unsafe-no-sandbox" in workspace.run("run", "--like", 1, status=2)

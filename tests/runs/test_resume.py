@@ -141,6 +141,14 @@ def test_a_higher_token_limit_redoes_only_the_answers_that_were_cut_off(workspac
     assert row["cost_usd"] == pytest.approx(provider.spent)
 
 
+def test_a_limit_raised_past_the_models_own_maximum_buys_nothing_again(workspace, provider):
+    provider.offer(STUDENT, top_provider={"max_completion_tokens": 20})
+    workspace.questions(4)
+    workspace.run(*job(judges=()))
+    assert "at most 20 tokens" in workspace.run("run", "--resume", "--max-tokens", 40, status=2)
+    assert provider.sold == 4
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -1,5 +1,9 @@
 import os
+import shlex
+import shutil
 import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -83,19 +87,20 @@ def test_after_a_kill_a_resume_starts_at_once_and_asks_for_nothing_stored(worksp
     assert len(answers.read_text("utf-8").splitlines()) == 20
 
 
-def test_a_full_disk_stops_the_run_with_its_cause_and_it_resumes(workspace, provider):
-    need(os.name == "posix", "a limit on file size")
-    import resource
+def test_a_full_disk_stops_the_run_with_no_paid_reply_lost(workspace, provider):
+    def on_a_small_disk(script):
+        mounted = f"mkdir -p small && mount -t tmpfs -o size=10m tmpfs small && {script}"
+        return subprocess.run(["unshare", "-rm", "sh", "-c", mounted], capture_output=True, text=True)
 
+    need(shutil.which("unshare") and on_a_small_disk("true").returncode == 0, "a private mount")
+    provider.script = lambda seen: provider.usual(seen).ljust(5000)
     workspace.questions(150)
-    process = workspace.start(
-        *job(), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000,) * 2)
-    )
-    assert process.wait(120) == 1
-    said = workspace.output()
-    assert "disk" in said
-    assert "--resume" in said
-    assert "Traceback" not in said
+    run = shlex.join([sys.executable, "-m", "markscheme", *job("--db", "small/benchmarking.db")])
+    done = on_a_small_disk(f"{run}; status=$?; cp small/*.db* . 2>/dev/null; exit $status")
+    assert done.returncode == 1
+    assert "is full" in done.stderr
+    assert "--resume" in done.stderr
+    assert 0 < provider.sold < 450
     workspace.run("run", "--resume")
     assert_true_figures(workspace.summary(), 150)
-    assert provider.sold_again <= 8
+    assert provider.sold_again == 0

@@ -23,6 +23,9 @@ class _Option(click.Option):
         super().__init__(*names, **settings)
         self.section = section
 
+    def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
+        return {}  # Ranges such as [0<=x<=1000] are noise until one is passed, and then the error gives it.
+
 
 class Command(click.Command):
     """Lists its options by section, and takes `run`'s from the environment, `.env` or markscheme.toml."""
@@ -148,7 +151,11 @@ _CODE_AND_TOOLS = section(
         "Give Vera contracts, or have the model write them.",
     ),
     ("--skill-md", "FILE", "The language reference for Vera's system prompt."),
-    ("--fix-attempts", ("N", click.IntRange(0, 20)), "More turns for code that fails its check. Default: 1."),
+    (
+        "--fix-attempts",
+        ("N", click.IntRange(0, 20)),
+        "More turns after a failed check. Default: 1; 0 for HumanEval and MBPP.",
+    ),
     ("--keep-temps", None, "Keep the files that programs were run from."),
     ("--unsafe-no-sandbox", None, "Run model-written code with full access to this machine."),
     ("--technique", "NAME,…", "Ways to ask for tool calls, a run each: native, json, loop."),

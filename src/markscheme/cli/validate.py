@@ -48,6 +48,8 @@ def command(path: str, suite_options: SuiteOptions) -> None:
     )
     failed = found.failed_references
     _list("\nReference solutions that fail", [f"{_named(question)}\n    {why}" for question, why in failed])
+    ungraded = [f"{_named(question)}\n    {why}" for question, why in found.ungraded_references]
+    _list("\nReference solutions that cannot be graded here", ungraded)
     if found.references_run:
         passed = found.references_run - len(failed)
         show(f"\nReference solutions marked correct: {passed:,} of {found.references_run:,}.")

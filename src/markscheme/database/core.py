@@ -16,6 +16,7 @@ from markscheme.database import tables
 from markscheme.database.location import Location, allow_pauses
 from markscheme.database.rows import batch_values, question_values, run_values
 from markscheme.database.schema import bring_up_to_date
+from markscheme.database.spare import SpareSpace
 from markscheme.database.writer import Row, Step, Writer, insert_rows
 from markscheme.errors import InputError, StorageError
 from markscheme.records import ModelSettings, Question
@@ -45,6 +46,7 @@ class Database:
         self._rehearsing: sa.Connection | None = None
         self._gone_since: float | None = None
         self._warned_of: float | None = None
+        self._spare = SpareSpace()
         try:
             bring_up_to_date(self.location, self._writing, create=create)
         except (sa.exc.DBAPIError, sqlite3.Error, OSError) as error:
@@ -58,6 +60,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
+        self._spare.spend()
         if self._writer:
             self._writer.close()
             self._writer = None
@@ -155,6 +158,15 @@ class Database:
                 self._rehearsing = None
                 connection.rollback()
 
+    def hold_spare_space(self) -> None:
+        if self.location.path:
+            self._spare.hold(self.location.path.parent)
+
+    def check_space(self) -> None:
+        """Raise StorageError once the spare space is in use: it is for replies already paid for."""
+        if self._spare.is_spent:
+            raise StorageError(f"The disk that holds {self.location} is full. Free some space.")
+
     def _persistently(
         self,
         connect: Callable[[], contextlib.AbstractContextManager[sa.Connection]],
@@ -173,6 +185,9 @@ class Database:
         """Replies in hand are paid for, so they wait out a server's restart. Or raise StorageError."""
         if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError):
             raise StorageError(f"{self.location} refused a change: {_reason(error)}.") from error
+        code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) and self._spare.spend():
+            return
         if not self.location.path and _may_pass(error):
             since = self._gone_since = self._gone_since or time.monotonic()
             if (waited := time.monotonic() - since) < _SERVER_PATIENCE_SECONDS:

@@ -13,13 +13,15 @@ from rich.table import Table
 
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.summary import RunSummary, summarise_run
+from markscheme.analysis.transcripts import answer_records, grade_records
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.errors import StorageError
-from markscheme.records import NANO
+from markscheme.records import NANO, Job, Status
 from markscheme.reports.console import plain
 from markscheme.reports.grid import Grid, duration, for_terminal, percent, score
-from markscheme.text import dollars
+from markscheme.text import dollars, shorten
+from markscheme.work import Outcome
 
 _SECONDS_BETWEEN_FRAMES = 0.5
 _SECONDS_BETWEEN_LINES = 10
@@ -37,6 +39,14 @@ class LiveProgress:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="progress", daemon=True)
         self._first: tuple[float, int] | None = None
+        self._latest: Job | None = None
+        self._telling = {m.id for run in runs for m in run.judges or run.evaluators}
+
+    def note(self, outcomes: Sequence[Outcome]) -> None:
+        """Remember which grade to show as the latest."""
+        for outcome in outcomes:
+            if outcome.status is Status.OK and outcome.job.evaluator_id in self._telling:
+                self._latest = outcome.job
 
     def __enter__(self) -> Self:
         if self._live:
@@ -75,13 +85,34 @@ class LiveProgress:
         bars = {name: counts for name, counts in bars.items() if counts[1]}
         status = self._status(summaries)
         if self._live:
+            scores = for_terminal(_scores(summaries))
             self._live.update(
-                Group(_bars(bars), "", for_terminal(_scores(summaries)), "", plain(status)), refresh=True
+                Group("", _bars(bars), plain(status), "", scores, "", self._sample()), refresh=True
             )
         else:
             progress = ", ".join(f"{name.lower()} {done:,}/{total:,}" for name, (done, total) in bars.items())
             means = ", ".join(score(s.overall) if s.overall else percent(s.accuracy) for s in summaries)
             self._console.print(plain(f"{progress.capitalize()} · so far {means} · {status}"), soft_wrap=True)
+
+    def _sample(self) -> Table:
+        """The latest grade, with its question and the end of its answer."""
+        table, job = Table.grid(padding=(0, 2)), self._latest
+        if job is None:
+            return table
+        run, width = next(run for run in self._runs if run.id == job.run_id), self._console.width - 12
+        answer = next(a for a in answer_records(self._db, run, [job.position]) if a["repeat"] == job.repeat)
+        grades = grade_records(self._db, run, [job.position])
+        grade = next(g for g in grades if (g["repeat"], g["evaluator_id"]) == (job.repeat, job.evaluator_id))
+        scores = ", ".join(f"{name} {value:g}" for name, value in grade["scores"].items())
+        ending = " ".join(answer["answer"][-4 * width :].split())
+        lines = {
+            "Question": answer["question"],
+            "Answer": ending if len(ending) <= width else "…" + ending[1 - width :],
+            "Grade": f"{scores}. {grade['feedback']}",
+        }
+        for heading, text in lines.items():
+            table.add_row(plain(heading, "dim"), plain(shorten(text, width)))
+        return table
 
     def _status(self, summaries: Sequence[RunSummary]) -> str:
         spending = [part for summary in summaries for part in summary.spending]

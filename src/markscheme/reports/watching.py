@@ -58,9 +58,10 @@ def watch(invocation: Invocation, *, quiet: bool = False, verbose: bool = False)
         log.debug("Started on %s.", counted(len(runs), "run"))
         with (
             contextlib.closing(folder.Follower(db, list(zip(runs, folders, strict=True)))) as follower,
-            LiveProgress(db, runs, screen) if screen else contextlib.nullcontext(),
+            LiveProgress(db, runs, screen) if screen else contextlib.nullcontext() as progress,
         ):
-            ending = execute(invocation, follower.note, before_quitting)
+            watchers = [follower.note, *([progress.note] if progress else [])]
+            ending = execute(invocation, watchers, before_quitting)
         log.debug("Ended. %s", " ".join(ending.reasons))
         analysis = Analysis.of(db, reloaded(db, runs))
         for run, path in zip(runs, folders, strict=True):

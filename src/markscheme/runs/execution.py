@@ -42,7 +42,7 @@ class Ending:
 
 def execute(
     invocation: Invocation,
-    on_outcomes: Callable[[Sequence[Outcome]], None],
+    watchers: Sequence[Callable[[Sequence[Outcome]], None]],
     before_quitting: Callable[[], None],
 ) -> Ending:
     """`before_quitting` tidies the terminal when a second signal ends the process on the spot."""
@@ -50,6 +50,7 @@ def execute(
     starts = [owed.first_position for owed in invocation.owed.values() if owed.first_position is not None]
     if not starts:
         return Ending()
+    db.hold_spare_space()
     budget = None
     if batch.cap_nano is not None:
         budget = Budget(db, batch, batch.cap_nano, Ceiling(db, invocation.directory, invocation.runs))
@@ -72,7 +73,8 @@ def execute(
                         )
                 if (outcomes := feeder.step(_TICK_SECONDS)) is None:
                     break
-                on_outcomes(outcomes)
+                for watcher in watchers:
+                    watcher(outcomes)
             except StorageError as error:
                 feeder.stop(str(error))  # The replies in flight may yet be stored.
     reasons = feeder.reasons + ([budget.why_stopped()] if budget and feeder.is_capped else [])

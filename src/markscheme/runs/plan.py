@@ -67,6 +67,14 @@ def plan_benchmark(options: RunOptions, directory: Directory) -> Plan:
 
 def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Directory) -> Plan:
     """A new run with an earlier one's stored questions and settings, except where the options differ."""
+    if (
+        earlier.batch.settings.get("suite", {}).get("unsafe_no_sandbox")
+        and not options.suite.unsafe_no_sandbox
+    ):
+        raise InputError(
+            f"Run {earlier.id} ran its programs with no sandbox. To do so again, add --unsafe-no-sandbox; "
+            "otherwise start the run without --like."
+        )
     if options.data_dir or given(options.suite):
         suite = read_suite(options.over(earlier.batch.settings))
     else:

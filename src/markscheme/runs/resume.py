@@ -11,7 +11,7 @@ from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, 
 from markscheme.database.owed import is_unfinished
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
-from markscheme.records import Question, Suite
+from markscheme.records import Question, Spec, Suite
 from markscheme.runs import deciding
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import RunOptions, flag, given
@@ -21,18 +21,11 @@ from markscheme.text import counted
 RESUMABLE = (BENCHMARK, "audit")
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
 _CHANGES = {
-    *(
-        "evaluator_models",
-        "extra_evaluator",
-        "evaluation_prompt",
-        "data_dir",
-        "suite",
-        "max_tokens",
-        "retry_rejected",
-        "until_decided",
-    ),
+    *("evaluator_models", "extra_evaluator", "evaluation_prompt", "data_dir", "suite"),
+    *("max_tokens", "retry_rejected", "until_decided"),
     *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label"),
 }
+_ANYWHERE = {"keep_temps": False, "unsafe_no_sandbox": False}
 
 
 def runs_to_resume(db: Database, options: RunOptions, directory: Directory) -> list[Run]:
@@ -78,13 +71,14 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
     if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & given(options).keys() - {"retry_rejected"})):
         raise InputError(f"An {batch.kind} resumes as it was started. Leave out {flag(changed[0])}.")
     suite = read_suite(whole) if options.data_dir or given(options.suite) else None
-    panels, edits = {}, {}
+    tasks, panels, edits = {}, {}, {}
     for run in runs:
-        _refuse_other_answers(run, options, suite)
+        _refuse_other_answers(run, options)
+        tasks[run.id] = _same_task(run, options, suite)
         panels[run.id] = changed_panel(run, suite.evaluators if suite else (), options, directory)
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
         if _is_raised(run, options):
-            directory.model(run.student.name)  # A missing key must be found before answers are reopened.
+            _refuse_a_futile_limit(run, directory)
     horizons, of_the_race = deciding.reopened_by_resume(
         db,
         runs,
@@ -106,6 +100,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
             connection, batch.id, cap_nano=cap_nano, horizon=options.pilot, settings=whole.to_remember()
         )
         for run in runs:
+            changes.update_run(connection, run.id, task=tasks[run.id])
             said = _change_run(connection, run, options, panels[run.id], edits[run.id])
             notices += [f"{run.label}: {notice}" for notice in said]
         ledger.open_epoch(connection, batch.id)
@@ -182,7 +177,7 @@ def _is_raised(run: Run, options: RunOptions) -> bool:
     return (options.max_tokens or 0) > (run.student.max_tokens or 0)
 
 
-def _refuse_other_answers(run: Run, options: RunOptions, suite: Suite | None) -> None:
+def _refuse_other_answers(run: Run, options: RunOptions) -> None:
     """One run must not hold answers that were asked for in two ways."""
     student = run.student
     stored = {
@@ -199,14 +194,28 @@ def _refuse_other_answers(run: Run, options: RunOptions, suite: Suite | None) ->
         raise _refusal(run, "max_tokens", student.max_tokens, "A resume can only raise it")
     if options.label and not run.label.startswith(options.label):
         raise InputError(f"Run {run.id} is labelled {run.label!r}. To pick a run by its label, use --run.")
-    is_chat = run.task["kind"] == "chat"
-    if options.student_prompt or (suite and (suite.tasks or not is_chat)):
-        offered = tasks_for(suite or Suite(questions=()), options).values()
-        if run.task not in offered:
-            raise InputError(
-                f"Run {run.id} was asked with another prompt or mode, and its answers would be a mixture. "
-                "Leave that change out, or start a new run without --resume."
-            )
+
+
+def _same_task(run: Run, options: RunOptions, suite: Suite | None) -> Spec:
+    """The run's task as the files and flags now give it. Only where its programs run may have changed."""
+    if not (options.student_prompt or (suite and (suite.tasks or run.task["kind"] != "chat"))):
+        return run.task
+    for offered in tasks_for(suite or Suite(questions=()), options).values():
+        if {**offered, **_ANYWHERE} == {**run.task, **_ANYWHERE}:
+            return offered
+    raise InputError(
+        f"Run {run.id} was asked with another prompt or mode, and its answers would be a mixture. "
+        "Leave that change out, or start a new run without --resume."
+    )
+
+
+def _refuse_a_futile_limit(run: Run, directory: Directory) -> None:
+    most = directory.model(run.student.name).listing.max_output_tokens
+    if most and most <= (run.student.max_tokens or 0):
+        raise InputError(
+            f"{run.student.name} writes at most {most:,} tokens, which run {run.id} already allows. "
+            "A higher limit would only buy the same answers again, so leave --max-tokens out."
+        )
 
 
 def _refusal(

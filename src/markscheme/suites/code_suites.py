@@ -84,6 +84,16 @@ def chosen(questions: Sequence[Question], options: SuiteOptions) -> list[Questio
     ]
 
 
+def refuse_unmatched(questions: Sequence[Question], options: SuiteOptions) -> None:
+    """A mistyped id among good ones would otherwise be passed over. `questions` are all that were chosen."""
+    for flag in ("tier", "problem"):
+        for value in getattr(options, flag):
+            if not chosen(questions, SuiteOptions.from_flags({flag: value})):
+                raise InputError(
+                    f"--{flag} {value} matches none of the problems chosen. Correct it, or leave it out."
+                )
+
+
 def _plain(name: Any) -> str:
     return str(name).strip().casefold().replace("_", "-")
 

@@ -12,7 +12,7 @@ _CLUTTER = re.compile(
     r"""
     \..* | ~\$.* | .*~ | \#.*\# | .*\.(swp|lock)                  # hidden, or an editor's
     | __MACOSX | __pycache__ | Thumbs\.db | desktop\.ini          # the system's
-    | markscheme\.toml | .*\.db(-wal|-shm|-journal)?              # ours
+    | markscheme(\.toml|-temps) | .*\.db(-wal|-shm|-journal|\.locks)?  # ours
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )

@@ -7,6 +7,7 @@ from typing import Any
 from markscheme.errors import InputError, SetupError
 from markscheme.records import Suite
 from markscheme.suites.cells import json_safe
+from markscheme.suites.code_suites import refuse_unmatched
 from markscheme.suites.collection import PLAIN, Collection
 from markscheme.suites.discovery import files_under
 from markscheme.suites.findings import Findings, Source, Unreadable, some
@@ -52,6 +53,7 @@ def load_suite(path: Path, options: SuiteOptions) -> Suite:
     suite = collection.suite()
     if suite.kind == PLAIN.kind:
         _refuse_flags_for_other_kinds(path, options)
+    refuse_unmatched(suite.questions, options)
     questions = with_one_spelling(suite.questions, findings.notices)
     return replace(suite, questions=select(questions, options), notices=findings.notices.lines())
 

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 
-from markscheme.evaluators import CORRECT, Evaluator, build_evaluator
+from markscheme.evaluators import CORRECT, build_evaluator
 from markscheme.evaluators.final_answer import reference_answer
-from markscheme.records import Answer, Question, Reply, Suite, Turn
+from markscheme.records import Answer, Grade, Question, Reply, Suite, Turn
 from markscheme.tasks import Task, build_task
 from markscheme.text import shorten
 
@@ -39,6 +38,8 @@ class Validation:
     references_run: int = 0
     failed_references: Sequence[tuple[Question, str]] = ()
     """Questions whose own reference solution is not marked correct, and why."""
+    ungraded_references: Sequence[tuple[Question, str]] = ()
+    """Those with no tests, or that this machine's sandbox cannot run."""
 
 
 def validate(suite: Suite) -> Validation:
@@ -46,8 +47,14 @@ def validate(suite: Suite) -> Validation:
     by_source = Counter(question.source_file for question in suite.questions)
     if suite.evaluators:
         runnable = [question for question in suite.questions if question.expected.get("reference_reply")]
-        failed = _failed_references(suite, runnable) if runnable else []
-        return Validation(by_source=by_source, references_run=len(runnable), failed_references=failed)
+        grades = list(zip(runnable, _grades_of_references(suite, runnable) if runnable else [], strict=True))
+        marked = [(question, grade) for question, grade in grades if CORRECT.name in grade.scores]
+        return Validation(
+            by_source=by_source,
+            references_run=len(marked),
+            failed_references=[(q, _why(grade)) for q, grade in marked if grade.scores[CORRECT.name] != 1],
+            ungraded_references=[(q, _why(grade)) for q, grade in grades if CORRECT.name not in grade.scores],
+        )
     return Validation(
         by_source=by_source,
         unreadable_references=[q for q in suite.questions if q.solution and reference_answer(q) is None],
@@ -60,7 +67,7 @@ def _lacks_its_figure(question: Question) -> bool:
     return not question.image and bool(_MENTIONS_A_FIGURE.search(text)) and not _DRAWN_IN_TEXT.search(text)
 
 
-def _failed_references(suite: Suite, questions: list[Question]) -> list[tuple[Question, str]]:
+def _grades_of_references(suite: Suite, questions: list[Question]) -> list[Grade]:
     task = next(map(build_task, suite.tasks.values()), None)
     evaluator = build_evaluator(suite.evaluators[0])
     if task:
@@ -68,14 +75,10 @@ def _failed_references(suite: Suite, questions: list[Question]) -> list[tuple[Qu
     evaluator.prepare()
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with ThreadPoolExecutor(cores) as pool:
-        faults = list(pool.map(partial(_fault_of_reference, task, evaluator), questions))
-    return [(question, fault) for question, fault in zip(questions, faults, strict=True) if fault]
+        return list(pool.map(lambda q: evaluator.evaluate(q, _answer_with_reference(task, q)), questions))
 
 
-def _fault_of_reference(task: Task | None, evaluator: Evaluator, question: Question) -> str | None:
-    grade = evaluator.evaluate(question, _answer_with_reference(task, question))
-    if grade.scores.get(CORRECT.name) == 1:
-        return None
+def _why(grade: Grade) -> str:
     return shorten(grade.feedback, 300) or "It was not marked correct."
 
 

@@ -67,6 +67,7 @@ _JOBS = {
         {"city": ("Accra", "Bergen", "Kyoto", "Lima", "Perth", "Pune")},
     ),
 }
+TOOL_NAMES = tuple(_JOBS)
 
 
 def generate_suite(lengths: Sequence[int], cases: int = 10, seed: int = 0) -> dict[str, Any]:
@@ -81,6 +82,11 @@ def generate_suite(lengths: Sequence[int], cases: int = 10, seed: int = 0) -> di
         "tools": [_tool(name, job) for name, job in _JOBS.items()],
         "cases": [_case(seed, length, n) for length in sorted(set(lengths)) for n in range(1, cases + 1)],
     }
+
+
+def suite_calling(tools: Sequence[str], seed: int = 0) -> dict[str, Any]:
+    """One case, which calls for these of TOOL_NAMES in this order."""
+    return generate_suite([len(tools)], 1, seed) | {"cases": [_case(seed, len(tools), 1, tools)]}
 
 
 def parse_lengths(text: str) -> list[int]:
@@ -125,11 +131,11 @@ def _tool(name: str, job: _Job) -> Json:
     }
 
 
-def _case(seed: int, length: int, number: int) -> Json:
+def _case(seed: int, length: int, number: int, tools: Sequence[str] = ()) -> Json:
     draw = random.Random(f"{seed} {length} {number}")  # noqa: S311
     steps, calls, receipt = [], [], ""
     for step in range(1, length + 1):
-        name = draw.choice(list(_JOBS))
+        name = tools[step - 1] if tools else draw.choice(list(_JOBS))
         arguments = {"crate": f"{draw.choice('BCDFGHKLMPRT')}-{draw.randrange(100, 1000)}"}
         arguments |= {option: draw.choice(values) for option, values in _JOBS[name].options.items()}
         steps.append(f"{step}. {draw.choice(_JOBS[name].wordings).format(**arguments)}")
