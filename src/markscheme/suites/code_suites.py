@@ -86,6 +86,8 @@ def chosen(questions: Sequence[Question], options: SuiteOptions) -> list[Questio
 
 def refuse_unmatched(questions: Sequence[Question], options: SuiteOptions) -> None:
     """A mistyped id among good ones would otherwise be passed over. `questions` are all that were chosen."""
+    if options.tier and options.problem:
+        return  # Each may rightly leave out what the other names.
     for flag in ("tier", "problem"):
         for value in getattr(options, flag):
             if not chosen(questions, SuiteOptions.from_flags({flag: value})):
