@@ -4,10 +4,12 @@ import sys
 import threading
 
 import pytest
+from rich.console import Console
 
 from markscheme.errors import InputError
+from markscheme.reports.side_by_side import in_columns
 from markscheme.runs.ask import start
-from markscheme.runs.exchanges import State, history, mark, totals
+from markscheme.runs.exchanges import Column, State, history, mark, totals
 from markscheme.runs.options import RunOptions
 from tests.support.provider import KEY, Says, error, events
 from tests.support.workspace import job
@@ -219,3 +221,15 @@ def test_a_reply_cannot_drive_the_terminal(workspace, provider):
 def test_bad_input_spends_nothing(workspace, provider, arguments, complaint):
     assert complaint in workspace.run("ask", *arguments, status=2)
     assert not provider.requests
+
+
+def test_streaming_columns_fit_the_screen_and_show_the_latest_words():
+    text = "".join(f"line {number}\n" for number in range(500)) + "latest"
+    columns = [
+        Column(run_id=n, label=f"model-{n}", model="m", predicted=False, state=State.ANSWERING, text=text)
+        for n in range(5)
+    ]
+    screen = Console(width=90, height=24, file=io.StringIO())
+    screen.print(in_columns(columns, screen, fitted=True))
+    drawn = screen.file.getvalue()
+    assert len(drawn.splitlines()) < 24 and drawn.count("latest") == drawn.count("model-") == 5

@@ -1,6 +1,7 @@
 import json
 import re
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -202,3 +203,18 @@ def test_other_runs_have_no_chain_charts(workspace):
     workspace.run(*job(judges=()))
     with workspace.database() as db:
         assert charts(Analysis.of(db, list_runs(db))) == []
+
+
+def test_a_larger_suite_with_the_same_seed_buys_only_its_new_cases(workspace, provider):
+    provider.script = worker
+    workspace.run(*chains(workspace, [2]))
+    chains(workspace, [2, 4])
+    workspace.run("run", "--resume", "--data-dir", "chains.json")
+    assert (provider.sold, provider.sold_again) == ((2 + 3) + (2 + 5), 0)
+    assert [(row["answered"], row["accuracy"]) for row in summaries(workspace).values()] == [(2, 1)] * 3
+
+
+def test_the_manuals_suite_is_valid(workspace):
+    manual = (Path(__file__).parents[2] / "docs" / "tool-calls.md").read_text(encoding="utf-8")
+    workspace.write("manual.yaml", re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    assert "correct: 1 of 1" in workspace.run("validate", "manual.yaml")

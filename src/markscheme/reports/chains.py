@@ -14,7 +14,7 @@ from markscheme.database.batches import Run
 from markscheme.records import Json
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent
 from markscheme.reports.scores import name_of, other_scores_grid
-from markscheme.text import dollars
+from markscheme.text import dollars, shorten
 
 _BANDS_ON_SCREEN = 7
 _WRONG_CALLS_ON_SCREEN = 3
@@ -86,7 +86,8 @@ def _wrong_calls(db: Database, runs: Sequence[Run], *, in_full: bool) -> Grid:
         for record in islice((record for record in records if "first_wrong" in record), most):
             wrong = record["first_wrong"]
             place = f"{wrong['call']} of {record['length']}: {wrong['fault']}"
-            rows.append([str(run.id), record["question_id"][:7], place, wrong["expected"], wrong["got"]])
+            calls = [wrong[part] if in_full else shorten(wrong[part], 70) for part in ("expected", "got")]
+            rows.append([str(run.id), record["question_id"][:7], place, *calls])
         if not in_full and len(rows) >= _WRONG_CALLS_ON_SCREEN:
             break
     notes = ["A run's chains.jsonl has them all. To read a chain: markscheme runs answer RUN QUESTION"]

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from markscheme.analysis.tables import iso_time
-from markscheme.reports.console import console, plain, say, show
+from markscheme.reports.console import console, plain, show
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, show_grids
 from markscheme.runs.ask import Asking
 from markscheme.runs.exchanges import Column, Exchange, State, totals
@@ -21,6 +21,7 @@ from markscheme.text import dollars, shorten
 _NARROWEST_COLUMN = 24
 _FRAME_SECONDS = 0.1
 _LINES_AROUND_A_COLUMN = 5
+_STOPPING = "Storing the replies in flight, then stopping. Ctrl-C again stops at once."
 _STYLES = {State.DONE: "green", State.FAILED: "red"}
 
 
@@ -39,7 +40,7 @@ def follow(asking: Asking) -> bool:
                     raise
                 is_interrupted = True
                 asking.stop()
-                say("Storing the replies in flight, then stopping. Ctrl-C again stops at once.", "yellow")
+                screen.print(plain(_STOPPING, "yellow"))
 
 
 def in_columns(columns: Sequence[Column], screen: Console, *, fitted: bool = False) -> Group:
@@ -143,7 +144,7 @@ def _figures_grid(exchange: Exchange) -> Grid:
         for column in exchange.columns
     ]
     notes = [f"{c.label} hit its token limit; --max-tokens raises it." for c in exchange.columns if c.cut_off]
-    headers = ["Model", "First token", "Total", "Tokens", "Tokens/s", "Cost", "Of cheapest"]
+    headers = ["Model", "First\ntoken", "Total", "Tokens", "Tokens\na second", "Cost", "Of\ncheapest"]
     return Grid(title=f"Exchange {exchange.id}", headers=headers, rows=rows, notes=notes)
 
 
