@@ -55,6 +55,7 @@ def test_the_figures_are_the_providers_and_cost_is_set_against_the_cheapest_paid
         assert column["tokens_per_second"] == pytest.approx(50 / column["seconds"])
 
 
+@pytest.mark.both_databases
 def test_an_unknown_cost_is_never_the_cheapest(workspace, provider):
     provider.offer("test/unpriced", pricing={})
     provider.script = lambda seen: Says("Hello.", reports_cost=False)
@@ -165,6 +166,7 @@ def test_exchanges_stay_apart_from_benchmarks(workspace, provider):
     assert "has no exchange 1" in workspace.run("ask", "--show", 1, status=2)
 
 
+@pytest.mark.both_databases
 def test_each_purpose_has_its_own_history_newest_first(workspace):
     ids = [finished(workspace, purpose=purpose).id for purpose in ("ask", "autocomplete", "ask", "ask")]
     with workspace.database() as db:
@@ -172,6 +174,7 @@ def test_each_purpose_has_its_own_history_newest_first(workspace):
         assert [exchange.id for exchange in history(db, "autocomplete")] == [ids[1]]
 
 
+@pytest.mark.both_databases
 def test_totals_count_the_latest_marks_and_never_a_failure(workspace, provider):
     provider.script = lambda seen: Says("So.", usage={"cost": 0.002 if seen.model == A else 0.001})
     first, second = finished(workspace), finished(workspace)

@@ -186,6 +186,7 @@ def test_a_cap_stops_chains_and_a_resume_finishes_them(workspace, provider):
     assert (workspace.summary()["accuracy"], provider.sold, provider.sold_again) == (1, 12 * 7, 0)
 
 
+@pytest.mark.both_databases
 def test_tables_and_charts_give_accuracy_time_and_cost_by_length(workspace, provider):
     provider.script = lambda seen: worker(seen, lambda jobs: jobs[: 3 if technique(seen) == "json" else None])
     said = workspace.run(*chains(workspace, [2, 4], 2))
