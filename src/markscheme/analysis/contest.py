@@ -1,6 +1,7 @@
 """Runs compared on what they share: a leaderboard, and the gap between every pair."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +15,15 @@ from markscheme.analysis import sequential
 from markscheme.analysis.measures import Measure, UnlikeRuns, choose_measure
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.statistics.comparison import frontier, questions_needed, rank_runs
-from markscheme.analysis.statistics.means import Estimate, Floats, present
+from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, present
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import Run, list_runs
+from markscheme.text import printable
 
 USUAL_GAP = 0.05
 """As a share of the scale: half a point in ten, or five points of accuracy."""
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,7 +31,7 @@ class Entry:
     """One run's line on the leaderboard."""
 
     name: str
-    """Its label, with its id where another run has the same label."""
+    """Its label, cut if it is very long, and with its id where another run has the same."""
     results: RunResults
     summary: RunSummary
     positions: NDArray[np.intp]
@@ -79,7 +82,7 @@ class Contest:
     pairs: Sequence[Pair]
     """Every pair, in the entries' order, with the better placed run as `a`."""
     is_sequential: bool
-    """A run was free to stop early, so gaps have betting intervals instead of Student's."""
+    """A run was free to stop early, so its gaps have betting intervals instead of Student's."""
 
     @property
     def question_count(self) -> int:
@@ -97,16 +100,16 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
             "reference. Name runs on the same questions, or put a model through an earlier run's "
             "questions with `markscheme run --like RUN --student-model MODEL`."
         )
-    measure, labels = choose_measure(runs, by), Counter(run.label for run in runs)
+    measure, labels = choose_measure(runs, by), Counter(clipped(run.label) for run in runs)
     entries = [
-        _entry(measure, results, summary, shared, is_label_unique=labels[results.run.label] == 1)
+        _entry(measure, results, summary, shared, is_label_unique=labels[clipped(results.run.label)] == 1)
         for results, summary in zip(analysis.results, analysis.summaries, strict=True)
     ]
     entries.sort(key=lambda entry: -entry.score.value if entry.score else np.inf)
     batches = {run.batch.id for run in runs if sequential.may_stop_early(run)}
     # Naming two runs out of a larger race must not loosen the bar that the race set.
     rivals = max([len(runs), *(len(list_runs(analysis.db, batch_id=batch)) for batch in batches)])
-    pairs = _betting_pairs(measure, entries, rivals) if batches else _tested_pairs(entries)
+    pairs = [*_tested_pairs(entries, rivals), *_betting_pairs(measure, entries, rivals)]
     placed = _placed(entries, pairs)
     return Contest(
         analysis=analysis,
@@ -115,6 +118,12 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
         pairs=_in_order(pairs, placed),
         is_sequential=bool(batches),
     )
+
+
+def clipped(text: str, width: int = _LONGEST_NAME) -> str:
+    """One line, cut in the middle, since the names of models and their variants differ at the end."""
+    line = " ".join(printable(text).split())
+    return line if len(line) <= width else f"{line[: width // 2]}…{line[-((width - 1) // 2) :]}"
 
 
 def _entry(
@@ -130,7 +139,7 @@ def _entry(
     scores, is_shared = measure.by_question(results), np.isin(results.versions, shared)
     is_stopped = run.horizon is not None
     return Entry(
-        name=run.label if is_label_unique else f"{run.label} (run {run.id})",
+        name=clipped(run.label) + ("" if is_label_unique else f" (run {run.id})"),
         results=results,
         summary=summary,
         positions=positions,
@@ -141,23 +150,32 @@ def _entry(
     )
 
 
-def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
-    tested = rank_runs([entry.scores for entry in entries]).pairs
+def _tested_pairs(entries: Sequence[Entry], rivals: int) -> list[Pair]:
+    """Among the runs of a fixed length. They get their share of the 5%, and betting pairs the rest."""
+    fixed = [entry for entry in entries if not sequential.may_stop_early(entry.run)]
+    tested = rank_runs([entry.scores for entry in fixed]).pairs
     pairs = []
-    for (first, a), (second, b) in combinations(enumerate(entries), 2):
-        test = tested.get((first, second))
-        winner = (a if test.gap.value > 0 else b) if test and test.distinguishable else None
-        gap, p_value = (test.gap, test.p_value) if test else (None, None)
+    for (first, a), (second, b) in combinations(enumerate(fixed), 2):
+        gap = winner = p_value = None
+        if test := tested.get((first, second)):
+            gap, p_value = test.gap, min(1, test.p_value * (math.comb(rivals, 2) / math.comb(len(fixed), 2)))
+            winner = (a if gap.value > 0 else b) if p_value < ALPHA else None
         pairs.append(Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value, left_out=_left_out(a, b)))
     return pairs
 
 
 def _betting_pairs(measure: Measure, entries: Sequence[Entry], rivals: int) -> list[Pair]:
+    """The pairs with a run that was free to stop early, in the order in which it drew its questions."""
+    racers = [entry for entry in entries if sequential.may_stop_early(entry.run)]
+    if not racers:
+        return []
     tables = {entry: measure.by_evaluator(entry.results)[entry.positions] for entry in entries}
     settled = {entry: measure.settled(entry.results)[entry.positions] for entry in entries}
     pairs = []
     for a, b in combinations(entries, 2):
-        drawn_by = min(a, b, key=lambda entry: (not sequential.may_stop_early(entry.run), entry.run.id))
+        if a not in racers and b not in racers:
+            continue
+        drawn_by = min((entry for entry in (a, b) if entry in racers), key=lambda entry: entry.run.id)
         order = np.argsort(drawn_by.positions)
         order = order[: sequential.leading((settled[a] & settled[b])[order])]
         order = order[measure.counted(a.results)[a.positions[order]]]

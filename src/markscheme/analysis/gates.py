@@ -108,7 +108,8 @@ def _is_high_enough(results: RunResults, threshold: str, by: str | None) -> tupl
     figures = [amount(measure, value) for value in (score.value, least)]
     if not passed and figures[0] == figures[1]:
         figures = [f"{score.value:.8g}", f"{least:.8g}"]
-    return passed, f"{measure.name} {figures[0]} is {'not ' * passed}under {figures[1]}"
+    standing = f"{measure.name} {figures[0]} is {'not ' * passed}under {figures[1]}"
+    return passed, f"{standing}, on {counted(score.count, 'question')}"
 
 
 def _require_on_scale(value: float, typed: str, measure: Measure) -> None:

@@ -45,7 +45,8 @@ def verdict(contest: Contest) -> str:
     wins = [pair for pair in of_leader if pair.winner is leader]
     clauses = [_tie(ties)] if ties else []
     if wins:
-        rest = joined([pair.b.name for pair in wins[1:]]) if ties and wins[1:] else ""
+        names = [pair.b.name for pair in wins[1:] if ties]
+        rest = f"the other {len(names)}" if len(names) > 2 else " and ".join(names)
         clauses.append(_win(measure, wins[0]) + (f", and also {rest}" if rest else ""))
     if not ties and len(wins) > 1:
         second = next(pair for pair in contest.pairs if (pair.a, pair.b) == (wins[0].b, wins[1].b))

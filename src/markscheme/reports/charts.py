@@ -1,15 +1,15 @@
 """A contest's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import altair as alt
 
-from markscheme.analysis.contest import Contest, Entry
+from markscheme.analysis.contest import Contest, Entry, clipped
 from markscheme.analysis.contrasts import group_scores
 from markscheme.analysis.wording import amount
 from markscheme.reports.comparing import score_text, title_of
-from markscheme.text import printable
 
 Chart = alt.Chart | alt.LayerChart
 
@@ -41,7 +41,7 @@ def leaderboard(contest: Contest) -> Chart | None:
             x="high:Q", text="figure:N", color=alt.value(_INK)
         ),
     )
-    return _styled(layers.properties(width=560, height=alt.Step(34)))
+    return _styled(layers.properties(width=620, height=alt.Step(34)))
 
 
 def score_against_cost(contest: Contest) -> Chart | None:
@@ -60,33 +60,46 @@ def heat_map(contest: Contest, key: str = "topic") -> Chart | None:
     if groups < 2 or all(cell.score is None for cell in cells):
         return None
     places = {group: place for place, group in enumerate(dict.fromkeys(cell.group for cell in cells))}
-    names = _distinct([_clipped(group, 30) for group in places])
-    width = min(150, max(56, 620 // len(entries)))
-    columns = {entry: _caption(place, entry, 28) for place, entry in enumerate(entries, 1)}
+    names = _distinct([clipped(group, 30) for group in places])
+    width = min(200, max(84, 700 // len(entries)))
+    letters = int(width / 6.6)
+    columns = {
+        entry: textwrap.wrap(_caption(contest, entry, 3 * letters).replace("/", "/ "), letters)
+        for entry in entries
+    }
+    scores = [cell.score for cell in cells if cell.score is not None]
+    # The shades cover the scores that occur, but a quarter of the scale at least.
+    spread = max(max(scores) - min(scores), measure.span / 4)
     rows = [
         {
             "group": f"{names[places[cell.group]]} ({cell.questions:,})",
             "row": places[cell.group],
-            "run": columns[cell.entry],
+            "run": "\n".join(columns[cell.entry]).replace("/ ", "/"),
             "place": entries.index(cell.entry),
-            "share": (cell.score - measure.scale.low) / measure.span,
+            "share": 0.5 + (cell.score - (max(scores) + min(scores)) / 2) / spread,
             "figure": amount(measure, cell.score),
         }
         for cell in cells
         if cell.score is not None
     ]
-    is_level = max(map(len, columns.values())) * 6.5 <= width
-    labels = alt.Axis(orient="top", labelAngle=0 if is_level else -30, labelLimit=220, labelOverlap=False)
+    labels = alt.Axis(
+        orient="top",
+        labelAngle=0,
+        labelOverlap=False,
+        labelExpr="split(datum.label, '\\n')",
+        labelLineHeight=14,
+        labelPadding=14 * max(map(len, columns.values())) - 6,
+    )
     base = _chart(rows).encode(
         x=alt.X("run:N", sort=_BY_PLACE, title=None, axis=labels),
         y=alt.Y("group:N", sort=alt.EncodingSortField("row", op="min"), title=None),
     )
-    shade = alt.Scale(domain=[0, 1], range=["#f4f8fc", "#174a85"], interpolate="rgb", clamp=True)
+    shade = alt.Scale(domain=[0, 1], range=["#f4f8fc", "#2464a8"], interpolate="rgb", clamp=True)
     layers = alt.layer(
         base.mark_rect(stroke="white", strokeWidth=2).encode(alt.Color("share:Q", scale=shade, legend=None)),
         base.mark_text(fontSize=12).encode(
             text="figure:N",
-            color=alt.when(alt.datum.share > 0.62).then(alt.value("white")).otherwise(alt.value(_INK)),
+            color=alt.when(alt.datum.share > 0.72).then(alt.value("white")).otherwise(alt.value(_INK)),
         ),
     ).properties(width=alt.Step(width), height=alt.Step(30))
     if groups > _MOST_GROUPS:
@@ -108,8 +121,11 @@ def _scatter(
     *,
     has_frontier: bool = False,
 ) -> Chart | None:
-    rows = [row | {"x": value(contest.entries[row["place"] - 1])} for row in _rows(contest, 44)]
-    rows = [row for row in rows if row["x"] is not None]
+    rows: list[dict[str, Any]] = [
+        row | {"x": x}
+        for row in _rows(contest, 48)
+        if (x := value(contest.entries[row["place"] - 1])) is not None
+    ]
     if len(rows) < 2:
         return None
     least, most = min(row["x"] for row in rows), max(row["x"] for row in rows)
@@ -125,7 +141,8 @@ def _scatter(
         format=form, tickCount=5, values=_decades(least / 1.6, most * 1.6) if is_log else alt.Undefined
     )
     base = _chart(rows).encode(x=alt.X("x:Q", title=title + ", log scale" * is_log, scale=scale, axis=axis))
-    at_score = base.encode(y=alt.Y("score:Q", **_score_axis(contest, rows)), tooltip=_TOOLTIP)
+    upright = _score_axis(contest, rows)
+    at_score = base.encode(y=alt.Y("score:Q", **upright), tooltip=_TOOLTIP)
     legend = alt.Legend(orient="bottom", direction="vertical", title=None, labelLimit=340, symbolLimit=0)
     colour = alt.Color(
         "run:N",
@@ -138,19 +155,21 @@ def _scatter(
     )
     layers = alt.layer(
         *([frontier] if has_frontier else []),
-        base.mark_rule(strokeWidth=3, opacity=0.35).encode(y="low:Q", y2="high:Q", color=colour),
+        base.mark_rule(strokeWidth=3, opacity=0.35).encode(
+            y=alt.Y("low:Q", **upright), y2="high:Q", color=colour
+        ),
         at_score.mark_circle(size=380, opacity=1, stroke="white").encode(color=colour),
         at_score.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="place:N"),
     )
-    return _styled(layers.properties(width=360, height=260))
+    return _styled(layers.properties(width=390, height=260))
 
 
 def _rows(contest: Contest, width: int) -> list[dict[str, Any]]:
     return [
         {
             "place": place,
-            "run": _caption(place, entry, width),
-            "name": printable(entry.name),
+            "run": _caption(contest, entry, width),
+            "name": entry.name,
             "colour": _COLOURS[(place - 1) % len(_COLOURS)],
             "score": score.value,
             "low": score.value if score.low is None else score.low,
@@ -168,14 +187,9 @@ def _chart(rows: Sequence[dict[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": list(rows)})
 
 
-def _caption(place: int, entry: Entry, width: int) -> str:
-    return f"{place}. {_clipped(entry.name, width)}"
-
-
-def _clipped(text: str, width: int) -> str:
-    """Cut in the middle, since the names of models and their variants differ at the end."""
-    line = " ".join(printable(text).split())
-    return line if len(line) <= width else f"{line[: width // 2]}…{line[-((width - 1) // 2) :]}"
+def _caption(contest: Contest, entry: Entry, width: int) -> str:
+    place = f"{contest.entries.index(entry) + 1}. " if contest.pairs else ""
+    return place + clipped(entry.name, width)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from markscheme.analysis import contrasts
 from markscheme.analysis.breakdowns import spelt_out
 from markscheme.analysis.contest import USUAL_GAP, Contest, Entry, Pair
@@ -43,6 +45,7 @@ def title_of(measure: Measure) -> str:
 
 def leaderboard_grid(contest: Contest) -> Grid:
     measure, is_ranked = contest.measure, len(contest.entries) > 1
+    has_frontier = sum(bool(e.score) and e.cost_per_thousand is not None for e in contest.entries) > 1
     rows = [
         [
             "–".join(map(str, dict.fromkeys(entry.ranks))) if entry.score else ABSENT,
@@ -50,29 +53,22 @@ def leaderboard_grid(contest: Contest) -> Grid:
             str(entry.run.id),
             score_text(measure, entry.score),
             f"{entry.score.count if entry.score else 0:,}",
-            dollars(entry.cost_per_thousand),
+            "* " * (entry.is_on_frontier and has_frontier) + dollars(entry.cost_per_thousand),
             duration(entry.summary.latency_median),
         ][not is_ranked :]
         for entry in contest.entries
     ]
-    headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Per 1,000", "Median time"]
+    headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Cost", "Time"]
     return Grid(
         title="Leaderboard, with 95% intervals" if is_ranked else "Score, with its 95% interval",
         headers=headers[not is_ranked :],
         rows=rows,
         text_columns=(int(is_ranked),),
-        notes=frontier_notes(contest),
+        notes=[
+            "Cost is for 1,000 answers, without grading. Time is the median for an answer.",
+            *["* No other run beats it on both score and cost."] * has_frontier,
+        ],
     )
-
-
-def frontier_notes(contest: Contest) -> list[str]:
-    scored = [entry for entry in contest.entries if entry.score]
-    unpriced = [entry.name for entry in scored if entry.cost_per_thousand is None]
-    if len(scored) - len(unpriced) < 2:
-        return []
-    best = joined([entry.name for entry in scored if entry.is_on_frontier])
-    left_out = f" Left out, with an unknown cost: {joined(unpriced)}." if unpriced else ""
-    return [f"Not beaten on both score and cost: {best}.{left_out}"]
 
 
 def warnings(contest: Contest) -> list[str]:
@@ -93,6 +89,8 @@ def warnings(contest: Contest) -> list[str]:
         and len({e.run.student.name for e in entries}) > 1
     ):
         said.append("Both the model and the prompt differ, so a gap may be due to either.")
+    if any(_is_held_up(pair) for pair in contest.pairs if pair.p_adjusted is None):
+        said.append("A betting interval stops at the first question that is still owed, so resume the runs.")
     caveats: dict[str, Callable[[RunSummary], object]] = {
         "Unfinished, so these figures may change": lambda s: s.owed,
         "Only a pilot": lambda s: s.run.horizon is None and s.run.end < s.run.question_count,
@@ -114,11 +112,12 @@ def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
     measure, entries, pairs = contest.measure, contest.entries, contest.pairs
     if not in_full and len(entries) > _EVERY_PAIR_UP_TO:
         pairs = [pair for pair in pairs if pair.a is entries[0]]
+    has_p = any(pair.p_adjusted is not None for pair in pairs)
     rows = [
         [
             *(pair.a.name, pair.b.name),
             gap_text(measure, pair.gap).replace(" points", "") if pair.gap else ABSENT,
-            *([] if contest.is_sequential else [_p_text(pair.p_adjusted)]),
+            *[_p_text(pair.p_adjusted)] * has_p,
             "yes" if pair.winner else "no",
             figure(pair.questions_needed(gap), ","),
         ]
@@ -127,30 +126,32 @@ def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
     size = gap_text(measure, Estimate(gap, None, None, 0))
     notes = [f"Needed: the questions that would show a true gap of {size} four times in five."]
     if contest.is_sequential:
-        notes.insert(0, "These betting intervals allow for stopping early, which tends to enlarge a gap.")
+        notes.insert(0, "Runs free to stop early have betting intervals. Stopping tends to enlarge a gap.")
     elif any(not pair.winner and pair.gap and (pair.gap.low or 0) > 0 for pair in pairs):
         notes.insert(0, "An interval is for its pair alone. The test is stricter, and it decides.")
     headers = ["Run", "Against", "Gap, in points" if measure.is_rate else "Gap"]
-    headers += [*([] if contest.is_sequential else ["Holm p"]), "Clear", "Needed"]
+    headers += [*["Holm p"] * has_p, "Clear", "Needed"]
     title = "Gaps, question by question" if len(pairs) == len(contest.pairs) else "Gaps to the leader"
     return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes if rows else ())
 
 
 def differences_grid(contest: Contest) -> Grid:
     """A line for each setting that differs, so that its size does not grow with the number of runs."""
-    labels = [entry.run.label for entry in contest.entries]
+    title, found = "What differs between the runs", contrasts.differences(contest)
+    if not found:
+        notes = ["No setting does, so any gap is chance or a change at the provider."]
+        return Grid(title=title, notes=notes if contest.pairs else ())
+    is_labelled = found.get("model") == [entry.run.label for entry in contest.entries]
+    if is_labelled and len(found) == 1:
+        return Grid(title=title, notes=["Only the model."])
     rows = [
-        [name.capitalize(), "as labelled" if values == labels else contrasts.with_holders(contest, values)]
-        for name, values in contrasts.differences(contest).items()
+        [
+            name.capitalize(),
+            "as labelled" if name == "model" and is_labelled else contrasts.with_holders(contest, values),
+        ]
+        for name, values in found.items()
     ]
-    notes = ["Nothing: they had the same settings, so any gap is chance or a change at the provider."]
-    return Grid(
-        title="What differs between the runs",
-        headers=["Setting", "Values"],
-        rows=rows,
-        text_columns=(0, 1),
-        notes=notes if contest.pairs and not rows else (),
-    )
+    return Grid(title=title, headers=["Setting", "Values"], rows=rows, text_columns=(0, 1))
 
 
 def divergences_grid(contest: Contest, count: int = _DIVERGENCES_IN_FULL, width: int = 160) -> Grid:
@@ -245,6 +246,11 @@ def _pair_json(pair: Pair, gap: float) -> Json:
         "left_out": pair.left_out,
         "questions_needed": pair.questions_needed(gap),
     }
+
+
+def _is_held_up(pair: Pair) -> bool:
+    scored = np.count_nonzero(~np.isnan(pair.a.scores - pair.b.scores))
+    return bool(pair.a.summary.owed + pair.b.summary.owed and scored > (pair.gap.count if pair.gap else 0))
 
 
 def _p_text(p_value: float | None) -> str:

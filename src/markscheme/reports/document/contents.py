@@ -10,14 +10,15 @@ from markscheme.analysis.contest import Contest
 from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.wording import amount, joined, verdict
-from markscheme.reports import charts, comparing, overview, scores
+from markscheme.reports import chain_charts, charts, comparing, overview, scores
 from markscheme.reports.by_task import task_grids
 from markscheme.reports.decision import saving
 from markscheme.reports.document.repeating import prompts_used, settings_grid
 from markscheme.reports.grid import Grid, duration
 from markscheme.text import counted, dollars
 
-_ROWS_IN_SIGHT = 12
+_ROWS_IN_SIGHT = 9
+_DIVERGENCES = 6
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,6 +72,8 @@ def part_for(contest: Contest, gap: str | None = None) -> Part:
 def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
     has_rivals = bool(contest.pairs)
     size = comparing.chosen_gap(contest.measure, gap)
+    gaps = comparing.gaps_grid(contest, size, in_full=False)
+    every_gap = dataclasses.replace(comparing.gaps_grid(contest, size, in_full=True), title="Every pair")
     is_partly_priced = any(entry.cost_per_thousand is None for entry in contest.entries)
     of_cost = "Up and to the left is better. A dashed line joins the runs that none beats on both."
     return [
@@ -79,7 +82,7 @@ def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
             lead="Each bar is a 95% interval: where the score could lie on other questions like these."
             + " A range of ranks means that the data cannot settle the order." * has_rivals,
             figures=_figures((charts.leaderboard(contest), "")),
-            grids=[dataclasses.replace(comparing.leaderboard_grid(contest), title="Ranks" * has_rivals)],
+            grids=[dataclasses.replace(comparing.leaderboard_grid(contest), title="")],
             rows_in_sight=len(contest.entries),
         ),
         Section(
@@ -102,9 +105,10 @@ def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
             lead="Runs are compared on the same questions. A gap is clear when chance is unlikely to "
             "explain it, allowing for the number of pairs. One that is not clear may still exist.",
             grids=[
-                comparing.gaps_grid(contest, size, in_full=True),
+                gaps,
+                *([every_gap] if len(every_gap.rows) > len(gaps.rows) else []),
                 comparing.differences_grid(contest),
-                comparing.divergences_grid(contest),
+                comparing.divergences_grid(contest, _DIVERGENCES),
             ],
         ),
     ]
@@ -115,7 +119,11 @@ def _on_the_detail(contest: Contest) -> list[Section]:
     summaries = analysis.summaries
     every_score = dataclasses.replace(scores.scores_grid(summaries), title="Each run on its own")
     return [
-        Section(title="The task in detail", grids=task_grids(analysis, in_full=True)),
+        Section(
+            title="The task in detail",
+            figures=[Figure(chart=chart) for chart in chain_charts.charts(analysis)],
+            grids=task_grids(analysis, in_full=True),
+        ),
         Section(
             title="Can the grading be trusted?",
             grids=overview.sections(analysis, ["judges", "labels", "suspects"]),
@@ -164,14 +172,19 @@ def _highlights(contest: Contest) -> list[tuple[str, str, str]]:
         ("Score" if is_alone else "Top of the table", amount(contest.measure, best.value), scored[0].name)
     ]
     contenders = [entry for entry in scored if entry.ranks[0] == 1]
-    among = "" if len(contenders) == 1 else " of the leaders"
+    is_shared = len(contenders) > 1
     if priced := [(cost, e.name) for e in contenders if (cost := e.cost_per_thousand) is not None]:
         cost, name = min(priced)
+        what = "Cheapest leader" if is_shared else "Its cost"
         found.append(
-            (f"Cheapest{among}, per 1,000" if among else "Cost of 1,000 answers", dollars(cost), name)
+            (what, dollars(cost), f"for 1,000 answers from {name}" if is_shared else "for 1,000 answers")
         )
     if timed := [(seconds, e.name) for e in contenders if (seconds := e.summary.latency_median) is not None]:
         seconds, name = min(timed)
-        found.append((f"Fastest{among}" if among else "Median time", duration(seconds), name))
+        what = "Fastest leader" if is_shared else "Its speed"
+        found.append((what, duration(seconds), f"for a typical answer{f' from {name}' * is_shared}"))
     spent = describe_cost(part for entry in contest.entries for part in entry.summary.spending)
-    return [*found, ("This benchmark cost", spent, "answers and grades")]
+    return [
+        *found,
+        ("This benchmark cost", spent, "answers and grades" if scored[0].run.judges else "in all"),
+    ]

@@ -11,6 +11,7 @@ from markscheme.analysis.sequential import may_stop_early
 from markscheme.analysis.wording import joined
 from markscheme.database import Database
 from markscheme.reports.grid import Grid
+from markscheme.runs.options import flag
 from markscheme.text import digest
 
 _OUTCOMES = ("cut-off answers",)
@@ -50,7 +51,7 @@ def _settings(db: Database, entry: Entry) -> dict[str, str]:
     run = entry.run
     sources = [f"{PurePath(source).name} ({count:,})" for source, count in questions_by_source(db, run)]
     chosen = run.batch.settings.get("suite", {})
-    flags = [f"--{name.replace('_', '-')} {_as_typed(name, value)}".strip() for name, value in chosen.items()]
+    flags = [_as_typed(name, value) for name, value in chosen.items() if name != "seed"]
     return settings_of(db, entry) | {
         "question files": joined(sources) if sources else "none",
         "seed": str(run.batch.seed),
@@ -60,11 +61,12 @@ def _settings(db: Database, entry: Entry) -> dict[str, str]:
 
 def _as_typed(name: str, value: object) -> str:
     if value is True:
-        return ""
-    if isinstance(value, dict):
-        value = [f"{key}={item}" for key, item in value.items()]
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    return shlex.quote(PurePath(text).name if name == "skill_md" else text)
+        return flag(name)
+    values = list(map(str, value if isinstance(value, list) else [value]))
+    values = values if name == "where" else [",".join(values)]
+    return " ".join(
+        f"{flag(name)} {shlex.quote(PurePath(v).name if name == 'skill_md' else v)}" for v in values
+    )
 
 
 def _spelt_out(task: object) -> str:

@@ -17,7 +17,8 @@ from markscheme.text import listed, read_text
 def contests_for(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Contest], list[Path]]:
     """With the run folders that were left out, because this database does not hold their runs."""
     known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.student.name)}
-    runs, strays, is_by_name = [] if names else latest_batch(db), [], True
+    runs, is_by_name = [] if names else latest_batch(db), True
+    strays: list[Path] = []
     for name in names:
         if name not in known and (folder := Path(name).expanduser()).is_dir():
             found, unknown = _in_folder(db, folder)

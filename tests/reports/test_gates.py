@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from tests.support.provider import JUDGES, error
+from tests.support.workspace import job
+
+GOOD, ALMOST, WEAK = "test/student-80", "test/student-76", "test/student-30"
+
+
+def test_fail_under_takes_a_score_or_a_percentage_of_accuracy(workspace):
+    workspace.questions(20)
+    workspace.run(*job("--fail-under", 9.1, student="test/student-100", judges=JUDGES[:1]), status=3)
+
+    assert "overall 9.00 is not under 9.00" in workspace.run("compare", "--fail-under", 9)
+    assert "9 is under 9.001" in workspace.run("compare", "--fail-under", 9.001, status=3)
+    workspace.run("compare", "--fail-under", "100%")
+    workspace.run("compare", "--fail-under", 8.5, "--by", "clarity", status=3)
+    gates = json.loads(workspace.run("compare", "--json", "--fail-under", 10, status=3).out)["gates"]
+    assert [gate["gate"] for gate in gates if not gate["passed"]] == ["fail_under"]
+    workspace.run("run", "--resume", "--fail-under", 9.1, status=3)
+
+
+def test_only_a_drop_beyond_noise_fails(workspace):
+    workspace.provider.offer(ALMOST)
+    workspace.questions(50)
+    workspace.run(*job("--label", "nightly", student=GOOD, judges=()))
+    assert "could never fail" in workspace.run("compare", "--fail-if-worse-than", "nightly", status=2)
+
+    gated = ("--label", "nightly", "--fail-if-worse-than", "nightly")
+    assert "within noise" in workspace.run(*job(*gated, student=ALMOST, judges=()))
+    assert "accuracy is below run 2's" in workspace.run(*job(*gated, student=WEAK, judges=()), status=3)
+    workspace.run("compare", "--fail-if-worse-than", 1, status=3)
+    assert "above run 3's" in workspace.run("compare", 1, "--fail-if-worse-than", 3)
+
+
+def test_failures_cannot_raise_a_run_over_the_bar(workspace):
+    workspace.questions(10)
+    workspace.provider.script = lambda seen: error(403, "Flagged by moderation") if seen.number < 2 else None
+    workspace.run(*job(student="test/student-100", judges=()))
+
+    assert "2 failures" in workspace.run("compare", "--fail-under", "50%", status=3)
+    workspace.run("compare", "--max-failed", 1, status=3)
+    workspace.run("compare", "--fail-under", "50%", "--max-failed", 2)
+
+
+def test_an_unfinished_run_a_pilot_or_an_unfinished_baseline_never_passes(workspace):
+    workspace.questions(10)
+    lenient = ("--fail-under", 0, "--max-failed", 100)
+    workspace.provider.script = lambda seen: error(500) if seen.number == 4 else None
+    workspace.run(*job("--retries", 0, *lenient, judges=()), status=1)
+    assert "still owed" in workspace.run("compare", *lenient, status=3)
+
+    workspace.provider.script = lambda seen: None
+    assert "only a pilot" in workspace.run(*job("--pilot", 3, *lenient, judges=()), status=3)
+    assert "cannot be a baseline" in workspace.run("run", "--resume", "--fail-if-worse-than", 1, status=3)
+
+
+@pytest.mark.parametrize(
+    ("gate", "words"),
+    [
+        (("--fail-under", 80), "runs from 0 to 10"),
+        (("--fail-under", "high"), "Give a number"),
+        (("--fail-if-worse-than", "nobody"), "has no run 'nobody'"),
+        (("--fail-if-worse-than", 1), "share no judge"),
+    ],
+)
+def test_a_gate_that_cannot_be_applied_buys_nothing_and_leaves_no_run(workspace, gate, words):
+    workspace.questions(2)
+    workspace.run(*job(judges=JUDGES[:1]))
+    sold = workspace.provider.sold
+
+    assert words in workspace.run(*job(*gate, judges=JUDGES[1:]), status=2)
+    assert (workspace.provider.sold, workspace.summary()["run"]) == (sold, 1)
