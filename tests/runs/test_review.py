@@ -128,7 +128,7 @@ def test_a_sheet_reads_the_same_however_it_was_saved(workspace):
     forms = {
         "german.csv": (["WAHR", "0,5", "FALSCH", "?"], {"delimiter": ";"}, "cp1252"),
         "unicode.csv": ([" Yes", "50%", "✗", "skip"], {"delimiter": "\t"}, "utf-16"),
-        "titled.csv": (["1.0", ".5", "0", "s"], {"title": "Marks for Monday\r\n\r\n"}, "utf-8-sig"),
+        "titled.csv": (["1.0", "5E-01", ".0", "s"], {"title": "Marks for Monday\r\n\r\n"}, "utf-8-sig"),
     }
     for name, (marks, style, encoding) in forms.items():
         bring_in(workspace, [row | {"mark": 0.25} for row in rows])
@@ -153,6 +153,7 @@ def test_a_sheet_round_trips_its_marks_and_runs_no_formula(workspace, provider):
     bring_in(workspace, [rows[0] | {"mark": 1, "note": "- units"}, rows[1] | {"mark": "skip"}])
     assert "may hold someone's marks" in workspace.run("review", "--export", "sheet.csv", status=2)
     assert "0 changed, 2 as before" in bring_in(workspace, exported(workspace, name="again.csv"))
+    assert "0 changed, 1 as before" in bring_in(workspace, [{"item": rows[0]["item"], "mark": 1}])
 
 
 def test_a_faulty_sheet_is_refused_whole_with_its_rows(workspace):

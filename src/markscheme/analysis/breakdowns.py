@@ -1,8 +1,8 @@
 """A run's figures by evaluator, and by topic, difficulty, source file or any other metadata."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -14,6 +14,9 @@ from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.tables import asked, questions, run_questions
 from markscheme.records import Status
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Record = dict[str, Any]
 
@@ -44,13 +47,17 @@ def by_evaluator(results: RunResults) -> Iterator[Record]:
         }
 
 
-def by_group(db: Database, results: RunResults, key: str) -> Iterator[Record]:
+def load_groupings(db: Database, run: Run) -> "pd.DataFrame":
+    """A column for each of GROUPINGS, and a row for each position. One query, since the join is the cost."""
     import pandas as pd
 
+    return pd.DataFrame(dict(zip(GROUPINGS, _labels(db, run, GROUPINGS), strict=True)), dtype="category")
+
+
+def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterator[Record]:
     criteria = {criterion.name: results.by_question(criterion.name) for criterion in results.criteria}
     overall, is_answered = results.by_question(OVERALL), results.answers.are(Status.OK)
-    labels = pd.Series(group_labels(db, results.run, key), dtype=object)
-    groups = labels.groupby(labels).indices
+    groups = groupings.groupby(key, observed=True).indices
     for group in sorted(map(str, groups), key=_natural):
         members = np.asarray(groups[group])
         means = {name: mean_interval(values[members]) for name, values in criteria.items()}
@@ -66,10 +73,17 @@ def by_group(db: Database, results: RunResults, key: str) -> Iterator[Record]:
 
 def group_labels(db: Database, run: Run, key: str) -> list[str]:
     """Each question's value for `source_file` or a key of its metadata, by position."""
-    column = questions.c.source_file if key == "source_file" else questions.c.metadata[key].as_string()
+    return _labels(db, run, [key])[0]
+
+
+def _labels(db: Database, run: Run, keys: Sequence[str]) -> list[list[str]]:
+    columns = [
+        questions.c.source_file if key == "source_file" else questions.c.metadata[key].as_string()
+        for key in keys
+    ]
     in_run = (run_questions.c.run_id == run.id) & (run_questions.c.position < run.question_count)
-    rows = db.read(sa.select(column).select_from(asked).where(in_run).order_by(run_questions.c.position))
-    return [UNGROUPED if value in (None, "") else str(value) for (value,) in rows]
+    rows = db.read(sa.select(*columns).select_from(asked).where(in_run).order_by(run_questions.c.position))
+    return [[UNGROUPED if row[at] in (None, "") else str(row[at]) for row in rows] for at in range(len(keys))]
 
 
 def questions_by_source(db: Database, run: Run) -> list[tuple[str, int]]:

@@ -54,7 +54,7 @@ def draw(results: RunResults) -> tuple[Indices, Indices]:
     """
     is_answered = results.answers.are(Status.OK)
     order = np.argsort(results.versions)
-    positions = order[is_answered.any(axis=1)[order]]
+    positions = order[is_answered[order].any(axis=1)]
     return positions, is_answered.argmax(axis=1)[positions]
 
 

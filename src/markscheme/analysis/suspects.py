@@ -181,7 +181,7 @@ def _votes(
         if not each.checker:
             continue
         select = (
-            sa.select(evaluations.c["position", "repeat", "question_version", "final_answer"])
+            sa.select(*evaluations.c["position", "repeat", "question_version", "final_answer"])
             .join(run_questions, same(evaluations, run_questions, "run_id", "position", "question_version"))
             .where(
                 evaluations.c.run_id == each.run.id, evaluations.c.evaluator_id == each.checker.evaluator.id

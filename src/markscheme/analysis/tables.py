@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from markscheme.analysis import breakdowns, judges, labels, suspects, transcripts
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
@@ -60,6 +61,7 @@ class Analysis:
     db: Database
     results: Sequence[RunResults]
     summaries: Sequence[RunSummary]
+    _groupings: dict[int, Any] = dataclasses.field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, db: Database, runs: Sequence[Run]) -> "Analysis":
@@ -118,7 +120,9 @@ class Analysis:
                 return [
                     {"run": run.id, "cost_usd": p.cost_usd} | dataclasses.asdict(p) for p in summary.spending
                 ]
-        return breakdowns.by_group(db, results, table.removeprefix("by_"))
+        if run.id not in self._groupings:
+            self._groupings[run.id] = breakdowns.load_groupings(db, run)
+        return breakdowns.by_group(results, self._groupings[run.id], table.removeprefix("by_"))
 
 
 def iso_time(moment: datetime) -> str:

@@ -41,9 +41,11 @@ def _audit_grid(audits: Sequence[JudgeAudit], run_id: int) -> Grid:
         ]
     else:
         reason = (
-            "errs least, and costs least of those that do" if sum(a.passes for a in audits) > 1 else "passed"
+            "none errs less, or as little for less money"
+            if sum(a.passes for a in audits) > 1
+            else "it alone passed"
         )
-        advice = [f"Pick {best.evaluator}: it {reason}."] if len(audits) > 1 else []
+        advice = [f"Pick {best.evaluator}: {reason}."] if len(audits) > 1 else []
     return Grid(
         title="Judge audit: errors on planted answers",
         headers=["Judge", "Verdict", *(probe.capitalize() for probe in Probe), "Failed", "Cost"],

@@ -28,7 +28,7 @@ _WORDS = {
     None: "skip s ? unsure",
 }
 _MARKS = {word: mark for mark, words in _WORDS.items() for word in words.split()}
-_NUMBER = re.compile(r"\+?(\d{1,3}(?:[.,]\d{0,20})?|[.,]\d{1,20})\s*(%?)")
+_NUMBER = re.compile(r"\+?((?:\d{1,3}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:e[+-]?\d{1,2})?)\s*(%?)")
 _NOT_OURS = (
     "lacks the columns 'item' and 'mark'. Use a sheet from `markscheme review --export`, with its header."
 )
@@ -120,7 +120,7 @@ def _entry(db: Database, cells: dict[str, Any]) -> tuple[Item, Label] | None:
     )
     if not mark:
         return None
-    label = Label(mark=_mark(mark), note=note[1:] if safe_cell(note[1:]) == note != "" else note)
+    value = _mark(mark)
     if not name:
         raise Unreadable("has a mark but no item. Copy the item's cell from a fresh export.")
     if (item := find_item(db, name)) is None:
@@ -128,11 +128,12 @@ def _entry(db: Database, cells: dict[str, Any]) -> tuple[Item, Label] | None:
             f"is not an answer in {db.location}, or its answer or reference has changed since the export. "
             "Check --db, or clear the mark."
         )
-    return item, label
+    note = note[1:] if safe_cell(note[1:]) == note else note  # Without the apostrophe that the export adds.
+    return item, Label(mark=value, note=note or (item.label.note if item.label else ""))
 
 
 def _mark(cell: str) -> float | None:
-    text = cell.casefold().strip("'.!\ufe0f") if not cell.startswith(".") else cell
+    text = cell.casefold().removeprefix("'").rstrip(".!\ufe0f")
     if text in _MARKS:
         return _MARKS[text]
     if number := _NUMBER.fullmatch(text):

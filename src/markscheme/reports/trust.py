@@ -26,7 +26,7 @@ def _card_grid(card: PanelCard, *, is_alone: bool) -> Grid:
             judge.evaluator,
             figure(judge.leniency, "+z.2f"),
             percent(judge.checker_agreement),
-            figure(judge.self_preference and judge.self_preference.value, "+z.2f"),
+            figure(judge.self_preference.value if judge.self_preference else None, "+z.2f"),
             figure(judge.failure_rate, ".1%"),
             dollars(judge.cost_usd),
         ]
@@ -64,7 +64,7 @@ def _on_judge(judge: JudgeCard) -> list[str]:
         finding = "seems to favour" if is_clear else "shows no clear favour for"
         said.append(f"{judge.evaluator} {finding} its own answers: {_with_range(favour, '+z.2f')} points.")
     elif judge.is_a_student:
-        said.append(f"{judge.evaluator} grades itself. Measuring that takes another student and judge.")
+        said.append(f"{judge.evaluator} grades itself. To measure any favour, add a student and a judge.")
     return said
 
 

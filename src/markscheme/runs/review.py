@@ -1,13 +1,13 @@
 """Labelling by a person: which answers to show next, blind, and storing the marks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from markscheme.analysis.labels import PERSON, draw, load_labels
-from markscheme.analysis.results import load_results
+from markscheme.analysis.results import RunResults, load_results
 from markscheme.database import Database, changes, units
 from markscheme.database.batches import Run, chosen_runs
 from markscheme.database.rows import grade_rows
@@ -69,10 +69,16 @@ def runs_to_review(db: Database, names: Sequence[str | int]) -> list[Run]:
 
 def sample_of(db: Database, runs: Sequence[Run], size: int = DEFAULT_SAMPLE) -> Sample:
     """Up to `size` answers of each run. A larger sample begins with the smaller one."""
+    return sample_from(db, (load_results(db, run) for run in runs), size)
+
+
+def sample_from(db: Database, loaded: Iterable[RunResults], size: int) -> Sample:
+    """`sample_of`, for a caller that already holds the runs' results."""
     keyed, seen = [], set()
-    for run in runs:
+    for results in loaded:
+        run = results.run
         is_seen = load_labels(db, run).statuses.are(Status.OK, Status.ABSTAINED)
-        positions, repeats = (drawn[:size].tolist() for drawn in draw(load_results(db, run)))
+        positions, repeats = (drawn[:size].tolist() for drawn in draw(results))
         for turn, (position, repeat) in enumerate(zip(positions, repeats, strict=True)):
             job = Job(run.id, position, repeat, PERSON.id)
             # The runs take turns in a changing order, so that no place gives an author away.
@@ -89,7 +95,7 @@ def load_item(db: Database, job: Job) -> Item:
     job = Job(job.run_id, job.position, job.repeat, PERSON.id)
     stored = units.to_grade(db, job)
     version = stored.question_version
-    rows = db.read(sa.select(evaluations.c["detail", "feedback"]).filter_by(**_key(job, version)))
+    rows = db.read(sa.select(evaluations.c.detail, evaluations.c.feedback).filter_by(**_key(job, version)))
     label = Label(mark=rows[0].detail["mark"], note=rows[0].feedback) if rows else None
     return Item(
         job=job, question=stored.question, question_version=version, answer=stored.answer.text, label=label
