@@ -14,6 +14,7 @@ COMMANDS = (
     "analyze",
     "compare",
     "report",
+    "ui",
     "audit",
     "review",
     "runs",

@@ -1,7 +1,9 @@
 """The CSV files: UTF-8 that Excel opens, with no cell that it would run."""
 
 import csv
+import io
 import re
+import zipfile
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,6 +28,16 @@ def write_csv(analysis: Analysis, table: str, file: IO[str]) -> None:
     writer = csv.writer(file)
     writer.writerow(map(safe_cell, analysis.columns(table)))
     writer.writerows(map(safe_cell, row.values()) for row in analysis.rows(table))
+
+
+def as_zip(analysis: Analysis) -> bytes:
+    """The files that `export` writes, in one archive."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for table in TABLE_NAMES:
+            with io.TextIOWrapper(archive.open(f"{table}.csv", "w"), "utf-8-sig", newline="") as file:
+                write_csv(analysis, table, file)
+    return packed.getvalue()
 
 
 def export(analysis: Analysis, folder: Path) -> list[Path]:

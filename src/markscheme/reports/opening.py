@@ -1,6 +1,7 @@
 """What a run says before it spends anything, and what a dry run shows instead of spending."""
 
 import json
+from collections.abc import Mapping
 
 from markscheme.analysis.breakdowns import questions_by_source
 from markscheme.database.batches import BENCHMARK, Run, stored_questions
@@ -42,7 +43,7 @@ def announce(invocation: Invocation) -> None:
         else f"Cap: {dollars(batch.cap_nano / NANO)}."
     )
     say(f"Calls to make: {_calls(invocation)}.{pilot} {cap}")
-    for warning in _warnings(invocation):
+    for warning in warnings(invocation):
         say(f"Warning: {warning}", "yellow")
 
 
@@ -52,6 +53,11 @@ def show_dry_run(invocation: Invocation) -> None:
         show(f"\n──── One {role} prompt ────", "bold")
         show(_as_text(request))
     show("")
+    show_grids([ceiling_grid(totals, counts)])
+
+
+def ceiling_grid(totals: Mapping[tuple[str, str], int | None], counts: Mapping[tuple[str, str], int]) -> Grid:
+    """From what `Ceiling.of_all_owed` gives."""
     rows = [
         [model, role, f"{counts[model, role]:,}", dollars(None if nano is None else nano / NANO)]
         for (model, role), nano in totals.items()
@@ -61,18 +67,8 @@ def show_dry_run(invocation: Invocation) -> None:
         "The ceiling has every reply run to its token limit, retries aside. Most runs cost far less: "
         "--pilot 20 measures it. Nothing was spent."
     )
-    title = f"Cost ceiling: {dollars(ceiling)}"
-    show_grids(
-        [
-            Grid(
-                title=title,
-                headers=["Model", "Role", "Calls", "At most"],
-                rows=rows,
-                text_columns=(0, 1),
-                notes=[note],
-            )
-        ]
-    )
+    title, headers = f"Cost ceiling: {dollars(ceiling)}", ["Model", "Role", "Calls", "At most"]
+    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=[note])
 
 
 def _calls(invocation: Invocation) -> str:
@@ -93,7 +89,7 @@ def _most_turns(invocation: Invocation, run: Run) -> int:
     return max((task.turns_for(question) for _, _, question in stored), default=task.most_turns)
 
 
-def _warnings(invocation: Invocation) -> list[str]:
+def warnings(invocation: Invocation) -> list[str]:
     directory, runs = invocation.directory, invocation.runs
     judges = {
         directory.canonical(judge.model.name): judge for run in runs for judge in run.judges if judge.model

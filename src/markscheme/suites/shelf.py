@@ -1,11 +1,18 @@
-"""The question sets that are to hand: the bundled ones, and any under the same names in the working folder."""
+"""The question sets that are to hand: the bundled ones, and the working folder's own."""
 
 from pathlib import Path
 
 from markscheme.resources import bundled
 from markscheme.suites.formats import FORMATS, suffix_of
 
-DEMO_SET = "examples/demo"
+DEMO_SET = "examples/demo/questions.json"
+DEMO_FLAGS = {
+    "student_prompt": "examples/demo/student.md",
+    "evaluation_prompt": "examples/demo/rubric.md",
+    "max_tokens": 200,
+    "evaluator_max_tokens": 400,
+}
+"""The small local model needs short prompts, and a limit before it rambles."""
 _QUESTIONS = "benchmarking_data"
 
 

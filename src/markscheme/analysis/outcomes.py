@@ -1,0 +1,152 @@
+"""How each answer came out, in one word, and the questions on which something went amiss."""
+
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from markscheme.analysis.results import PASS_MARK, Flags, RunResults
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.suspects import suspect_references
+from markscheme.database import Database
+from markscheme.database.batches import Run
+from markscheme.database.rows import QUESTION_COLUMNS, question_from
+from markscheme.database.tables import asked, questions, run_questions, same
+from markscheme.database.tables import student_answers as answers
+from markscheme.records import FINAL, Question, Status
+from markscheme.text import storable
+
+Versions = NDArray[np.int64]
+_FAILED = (Status.FAILED, Status.REJECTED)
+_RECENT_POSITIONS = 300
+
+
+class Outcome(StrEnum):
+    """One letter each, so that a run's outcomes make a short string."""
+
+    RIGHT = "r"
+    WRONG = "w"
+    UNMARKED = "u"
+    FAILED = "f"
+    GRADING = "g"
+    OWED = "o"
+
+
+def outcomes(results: RunResults) -> NDArray[np.str_]:
+    """Questions × repeats. The checker's mark; where it can give none, the judges' verdict."""
+    marks, is_answered = results.marks, results.answers.are(Status.OK)
+    is_ended = [grades.statuses.are(*FINAL, Status.FAILED) for grades in results.grades]
+    is_graded = np.all([is_answered, *is_ended], axis=0)
+    if results.judges:
+        marks = np.where(np.isnan(marks) & is_graded, results.rightness, marks)
+    cases = {
+        Outcome.FAILED: results.answers.are(*_FAILED),
+        Outcome.OWED: ~is_answered,
+        Outcome.RIGHT: marks >= PASS_MARK,
+        Outcome.WRONG: marks < PASS_MARK,
+        Outcome.UNMARKED: is_graded,
+    }
+    return np.select(list(cases.values()), [case.value for case in cases], Outcome.GRADING.value)
+
+
+def distinctions(summaries: Sequence[RunSummary]) -> dict[int, list[str]]:
+    """By run: plain descriptions of its figures beside the others'. Ties earn nothing, and none is a test."""
+    earned: dict[int, list[str]] = {summary.run.id: [] for summary in summaries}
+    for summary in summaries:
+        accuracy = summary.accuracy
+        if accuracy and accuracy.value == 1 and not (summary.failed_answers or summary.cannot_say):
+            earned[summary.run.id].append("Perfect")
+    figures = {
+        ("Least accurate", "Most accurate"): [s.accuracy and s.accuracy.value for s in summaries],
+        ("Fastest", "Slowest"): [s.latency_median for s in summaries],
+        ("Cheapest", None): [s.student_cost_usd for s in summaries],
+    }
+    for (lowest, highest), values in figures.items():
+        known = [value for value in values if value is not None]
+        if len(known) == len(summaries) > 1:
+            for name, extreme in ((lowest, min(known)), (highest, max(known))):
+                if name and known.count(extreme) == 1:
+                    earned[summaries[known.index(extreme)].run.id].append(name)
+    return earned
+
+
+def _has_failure(results: RunResults) -> Flags:
+    parts = (results.answers, *(grades.statuses for grades in results.grades))
+    return np.asarray(np.any([statuses.are(*_FAILED) for statuses in parts], axis=0))
+
+
+def _is_disputed(results: RunResults) -> Flags:
+    """One judge passes it and another fails it, or a judge contradicts the checker."""
+    verdicts = np.stack([results.marks, *(judge.rightness for judge in results.judges)])
+    return np.asarray((verdicts >= PASS_MARK).any(axis=0) & (verdicts < PASS_MARK).any(axis=0))
+
+
+_ANSWER_FILTERS: dict[str, Callable[[RunResults], Flags]] = {
+    "All": lambda results: results.answers.are(Status.OK, *_FAILED),
+    "Wrong": lambda results: outcomes(results) == Outcome.WRONG.value,
+    "Failed": _has_failure,
+    "Cut off": lambda results: results.cut_off,
+    "Judges disagree": _is_disputed,
+}
+SUSPECT = "Suspect reference"
+FILTERS = (*_ANSWER_FILTERS, SUSPECT)
+
+
+def find_questions(db: Database, results: Sequence[RunResults], which: str, words: str = "") -> Versions:
+    """The questions on which any of the runs meets one of FILTERS, as asked; suspects, likeliest first.
+
+    `words` must be in the question, its reference or id, or one of the runs' answers.
+    """
+    if which == SUSPECT:
+        found = np.array([each.question.version for each in suspect_references(db, results)], np.int64)
+    else:
+        hits = [each.versions[_ANSWER_FILTERS[which](each).any(axis=1)] for each in results]
+        everything = np.concatenate([each.versions for each in results])
+        in_order = everything[np.sort(np.unique(everything, return_index=True)[1])]
+        found = in_order[np.isin(in_order, np.concatenate(hits))]
+    if words := storable(words).strip():
+        found = found[np.isin(found, _holding(db, [each.run.id for each in results], words))]
+    return found
+
+
+def positions_of(results: RunResults, versions: Versions) -> list[int | None]:
+    """Where the run has each of these questions."""
+    present = np.flatnonzero(np.isin(results.versions, versions))
+    places = dict(zip(results.versions[present].tolist(), present.tolist(), strict=True))
+    return [places.get(version) for version in versions.tolist()]
+
+
+def question_at(db: Database, run: Run, position: int) -> Question:
+    at = (run_questions.c.run_id == run.id) & (run_questions.c.position == position)
+    return question_from(db.read(sa.select(*QUESTION_COLUMNS).select_from(asked).where(at))[0])
+
+
+def frontier(results: RunResults) -> int:
+    """The furthest position with an answer, or 0."""
+    reached = np.flatnonzero(results.answers.are(Status.OK, *_FAILED).any(axis=1))
+    return int(reached[-1]) if reached.size else 0
+
+
+def latest_positions(db: Database, results: RunResults, count: int) -> list[int]:
+    """Those of the newest answers, looked for near the frontier so that a big run is not read through."""
+    recent = sa.select(answers.c.position).where(
+        answers.c.run_id == results.run.id,
+        answers.c.position > frontier(results) - _RECENT_POSITIONS,
+        answers.c.status != Status.STARTED.value,
+    )
+    return [position for (position,) in db.read(recent.order_by(answers.c.stored_at.desc()).limit(count))]
+
+
+def _holding(db: Database, run_ids: Sequence[int], words: str) -> list[int]:
+    def holds(*columns: sa.Column[str]) -> sa.ColumnElement[bool]:
+        return sa.or_(*(column.icontains(words, autoescape=True) for column in columns))
+
+    versions = sa.select(run_questions.c.question_version).where(run_questions.c.run_id.in_(run_ids))
+    ids = sa.select(questions.c.id).where(holds(questions.c.text, questions.c.solution, questions.c.name))
+    answered = versions.join(answers, same(answers, run_questions, "run_id", "position"))
+    either = sa.union(
+        versions.where(run_questions.c.question_id.in_(ids)), answered.where(holds(answers.c.text))
+    )
+    return [version for (version,) in db.read(either)]

@@ -1,0 +1,109 @@
+"""Start `markscheme run` as a process of its own, which outlives whoever started it."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from markscheme.errors import InputError
+from markscheme.text import digest, shorten, storable
+
+_DOUBLE_CLICK_SECONDS = 5
+_LOG_TAIL_BYTES = 8_000
+_LONGEST_NAME_BYTES = 200
+_ERROR = "Error: "
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    process: subprocess.Popen[bytes]
+    log: Path
+    began: float
+
+    @property
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    @property
+    def error(self) -> str | None:
+        """Why it ended without running, in the command's own words."""
+        if self.process.poll() in (None, 0):
+            return None
+        said = self.log.read_bytes()[-_LOG_TAIL_BYTES:].decode("utf-8", "replace")
+        if "Traceback (most recent call last)" in said:
+            return f"The run's process failed. {self.log} has the details."
+        return said.rpartition("\n" + _ERROR)[2].removeprefix(_ERROR).strip() if _has_error(said) else None
+
+
+_launched: dict[str, Launch] = {}
+_lock = threading.Lock()
+
+
+def launch(arguments: Sequence[str], db: str, folder: Path) -> Launch:
+    """`arguments` follow `markscheme run`. The same ones, while they run or just after, start nothing new."""
+    key = digest([arguments, db])
+    with _lock:
+        earlier = _launched.get(key)
+        is_recent = earlier and time.monotonic() - earlier.began < _DOUBLE_CLICK_SECONDS
+        if earlier and (earlier.is_alive or (is_recent and not earlier.error)):
+            return earlier
+        log = folder / f"{time.strftime('%Y%m%d_%H%M%S', time.gmtime())}_{key[:8]}.log"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with log.open("wb") as output:
+                process = subprocess.Popen(  # noqa: S603  # This interpreter, and no shell.
+                    [sys.executable, "-P", "-m", "markscheme", "run", *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    # A URL may hold a password, and other users can read a command line.
+                    env=os.environ | {"MARKSCHEME_DB": db, "PYTHONIOENCODING": "utf-8"},
+                    **_detached(),
+                )
+        except OSError as error:
+            raise InputError(f"Cannot start the run, with its log in {folder}: {error.strerror}.") from error
+        threading.Thread(target=process.wait, name="reap", daemon=True).start()
+        _launched[key] = Launch(process, log, time.monotonic())
+        return _launched[key]
+
+
+def keep_files(files: Sequence[tuple[str, bytes]], folder: Path) -> Path:
+    """Save uploads where a run's process can read them. The same files always get the same folder."""
+    named: dict[str, bytes] = {}
+    for given, content in files:
+        name = storable(PureWindowsPath(given).name)  # Drops a folder, whichever way its slashes lean.
+        if not name.strip(". ") or len(name.encode()) > _LONGEST_NAME_BYTES:
+            raise InputError(f"{shorten(given, 60)!r} cannot be a file's name here. Rename the file.")
+        if named.setdefault(name, content) != content:
+            raise InputError(f"Two different files are named {name}. Rename one.")
+    kept = folder / _fingerprint(named)
+    try:
+        kept.mkdir(parents=True, exist_ok=True)
+        with _lock:
+            for name, content in named.items():
+                if not (kept / name).exists() or (kept / name).stat().st_size != len(content):
+                    (kept / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot save the files in {folder}: {error.strerror}.") from error
+    return kept
+
+
+def _fingerprint(files: Mapping[str, bytes]) -> str:
+    return digest({name: hashlib.sha256(content).hexdigest() for name, content in files.items()})[:12]
+
+
+def _has_error(said: str) -> bool:
+    return f"\n{_ERROR}" in f"\n{said}"
+
+
+def _detached() -> dict[str, Any]:
+    """So that Ctrl-C in the app's terminal does not reach the run."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}

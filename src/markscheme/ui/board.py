@@ -1,0 +1,71 @@
+"""The rows of squares: one row a run, one square an answer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from markscheme.analysis.outcomes import Outcome, distinctions, outcomes
+from markscheme.analysis.results import RunResults
+from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.tables import Analysis
+from markscheme.reports.grid import duration, percent, score
+from markscheme.text import printable
+from markscheme.ui.assets import asset
+
+_board = st.components.v2.component("markscheme_board", css=asset("board.css"), js=asset("board.js"))
+
+
+def race_board(analysis: Analysis, positions: range, *, is_running: bool) -> int | None:
+    """Every repeat of these questions, under each run's figures. Returns the version of a clicked one."""
+    is_whole = not any(summary.owed for summary in analysis.summaries)
+    badges = distinctions(analysis.summaries) if is_whole else {}
+    rows = []
+    for results, summary in zip(analysis.results, analysis.summaries, strict=True):
+        shown = [position for position in positions if position < results.run.question_count]
+        rows.append(
+            _row(results, np.repeat(shown, results.run.batch.repeats).tolist(), outcomes(results)[shown].flat)
+            | {
+                "seconds": np.nan_to_num(results.latency_seconds[shown]).ravel().tolist(),
+                "figures": _figures(summary),
+                "badges": badges.get(results.run.id, []),
+            }
+        )
+    return _mount("race", analysis, {"rows": rows, "replay": not is_running})
+
+
+def strip_board(analysis: Analysis, positions: Sequence[Sequence[int | None]], chosen: int) -> int | None:
+    """Each run's first answer at its own `positions`, with one column marked."""
+    rows = []
+    for results, places in zip(analysis.results, positions, strict=True):
+        firsts = outcomes(results)[:, 0]
+        rows.append(_row(results, places, [Outcome.OWED if at is None else firsts[at] for at in places]))
+    return _mount("strip", analysis, {"rows": rows, "compact": True, "chosen": chosen})
+
+
+def _row(results: RunResults, positions: Sequence[int | None], codes: Any) -> dict[str, Any]:
+    label = printable(results.run.label)
+    return {"run": results.run.id, "label": label, "positions": positions, "codes": "".join(codes)} | {
+        "figures": [],
+        "badges": [],
+    }
+
+
+def _figures(summary: RunSummary) -> list[tuple[str, str]]:
+    return [
+        *([("Overall", score(summary.overall))] if summary.run.judges else []),
+        *([("Accuracy", percent(summary.accuracy))] if summary.run.checker else []),
+        ("Answered", f"{summary.answered:,}/{summary.expected_answers:,}"),
+        ("Median", duration(summary.latency_median)),
+        ("Spent", describe_cost(summary.spending)),
+    ]
+
+
+def _mount(key: str, analysis: Analysis, data: Mapping[str, Any]) -> int | None:
+    clicked = _board(data=data, key=key, on_opened_change=lambda: None).get("opened")
+    for results in analysis.results if clicked else ():
+        if results.run.id == clicked["run"] and clicked["position"] in range(results.run.question_count):
+            return int(results.versions[clicked["position"]])
+    return None

@@ -1,0 +1,98 @@
+"""Choosing models: the providers' catalogues with prices, and any other name that the user types."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from markscheme.errors import InputError
+from markscheme.llm.directory import Directory
+from markscheme.llm.local import DEMO_MODEL
+from markscheme.llm.offers import Offer, list_offers
+from markscheme.llm.providers import DEFAULT_PROVIDER
+from markscheme.settings import Settings
+from markscheme.text import digest, printable
+from markscheme.ui import store
+
+_MOST_SUGGESTED = 3
+
+
+def directory() -> Directory:
+    """Made again when `.env` or markscheme.toml changes, so a new key needs no restart."""
+    settings = Settings.load()
+    return _directory(digest([settings.variables, settings.file]), settings)
+
+
+def has_default_key() -> bool:
+    return directory().has_key(directory().providers[DEFAULT_PROVIDER])
+
+
+def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: str = "") -> list[str]:
+    offers = _offers()
+    st.session_state.setdefault(key, list(usual))
+    names = [DEMO_MODEL, *offers] if not has_default_key() else [*offers, DEMO_MODEL]
+    chosen = st.multiselect(
+        label,
+        list(dict.fromkeys([*names, *usual])),
+        format_func=lambda name: _described(name, offers.get(name)),
+        key=key,
+        accept_new_options=True,
+        select_all=False,
+        placeholder=placeholder or "Search, or type any model's name",
+        persist_state="session",
+        help="Prices are dollars a million tokens, in and out. A name that is not listed can be typed.",
+    )
+    return [name.strip() for name in chosen if name.strip()]
+
+
+def suggested(preferred: Sequence[str]) -> list[str]:
+    """Those on offer; else the latest students that can be called; else the local model or the cheapest."""
+    known, offers = directory(), _offers()
+
+    def is_usable(name: str) -> bool:
+        return known.has_key(known.locate(name)[0])
+
+    latest = dict.fromkeys(run.student.name for run in reversed(store.benchmark_runs()))
+    priced = {name: offer.price.output for name, offer in offers.items() if offer.price}
+    choices = (
+        [name for name in preferred if known.canonical(name) in offers],
+        latest,
+        sorted(priced, key=priced.__getitem__)[:1],
+        preferred,
+    )
+    usable = ([name for name in names if is_usable(name)] for names in choices)
+    return next(filter(None, usable), [DEMO_MODEL])[:_MOST_SUGGESTED]
+
+
+def key_advice() -> None:
+    if not has_default_key():
+        st.info(
+            "There is no OpenRouter key, so a small model that runs on this machine is offered. For hosted "
+            "models, put `OPENROUTER_API_KEY=…` in a file named `.env` in the app's working folder.",
+            icon=":material/key:",
+        )
+
+
+def _described(name: str, offer: Offer | None) -> str:
+    if name == DEMO_MODEL:
+        return f"{name} · free"
+    if not (offer and offer.price):
+        return printable(name)
+    rates = offer.price.input, offer.price.output
+    return printable(f"{name} · " + ("${:.3g} / ${:.3g}".format(*rates) if any(rates) else "free"))
+
+
+def _offers() -> dict[str, Offer]:
+    return _listed(id(directory()), directory())
+
+
+@st.cache_resource(show_spinner=False, max_entries=1, ttl="10m")
+def _directory(version: str, _settings: Settings) -> Directory:
+    return Directory(_settings)
+
+
+@st.cache_resource(show_spinner="Fetching the list of models…", max_entries=1, ttl="10m")
+def _listed(version: int, _directory: Directory) -> dict[str, Offer]:
+    try:
+        return {offer.name: offer for offer in list_offers(_directory)}
+    except InputError:  # Names can still be typed, and using one gives the reason.
+        return {}

@@ -1,0 +1,132 @@
+"""Autocomplete: several models finish what you type, with and without a predicted output."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from markscheme.errors import InputError
+from markscheme.reports.grid import Grid, duration, figure
+from markscheme.runs.ask import Asking
+from markscheme.runs.exchanges import Column, Exchange, State, find_exchange, history, mark, totals
+from markscheme.text import counted, dollars
+from markscheme.ui import models, replies, store, widgets
+
+_PURPOSE = "autocomplete"
+_QUICK = ("openai/gpt-4o-mini", "openai/gpt-4.1-nano")
+_PLACE = "{input_text}"
+_PROMPT = (
+    "You are the autocomplete in a text editor. Repeat the text below exactly, and carry on to the end of "
+    f"its sentence. Reply with that and nothing else.\n\n{_PLACE}"
+)
+_PAUSE = "800ms"
+_MOST_TOKENS = 512
+_TOTALLED = 200
+_VERDICTS = {"Right": True, "Wrong": False}
+
+
+def show() -> None:
+    widgets.heading("Autocomplete", "Type, then pause. Each pause sends a request to every chosen model.")
+    models.key_advice()
+    names = models.choose_models("Models", "completers", models.suggested(_QUICK))
+    with st.expander("Prompt and prediction"):
+        prompt = st.text_area("Prompt", _PROMPT, height=130, key="completion_prompt", persist_state="session")
+        predicts = st.toggle(
+            "Also ask with a predicted output: the text typed so far",
+            True,
+            key="predicts",
+            persist_state="session",
+        )
+    typed = st.text_input(
+        "Your text", live=_PAUSE, placeholder="The quickest way to sort a list is", autocomplete="off"
+    )
+    askings: list[Asking] = st.session_state.setdefault("completing", [])
+    if typed != st.session_state.get("completed", ""):
+        st.session_state["completed"] = typed
+        if typed and typed.strip():
+            with widgets.errors_shown():
+                _complete(typed, prompt or "", names, askings, predicts=predicts)
+    # Only the newest is ever drawn, so a late reply to older text is stored and totalled, but never shown.
+    askings[:] = [asking for asking in askings if asking is askings[-1] or not asking.wait(0)]
+    replies.redrawn_until_done(askings, lambda: _show_newest(askings[-1] if askings and typed else None))
+    db = store.database()
+    if exchanges := history(db, _PURPOSE, limit=_TOTALLED) if db else []:
+        widgets.table(_totals_grid(exchanges))
+    elif not askings:
+        advice = (
+            "Completions appear here as you pause. Mark them right or wrong, and a table keeps the score."
+        )
+        widgets.empty_state("Nothing typed yet", advice)
+
+
+def _complete(typed: str, prompt: str, names: list[str], askings: list[Asking], *, predicts: bool) -> None:
+    if _PLACE not in prompt:
+        raise InputError(f"The prompt has no {_PLACE}. Put that where the typed text belongs.")
+    for older in askings:
+        older.stop()
+    asking = replies.start(
+        prompt.replace(_PLACE, typed),
+        names,
+        max_tokens=_MOST_TOKENS,
+        prediction=typed if predicts else None,
+        wants_reasoning=False,
+        purpose=_PURPOSE,
+    )
+    askings.append(asking)
+
+
+def _show_newest(asking: Asking | None) -> None:
+    if not (asking and (db := store.database())):
+        return
+    exchange = find_exchange(db, asking.poll().id) if asking.wait(0) else asking.poll()
+    for card, column in zip(widgets.abreast(len(exchange.columns)), exchange.columns, strict=True):
+        with card:
+            replies.title(column)
+            if column.text:
+                widgets.quotation(column.text.strip())
+            replies.ending(column)
+            if column.state is State.DONE:
+                _verdict(column)
+    for notice in asking.notices:
+        widgets.note(notice)
+
+
+def _verdict(column: Column) -> None:
+    key = f"verdict-{column.run_id}"
+
+    def save() -> None:
+        if db := store.database():
+            mark(db, column.run_id, _VERDICTS.get(st.session_state[key]))
+            st.session_state["is_marked"] = True
+
+    given = next((words for words, value in _VERDICTS.items() if value is column.is_right), None)
+    st.segmented_control(
+        "Your mark", list(_VERDICTS), default=given, key=key, on_change=save, label_visibility="collapsed"
+    )
+    if st.session_state.pop("is_marked", False):
+        st.rerun()  # The table is outside this fragment.
+
+
+def _totals_grid(exchanges: Sequence[Exchange]) -> Grid:
+    rows = [
+        [
+            *(row.label, f"{row.replies:,}", f"{row.failures:,}"),
+            *(duration(row.last_seconds), duration(row.total_seconds)),
+            *(dollars(row.last_cost_usd), dollars(row.total_cost_usd), figure(row.cost_ratio, ",.0%")),
+            figure(row.share_right, ".0%") + (f" of {row.marked:,}" if row.marked else ""),
+        ]
+        for row in totals(exchanges)
+    ]
+    headers = [
+        "Model",
+        "Replies",
+        "Failed",
+        "Last time",
+        "Total time",
+        "Last cost",
+        "Total cost",
+        "Of cheapest",
+    ]
+    note = (
+        f"Over the last {counted(len(exchanges), 'pause')}. “Of cheapest” compares the mean cost of a reply."
+    )
+    return Grid(title="Totals", headers=[*headers, "Marked right"], rows=rows, notes=[note])

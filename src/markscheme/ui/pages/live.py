@@ -1,0 +1,86 @@
+"""Live: a batch's squares filling in, and its latest answers."""
+
+import math
+from collections.abc import Sequence
+
+import streamlit as st
+
+from markscheme.analysis import transcripts
+from markscheme.analysis.outcomes import Outcome, latest_positions, outcomes
+from markscheme.analysis.results import OVERALL
+from markscheme.analysis.statistics.means import mean_along
+from markscheme.analysis.tables import Analysis
+from markscheme.database.batches import Run
+from markscheme.reports.grid import ABSENT, Grid, duration
+from markscheme.text import printable, shorten
+from markscheme.ui import store, watching, widgets
+from markscheme.ui.reading import MARKS
+
+_LATEST = 6
+
+
+def show() -> None:
+    with watching.kept_current():
+        title, choice = st.columns([3, 2], vertical_alignment="center")
+        with title:
+            widgets.heading("Live", "One square an answer. Click a square to read it.")
+        if watching.is_starting(st.session_state.get("started")):
+            return
+        if not (runs := store.benchmark_runs()):
+            advice = (
+                "Start one here or with “markscheme run” in a terminal, and its squares fill in on this page."
+            )
+            widgets.empty_state("No run to watch yet", advice, link=True)
+            return
+        with choice:
+            batch_id = _choose_batch(runs)
+        watching.follow(batch_id, _latest_answers)
+
+
+def _choose_batch(runs: Sequence[Run]) -> int:
+    """The latest, unless the user has picked another."""
+    batches: dict[int, list[Run]] = {}
+    for run in runs:
+        batches.setdefault(run.batch.id, []).append(run)
+    latest = max(batches)
+
+    def described(batch_id: int) -> str:
+        labels = shorten(", ".join(run.label for run in batches[batch_id]), 70)
+        first = batches[batch_id][0]
+        return printable(f"Run {first.id} · {first.timestamp:%d %b %H:%M} UTC · {labels}")
+
+    def remember() -> None:
+        picked = st.session_state["batch_box"]
+        st.session_state["watched_batch"] = None if picked == latest else picked
+
+    watched = st.session_state.get("watched_batch")
+    st.session_state["batch_box"] = watched if watched in batches else latest
+    order = sorted(batches, reverse=True)
+    return st.selectbox(
+        "Batch",
+        order,
+        format_func=described,
+        key="batch_box",
+        on_change=remember,
+        label_visibility="collapsed",
+    )
+
+
+def _latest_answers(analysis: Analysis) -> None:
+    rows = []
+    for results in analysis.results:
+        marks, overall = outcomes(results), mean_along(results.panel_scores(OVERALL), 2)
+        positions = latest_positions(analysis.db, results, _LATEST)
+        for record in transcripts.answer_records(analysis.db, results.run, positions):
+            at = record["position"], record["repeat"]
+            said = record["error"] or record["final_answer"] or record["answer"] or ""
+            cells = [
+                *(results.run.label, shorten(record["question"], 70), shorten(said, 40)),
+                MARKS[Outcome(marks[at])][0],
+                ABSENT if math.isnan(overall[at]) else f"{overall[at]:.1f}",
+                duration(record["latency_seconds"]),
+            ]
+            rows.append((record["stored_at"], cells))
+    newest = [cells for _, cells in sorted(rows, reverse=True)[:_LATEST]]
+    headers = ["Run", "Question", "Answer", "Mark", "Judges", "Time"]
+    widgets.table(Grid(title="Latest answers", headers=headers, rows=newest, text_columns=(0, 1, 2, 3)))

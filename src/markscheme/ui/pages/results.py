@@ -1,0 +1,132 @@
+"""Results: who won, at what cost, and how far the figure can be trusted."""
+
+import dataclasses
+from collections.abc import Callable
+
+import streamlit as st
+
+from markscheme.analysis.contest import Contest, compare_runs
+from markscheme.analysis.measures import shared_measures
+from markscheme.analysis.sequential import allowing_for_early_stops
+from markscheme.analysis.tables import Analysis
+from markscheme.analysis.wording import verdict
+from markscheme.reports import chain_charts, charts, comparing, overview, scores
+from markscheme.reports.by_task import reporter_for, task_grids
+from markscheme.reports.document import HTML_FILE, as_html
+from markscheme.reports.document.contents import part_for
+from markscheme.reports.export import as_zip
+from markscheme.text import printable
+from markscheme.ui import store, widgets
+from markscheme.ui.drawing import draw
+
+_GROUPINGS = {"topic": "Topic", "difficulty": "Difficulty", "tier": "Tier", "source_file": "File"}
+
+
+def show() -> None:
+    title, downloads = st.columns([3, 2], vertical_alignment="center")
+    with title:
+        widgets.heading("Results", "Who won, at what cost, and how far to trust it.")
+    if not (known := store.benchmark_runs()):
+        advice = "After a run, this page gives the verdict, the leaderboard and a report to send."
+        widgets.empty_state("No results yet", advice, link=True)
+        return
+    left, right = st.columns([4, 1])
+    with left:
+        if not (runs := widgets.choose_runs(known)):
+            return
+    analysis = store.analysis_of(runs)
+    by = right.selectbox(
+        "Rank by",
+        list(shared_measures(runs)),
+        format_func=lambda name: printable(f"By {name}"),
+        label_visibility="collapsed",
+    )
+    row = downloads.container(horizontal=True, horizontal_alignment="right")
+    _download(row, "CSV files", "results.zip", lambda: as_zip(analysis))
+    contest = compare_runs(analysis, by)
+    _download(
+        row, "HTML report", HTML_FILE, lambda: as_html([part_for(contest)], "Benchmark report").encode()
+    )
+    widgets.verdict(verdict(contest))
+    widgets.warn(comparing.warnings(contest))
+    views = dict(_VIEWS)
+    if not any(map(reporter_for, runs)):
+        del views["Task"]
+    for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(contest)
+
+
+def _download(
+    row: st.delta_generator.DeltaGenerator, label: str, name: str, make: Callable[[], bytes]
+) -> None:
+    row.download_button(label, make, name, icon=":material/download:", on_click="ignore")
+
+
+def _leaderboard(contest: Contest) -> None:
+    draw(charts.leaderboard(contest))
+    widgets.table(dataclasses.replace(comparing.leaderboard_grid(contest), title=""))
+    scatters = {
+        "Score against cost": charts.score_against_cost(contest),
+        "Score against speed": charts.score_against_speed(contest),
+    }
+    drawn = {title: chart for title, chart in scatters.items() if chart is not None}
+    for card, (title, chart) in zip(widgets.abreast(len(drawn)), drawn.items(), strict=True):
+        with card:
+            widgets.card_title(title)
+            draw(chart)
+
+
+def _strengths(contest: Contest) -> None:
+    key = st.segmented_control(
+        "Group by", list(_GROUPINGS), default="topic", required=True, format_func=_GROUPINGS.__getitem__
+    )
+    if (chart := charts.heat_map(contest, key or "topic")) is None:
+        widgets.note(f"These questions are all of one {_GROUPINGS[key or 'topic'].lower()}, or do not say.")
+    else:
+        draw(chart, stretch=False)
+        widgets.note("The mean in each group, with its number of questions. A small group's mean is rough.")
+
+
+def _task(contest: Contest) -> None:
+    drawn = chain_charts.charts(contest.analysis)
+    for card, chart in zip(widgets.abreast(len(drawn)), drawn, strict=True):
+        with card:
+            draw(chart)
+    widgets.tables(task_grids(contest.analysis, in_full=False))
+
+
+def _gaps(contest: Contest) -> None:
+    if not contest.pairs:
+        widgets.note("Choose two runs or more to see whether the gaps between them are real.")
+        return
+    gaps = comparing.gaps_grid(contest, comparing.chosen_gap(contest.measure, None), in_full=True)
+    widgets.tables([gaps, comparing.differences_grid(contest), comparing.divergences_grid(contest)])
+
+
+def _judges(contest: Contest) -> None:
+    grids = overview.sections(_reported(contest), ["judges", "evaluator", "labels"])
+    widgets.tables(grids)
+    if not any(entry.run.judges for entry in contest.entries):
+        widgets.note("These runs had no judge: their answers were checked against the reference.")
+
+
+def _figures(contest: Contest) -> None:
+    analysis = _reported(contest)
+    every_score = [scores.scores_grid(analysis.summaries), scores.repeats_grid(analysis.summaries)]
+    widgets.tables([*every_score, *overview.sections(analysis, ["criterion", "speed", "cost"])])
+
+
+def _reported(contest: Contest) -> Analysis:
+    return allowing_for_early_stops(contest.analysis)
+
+
+_VIEWS: dict[str, Callable[[Contest], None]] = {
+    "Leaderboard": _leaderboard,
+    "Task": _task,
+    "Strengths": _strengths,
+    "Gaps": _gaps,
+    "Judges": _judges,
+    "All figures": _figures,
+}

@@ -1,0 +1,97 @@
+"""Review: mark a random sample blind, and see the score that your marks correct."""
+
+import streamlit as st
+
+from markscheme.database import Database
+from markscheme.reports import overview
+from markscheme.runs import review
+from markscheme.runs.review import Item, Label
+from markscheme.text import counted
+from markscheme.ui import reading, store, widgets
+
+_MARKS = {
+    "Right": (1.0, "check"),
+    "Partly": (0.5, "contrast"),
+    "Wrong": (0.0, "close"),
+    "Cannot say": (None, "help"),
+}
+
+
+def show() -> None:
+    widgets.heading("Review", "Mark a random sample yourself, with no names or grades, to correct the score.")
+    if not (known := store.benchmark_runs()):
+        advice = "After a run, a few dozen marks of your own show how far its grading can be trusted."
+        widgets.empty_state("Nothing to review yet", advice, link=True)
+        return
+    left, right = st.columns([4, 1], vertical_alignment="bottom")
+    with left:
+        runs = widgets.choose_runs(known)
+    size = right.number_input(
+        "Answers from each run",
+        1,
+        1000,
+        review.DEFAULT_SAMPLE,
+        10,
+        key="review_size",
+        persist_state="session",
+    )
+    if not runs:
+        return
+    analysis = store.analysis_of(runs)
+    sample = review.sample_from(analysis.db, analysis.results, size)
+    jobs, waiting = list(sample.jobs), [job for job in sample.jobs if job not in sample.seen]
+    st.progress(
+        len(sample.seen) / len(jobs), f"{len(sample.seen):,} of {counted(len(jobs), 'answer')} marked"
+    )
+    revisited = st.session_state.get("revisited")
+    job = revisited if revisited in jobs else next(iter(waiting), None)
+    place = jobs.index(job) if job else len(jobs)
+    item = job and review.load_item(analysis.db, job)
+    if item:
+        _show_item(item)
+    else:
+        widgets.empty_state("The sample is marked", "Draw more answers from each run to narrow the interval.")
+    with st.container(horizontal=True):
+        if item:
+            _buttons(analysis.db, item)
+        st.space("stretch")
+        earlier = {"revisited": jobs[place - 1]}
+        st.button(
+            "Back",
+            icon=":material/undo:",
+            disabled=not place,
+            on_click=st.session_state.update,
+            args=(earlier,),
+        )
+    # Seeing a run's figure move after a mark would give away whose answer it was.
+    if sample.seen and (not waiting or st.toggle("Show the corrected score so far")):
+        widgets.tables(overview.sections(analysis, ["labels"]))
+
+
+def _show_item(item: Item) -> None:
+    reading.show_question(item.question)
+    with st.container(border=True):
+        widgets.caption("Answer")
+        widgets.passage(item.answer if item.answer.strip() else "(The reply holds no text.)")
+
+
+def _buttons(db: Database, item: Item) -> None:
+    def save(mark: float | None) -> None:
+        review.save_labels(db, [(item, Label(mark=mark, note=item.label.note if item.label else ""))])
+        st.session_state.pop("revisited", None)
+
+    for words, (mark, icon) in _MARKS.items():
+        st.button(
+            words,
+            icon=f":material/{icon}:",
+            type="primary" if item.label and item.label.mark == mark else "secondary",
+            # A key of its own, so that a double click cannot mark the next answer unseen.
+            key=f"{item.name}-{words}",
+            on_click=save,
+            args=(mark,),
+        )
+    if item.label:
+        given = next(
+            (words for words, (mark, _) in _MARKS.items() if mark == item.label.mark), item.label.mark
+        )
+        widgets.tag(f"Your mark: {given}")

@@ -1,0 +1,232 @@
+"""Run: choose questions and models, see the most it could cost, and start."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from markscheme.errors import MarkschemeError
+from markscheme.llm.directory import DEFAULT_MODEL
+from markscheme.llm.local import DEMO_MODEL
+from markscheme.reports.grid import ABSENT, Grid
+from markscheme.resources import local_or_bundled
+from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions
+from markscheme.runs.panel import DEFAULT_EVALUATION_PROMPT
+from markscheme.runs.plan import DEFAULT_STUDENT_PROMPT, read_suite
+from markscheme.suites.formats import FORMATS
+from markscheme.suites.shelf import DEMO_FLAGS, DEMO_SET, question_sets
+from markscheme.text import counted, printable, read_text, shorten, storable
+from markscheme.ui import commands, models, navigation, widgets
+from markscheme.ui.quote import show_quote
+
+_PREVIEWED = 5
+_QUOTED_UNASKED = 3_000
+"""Beyond this many answers a dry run takes seconds, so it waits for a click."""
+_KEPT: dict[str, Any] = {"persist_state": "session"}
+Flags = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class _Preview:
+    count: int
+    grid: Grid
+    notices: Sequence[str]
+    has_own_prompt: bool
+    has_own_rubric: bool
+    names_models: bool
+
+
+def show() -> None:
+    widgets.heading("Run", "Put the same questions to several models, and have every answer marked.")
+    models.key_advice()
+    standing = commands.options_of([])
+    form, summary = st.columns([3, 2], gap="large")
+    with form:
+        with st.container(border=True):
+            flags, preview = _questions(standing)
+        with st.container(border=True):
+            flags |= _models(standing, preview)
+        is_demo = flags.get("data_dir") == DEMO_SET and flags["student_model"] == [DEMO_MODEL]
+        usual: Flags = DEMO_FLAGS if is_demo else {}
+        with st.expander("Prompts"), widgets.errors_shown():
+            flags |= _prompts(
+                commands.options_of(commands.arguments(usual)),
+                preview,
+                has_judges=flags["evaluator_models"] != ["none"],
+            )
+        with st.expander("Settings"):
+            flags |= _settings()
+    flags |= {name: value for name, value in usual.items() if flags.get(name) is None}
+    with summary, st.container(border=True):
+        _start(flags, preview)
+
+
+def _questions(standing: RunOptions) -> tuple[Flags, _Preview | None]:
+    st.subheader("Questions", anchor=False)
+    sources = ["Ready-made set", "Upload files"]
+    source = st.segmented_control(
+        "Source",
+        sources,
+        default=sources[0],
+        required=True,
+        key="source",
+        label_visibility="collapsed",
+        **_KEPT,
+    )
+    flags: Flags = {}
+    try:
+        flags["data_dir"] = _ready_made(standing) if source == sources[0] else _uploaded()
+        if not flags["data_dir"]:
+            return flags, None
+        place = st.container()
+        with st.expander("Columns, and how many"):
+            flags |= _reading()
+        with place:
+            preview = _preview(commands.arguments(flags), repr(standing.suite))
+            widgets.table(preview.grid)
+            widgets.warn(preview.notices)
+    except MarkschemeError as error:
+        widgets.problem(str(error))
+        return flags, None
+    return flags, preview
+
+
+def _ready_made(standing: RunOptions) -> str:
+    usual = standing.data_dir or (DEFAULT_DATA_DIR if models.has_default_key() else DEMO_SET)
+    sets = list(dict.fromkeys([usual, *question_sets()]))
+    return str(st.selectbox("Question set", sets, format_func=printable, key="question_set", **_KEPT))
+
+
+def _uploaded() -> str | None:
+    files = st.file_uploader("Question files, and any images that they name", accept_multiple_files=True)
+    if not files:
+        widgets.note(f"Any of {', '.join(FORMATS)}. A table needs a question column and a solution column.")
+        return None
+    # Saving is skipped while the same uploads stand, since they may run to hundreds of megabytes.
+    ids = [file.file_id for file in files]
+    if st.session_state.get("uploaded", ([], ""))[0] != ids:
+        folder = commands.kept([(file.name, file.getvalue()) for file in files])
+        only = next(folder.iterdir()) if len(files) == 1 else folder
+        st.session_state["uploaded"] = ids, str(only)
+    return str(st.session_state["uploaded"][1])
+
+
+def _reading() -> Flags:
+    left, right = st.columns(2)
+    missing = {None: "Refuse the file", "skip": "Leave them out", "judge": "Have judges grade them"}
+    return {
+        "question_field": left.text_input(
+            "Question column", placeholder="Found by name", key="q_field", **_KEPT
+        ),
+        "solution_field": right.text_input(
+            "Solution column", placeholder="Found by name", key="s_field", **_KEPT
+        ),
+        "sample": left.number_input("Random sample", 1, value=None, placeholder="All", key="sample", **_KEPT),
+        "missing_solutions": right.selectbox(
+            "Questions with no solution",
+            list(missing),
+            format_func=missing.__getitem__,
+            key="missing",
+            **_KEPT,
+        ),
+    }
+
+
+@st.cache_data(show_spinner="Reading the questions…", max_entries=16, ttl="1m")
+def _preview(words: list[str], version: str) -> _Preview:
+    suite = read_suite(commands.options_of(words))
+    count, files = len(suite.questions), len({question.source_file for question in suite.questions})
+    rows = [
+        [shorten(q.text, 90), shorten(q.final_answer or q.solution or ABSENT, 40)]
+        for q in suite.questions[:_PREVIEWED]
+    ]
+    found = f"{counted(count, 'question')} in {counted(files, 'file')}"
+    grid = Grid(
+        title="",
+        headers=["Question", "Reference"],
+        rows=rows,
+        text_columns=(0, 1),
+        notes=[found + (f"; these are the first {_PREVIEWED}." if count > _PREVIEWED else ".")],
+    )
+    return _Preview(count, grid, suite.notices, bool(suite.tasks), bool(suite.rubric), bool(suite.models))
+
+
+def _models(standing: RunOptions, preview: _Preview | None) -> Flags:
+    st.subheader("Models", anchor=False)
+    usual = standing.student_model or models.suggested([DEFAULT_MODEL])
+    own = "Empty: the models that the file names" if preview and preview.names_models else ""
+    students = models.choose_models("Students, who answer", "students", usual, placeholder=own)
+    offered = [DEFAULT_MODEL] if DEFAULT_MODEL in usual and DEMO_MODEL not in usual else []
+    judges = models.choose_models(
+        "Judges, who grade",
+        "judges",
+        offered if standing.evaluator_models is None else standing.evaluator_models,
+        placeholder="None: answers are checked against the reference, for free",
+    )
+    return {"student_model": students, "evaluator_models": judges or ["none"]}
+
+
+def _prompts(standing: RunOptions, preview: _Preview | None, *, has_judges: bool) -> Flags:
+    flags: Flags = {}
+    if preview and preview.has_own_prompt:
+        widgets.note("These questions bring their own prompt for the students.")
+    else:
+        path = (standing.student_prompt or [DEFAULT_STUDENT_PROMPT])[0]
+        flags["student_prompt"] = _edited("Student prompt", path, 140)
+    if preview and preview.has_own_rubric:
+        widgets.note("These questions bring their own rubric for the judges.")
+    elif has_judges:
+        path = standing.evaluation_prompt or DEFAULT_EVALUATION_PROMPT
+        flags["evaluation_prompt"] = _edited("Judge prompt", path, 360)
+    return flags
+
+
+def _edited(label: str, path: str, height: int) -> str | None:
+    """A file with the user's edit, if there is one."""
+    original = read_text(local_or_bundled(path))
+    text = st.text_area(label, original, height=height, key=f"prompt-{path}", **_KEPT) or ""
+    if text == original:
+        return None
+    name = Path(path).name
+    return str(commands.kept([(name, storable(text).encode())]) / name)
+
+
+def _settings() -> Flags:
+    left, right = st.columns(2)
+    unset: dict[str, Any] = {"value": None, "placeholder": "Default", **_KEPT}
+    return {
+        "label": left.text_input("Label", placeholder="The model's name", key="label", **_KEPT),
+        "repeats": right.number_input("Repeats", 1, key="repeats", **unset),
+        "max_tokens": left.number_input("Most tokens in a reply", 1, key="max_tokens", **unset),
+        "temperature": right.number_input("Temperature", 0.0, 2.0, step=0.1, key="temperature", **unset),
+        "pilot": left.number_input("Pilot: stop after this many questions", 2, key="pilot", **unset),
+        "parallel_answers": right.number_input("Requests at once", 1, key="parallel", **unset),
+    }
+
+
+def _start(flags: Flags, preview: _Preview | None) -> None:
+    st.subheader("Cost", anchor=False)
+    cap = commands.ask_for_cap("cap")
+    words, is_ready = commands.arguments(flags | {"max_cost": cap}), False
+    if not preview:
+        widgets.note("Choose some questions to see the most that they could cost.")
+    elif not (flags["student_model"] or preview.names_models):
+        widgets.note("Choose a student to see the most that the run could cost.")
+    else:
+        size = preview.count * max(len(flags["student_model"]), 1) * (flags["repeats"] or 1)
+        with widgets.errors_shown():
+            if size <= _QUOTED_UNASKED or st.button("Work out the most it could cost", width="stretch"):
+                show_quote(words)
+            is_ready = True
+    if st.button(
+        "Start the run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not is_ready
+    ):
+        commands.start(words)
+        st.session_state.pop("watched_batch", None)
+        navigation.go_to("live")
+    if is_ready:
+        with st.expander("The same, in a terminal", type="compact"):
+            widgets.code(shlex.join(["markscheme", "run", *words]))

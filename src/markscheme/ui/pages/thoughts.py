@@ -1,0 +1,96 @@
+"""Thoughts: one prompt to several models, with their reasoning apart from their answers."""
+
+import streamlit as st
+
+from markscheme.runs.ask import Asking
+from markscheme.runs.exchanges import Column, Exchange, State, history
+from markscheme.text import printable, shorten
+from markscheme.ui import models, replies, store, widgets
+
+_REASONERS = ("deepseek/deepseek-r1", "google/gemini-2.5-flash", "openai/gpt-oss-120b", "qwen/qwen3-32b")
+_REMEMBERED = 50
+_TALL_FROM = 600
+_NO_REASONING = (
+    "None was sent. Either this model does not reason before it answers, or its provider keeps that back."
+)
+
+
+def show() -> None:
+    widgets.heading("Thoughts", "Ask several models one thing, and watch them reason side by side.")
+    models.key_advice()
+    names = models.choose_models("Models", "thinkers", models.suggested(_REASONERS))
+    with st.form("prompt", border=False):
+        prompt = st.text_area("Prompt", height=100, placeholder="Which is larger, 9.11 or 9.9? Explain why.")
+        is_sent = st.form_submit_button("Ask", type="primary", icon=":material/send:")
+    if is_sent:
+        _ask(prompt or "", names)
+    asking: Asking | None = st.session_state.get("thinking")
+    if asking and not asking.wait(0):
+        st.button(
+            "Stop", icon=":material/stop:", on_click=asking.stop, help="Replies under way still finish."
+        )
+        replies.redrawn_until_done([asking], lambda: _show_columns(asking.poll()))
+    else:
+        _show_history(names)
+
+
+def _ask(prompt: str, names: list[str]) -> None:
+    earlier: Asking | None = st.session_state.get("thinking")
+    if earlier and not earlier.wait(0) and earlier.poll().prompt == prompt:
+        return  # A double click.
+    with widgets.errors_shown():
+        st.session_state["thinking"] = replies.start(prompt, names)
+
+
+def _show_history(names: list[str]) -> None:
+    db = store.database()
+    exchanges = {exchange.id: exchange for exchange in (history(db, limit=_REMEMBERED) if db else [])}
+    if not exchanges:
+        advice = "Type a prompt above. Each model gets a column, and every exchange is kept here for later."
+        widgets.empty_state("Nothing asked yet", advice)
+        return
+
+    def described(number: int) -> str:
+        return printable(
+            f"{exchanges[number].asked_at:%d %b %H:%M} UTC · {shorten(exchanges[number].prompt, 110)}"
+        )
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = exchanges[
+            st.selectbox("History", list(exchanges), format_func=described, key=f"h{max(exchanges)}")
+        ]
+        is_repeated = st.button("Ask again", icon=":material/refresh:")
+        plain = st.toggle("Plain text", help="Show the text exactly as it is stored, ready to copy.")
+    if is_repeated:
+        before = st.session_state.get("thinking")
+        _ask(chosen.prompt, names)
+        if st.session_state.get("thinking") is not before:
+            st.rerun()
+    _show_columns(chosen, plain=plain)
+
+
+def _show_columns(exchange: Exchange, *, plain: bool = False) -> None:
+    for card, column in zip(widgets.abreast(len(exchange.columns)), exchange.columns, strict=True):
+        with card:
+            _show_column(column, plain=plain)
+
+
+def _show_column(column: Column, *, plain: bool) -> None:
+    replies.title(column)
+    if column.reasoning or column.text or column.state is State.DONE:
+        widgets.caption("Thoughts")
+        is_tall, is_thinking = len(column.reasoning) > _TALL_FROM, column.state is State.THINKING
+        with st.container(
+            height=260 if is_tall else "content",
+            autoscroll=is_thinking,
+            border=False,
+            key=f"thoughts-{column.run_id}",
+        ):
+            if column.reasoning:
+                widgets.passage(column.reasoning, plain=plain)
+            else:
+                widgets.note(_NO_REASONING)
+    if column.text:
+        widgets.caption("Answer")
+        widgets.passage(column.text, plain=plain)
+    replies.ending(column)

@@ -1,0 +1,119 @@
+"""Tools: build or generate chains of tool calls, and watch models and techniques attempt them."""
+
+import streamlit as st
+
+from markscheme.analysis.chains import technique_of
+from markscheme.analysis.outcomes import question_at
+from markscheme.analysis.tables import Analysis
+from markscheme.llm.directory import DEFAULT_MODEL
+from markscheme.records import Json
+from markscheme.resources import bundled
+from markscheme.suites.chains import generator
+from markscheme.text import read_text, storable
+from markscheme.tool_calls import TECHNIQUES
+from markscheme.ui import commands, models, reading, store, watching, widgets
+from markscheme.ui.quote import show_quote
+
+_EXAMPLE = "examples/tools/release.yaml"
+_TECHNIQUES = (
+    "native: every call in one reply, through the provider's tool calling. "
+    "json: the calls listed as JSON text. loop: one call a turn, with each result sent back."
+)
+
+
+def show() -> None:
+    with watching.kept_current():
+        widgets.heading(
+            "Tools", "How long a chain of tool calls can each model get right, and asked which way?"
+        )
+        models.key_advice()
+        batches = [run.batch.id for run in store.benchmark_runs() if technique_of(run)]
+        with st.expander("Set up a chain", expanded=not batches, key=f"set-up-{batches[-1:]}"):
+            _set_up()
+        if watching.is_starting(st.session_state.get("started")):
+            return
+        if batches:
+            watching.follow(batches[-1], _side_by_side)
+        else:
+            widgets.empty_state(
+                "No chain attempted yet", "Start one above. Each model and technique gets a row."
+            )
+
+
+def _set_up() -> None:
+    left, right = st.columns(2, gap="large")
+    words: list[str] = []
+    with left, widgets.errors_shown():
+        ways = {"Generate": _generated, "Build": _built, "Write": _written}
+        way = st.segmented_control("Chain", list(ways), default="Generate", required=True, key="way")
+        if file := ways[way or "Generate"]():
+            words = commands.arguments({"data_dir": commands.kept([file]) / file[0]})
+    with right:
+        names = models.choose_models("Models", "callers", models.suggested([DEFAULT_MODEL]))
+        techniques = st.pills(
+            "Techniques", list(TECHNIQUES), selection_mode="multi", default=list(TECHNIQUES), help=_TECHNIQUES
+        )
+        flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
+        flags["max_cost"] = commands.ask_for_cap("tools_cap")
+        is_ready = False
+        if words and names and techniques:
+            words += commands.arguments(flags)
+            with widgets.errors_shown():
+                show_quote(words)
+                is_ready = True
+        if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not is_ready):
+            commands.start(words)
+            st.rerun()
+
+
+def _generated() -> tuple[str, bytes]:
+    lengths = st.text_input(
+        "Lengths", "3, 5, 10, 15", help="Calls in a chain, from 1 to 50. Ranges work: 10-15."
+    )
+    left, right = st.columns(2)
+    cases = left.number_input("Chains of each length", 1, generator.MOST_CASES, 3)
+    seed = right.number_input("Seed", 0, value=0)
+    return _previewed(generator.generate_suite(generator.parse_lengths(lengths), cases, seed))
+
+
+def _built() -> tuple[str, bytes] | None:
+    steps: list[str] = st.session_state.setdefault("steps", [])
+    with st.container(horizontal=True, gap="xsmall"):
+        for name in generator.TOOL_NAMES:
+            is_full = len(steps) >= generator.LONGEST_CHAIN
+            st.button(name, icon=":material/add:", on_click=steps.append, args=(name,), disabled=is_full)
+        st.button("Undo", icon=":material/undo:", on_click=lambda: steps and steps.pop(), disabled=not steps)
+    if not steps:
+        widgets.note("Add the calls that the chain should make, in order.")
+        return None
+    return _previewed(generator.suite_calling(steps))
+
+
+def _written() -> tuple[str, bytes]:
+    text = st.text_area(
+        "Your own tools and cases, in YAML",
+        read_text(bundled(_EXAMPLE)),
+        height=380,
+        key="chain",
+        persist_state="session",
+    )
+    return "chains.yaml", storable(text or "").encode()
+
+
+def _previewed(suite: Json) -> tuple[str, bytes]:
+    widgets.caption("The first request")
+    widgets.code(suite["cases"][0]["request"])
+    return "chains.json", generator.suite_text(suite, as_json=True).encode()
+
+
+def _side_by_side(analysis: Analysis) -> None:
+    first = analysis.results[0].run
+    number = st.number_input(
+        "Chain to compare", 1, first.question_count, key=f"chain-{first.batch.id}", width=180
+    )
+    with st.expander("The request"):
+        widgets.code(question_at(analysis.db, first, number - 1).text)
+    having = [results for results in analysis.results if number <= results.run.question_count]
+    for card, results in zip(widgets.abreast(len(having), 2), having, strict=True):
+        with card:
+            reading.show_answer(analysis.db, results, number - 1, 0, plain=False)

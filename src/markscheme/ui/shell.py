@@ -1,0 +1,28 @@
+"""The frame around every page: navigation, style, and errors as sentences."""
+
+import streamlit as st
+
+from markscheme.errors import MarkschemeError
+from markscheme.ui import navigation
+from markscheme.ui.assets import ASSETS, asset
+from markscheme.ui.markup import literal
+
+
+def show_app() -> None:
+    st.set_page_config(page_icon=asset("logo.svg"), layout="wide")
+    st.html(ASSETS / "app.css")
+    st.logo(asset("logo.svg"), size="medium")
+    page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
+    st.set_page_config(page_title=f"{page.title} · markscheme")
+    try:
+        page.run()
+    except MarkschemeError as error:
+        st.error(literal(str(error)), icon=":material/error:")
+
+
+def show_failure(error: Exception) -> bool:
+    """For whatever escapes a page or a callback. A fault's own words may hold a path or a secret."""
+    is_expected = isinstance(error, MarkschemeError)
+    unexpected = "Something went wrong on this page. The terminal that runs the app has the details."
+    st.error(literal(str(error)) if is_expected else unexpected, icon=":material/error:")
+    return True

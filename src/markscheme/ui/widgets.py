@@ -1,0 +1,164 @@
+"""Pieces that every page uses. Whatever they are given is shown as text."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+
+import streamlit as st
+
+from markscheme.database.batches import Run
+from markscheme.errors import MarkschemeError
+from markscheme.reports.grid import Grid
+from markscheme.text import printable
+from markscheme.ui import markup, navigation
+
+_LONGEST_TEXT = 50_000
+_MOST_BLOCKS = 60
+_MOST_ROWS = 300
+
+
+def heading(title: str, purpose: str) -> None:
+    st.html(f'<header class="ms-page"><h1>{_safe(title)}</h1><p>{_safe(purpose)}</p></header>')
+
+
+def caption(words: str) -> None:
+    st.html(f'<div class="ms-caption">{_safe(words)}</div>')
+
+
+def note(words: str) -> None:
+    st.html(f'<div class="ms-note">{_safe(words)}</div>')
+
+
+def tag(words: str, tone: str = "") -> None:
+    """`tone` is good, bad, warn or busy. It only colours what the words say."""
+    st.html(_tag(words, tone), width="content")
+
+
+def card_title(name: str, words: str = "", tone: str = "") -> None:
+    st.html(f'<div class="ms-card-title"><strong>{_safe(name)}</strong>{words and _tag(words, tone)}</div>')
+
+
+def grade_title(name: str, scores: str) -> None:
+    st.html(f'<div class="ms-grade"><strong>{_safe(name)}</strong> <span>{_safe(scores)}</span></div>')
+
+
+def quotation(words: str) -> None:
+    st.html(f'<div class="ms-quotation">{_safe(words[:_LONGEST_TEXT])}</div>')
+
+
+def verdict(words: str) -> None:
+    st.html(f'<div class="ms-verdict">{_safe(words)}</div>')
+
+
+def facts(parts: Iterable[str | None]) -> None:
+    note(" · ".join(filter(None, parts)))
+
+
+def empty_state(title: str, advice: str, *, link: bool = False) -> None:
+    with st.container(border=True, horizontal_alignment="center", key="empty-state"):
+        st.html(f'<div class="ms-empty"><h2>{_safe(title)}</h2><p>{_safe(advice)}</p></div>')
+        if link and st.button("Start a run", type="primary", icon=":material/play_arrow:"):
+            navigation.go_to("run")
+
+
+def problem(words: str) -> None:
+    st.error(markup.literal(words), icon=":material/error:")
+
+
+def warn(sentences: Iterable[str]) -> None:
+    if words := "\n".join(sentences):
+        st.warning(markup.literal(words), icon=":material/warning:")
+
+
+@contextlib.contextmanager
+def errors_shown() -> Iterator[None]:
+    """Show an error in place, and let the rest of the page be drawn."""
+    try:
+        yield
+    except MarkschemeError as error:
+        problem(str(error))
+
+
+def passage(text: str, *, plain: bool = False) -> None:
+    """A question, an answer or feedback: with its mathematics and code set, or else exactly as stored."""
+    shown = text[:_LONGEST_TEXT]
+    parts = [] if plain else list(markup.blocks(shown))
+    if plain or len(parts) > _MOST_BLOCKS:
+        parts = [("", printable(shown))]
+    for language, body in parts:
+        if language is None:
+            st.markdown(body, anchors=False)
+        else:
+            code(body, language)
+    if hidden := len(text) - len(shown):
+        note(f"{hidden:,} more characters are stored, and not shown here.")
+
+
+def code(text: str, language: str = "") -> None:
+    st.code(printable(text[:_LONGEST_TEXT]), language=language.lower() or None, wrap_lines=True)
+
+
+def table(grid: Grid) -> None:
+    def row(cells: Sequence[str], tag: str) -> str:
+        kinds = ("text" if place in grid.text_columns else "figure" for place in range(len(cells)))
+        tagged = (f'<{tag} class="{k}">{_safe(cell)}</{tag}>' for k, cell in zip(kinds, cells, strict=True))
+        return f"<tr>{''.join(tagged)}</tr>"
+
+    if not (grid.rows or grid.notes):
+        return
+    body = "".join(row(cells, "td") for cells in grid.rows[:_MOST_ROWS])
+    rest = [f"{len(grid.rows) - _MOST_ROWS:,} more rows are in the downloads."] * (
+        len(grid.rows) > _MOST_ROWS
+    )
+    parts = [
+        grid.title and f"<h3>{_safe(grid.title)}</h3>",
+        body and f"<div><table><thead>{row(grid.headers, 'th')}</thead><tbody>{body}</tbody></table></div>",
+        *(f'<p class="ms-note">{_safe(words)}</p>' for words in (*rest, *grid.notes)),
+    ]
+    st.html(f'<section class="ms-grid">{"".join(parts)}</section>')
+
+
+def tables(grids: Iterable[Grid]) -> None:
+    for grid in grids:
+        table(grid)
+
+
+def abreast(count: int, most: int = 3) -> Iterator[st.delta_generator.DeltaGenerator]:
+    """Bordered cards of one width, in as few rows as hold them. Four go two by two."""
+    rows = -(-count // most)
+    across = -(-count // rows) if count else 1
+    for first in range(0, count, across):
+        columns = st.columns(across)
+        yield from (column.container(border=True, height="stretch") for column in columns[: count - first])
+
+
+def choose_runs(runs: Sequence[Run]) -> list[Run]:
+    """The runs that Results, Answers and Review are about: the latest batch, until others are picked."""
+    by_id = {run.id: run for run in reversed(runs)}
+    latest = [run.id for run in runs if run.batch.id == runs[-1].batch.id]
+    picked = [run_id for run_id in st.session_state.get("picked_runs", latest) if run_id in by_id]
+    st.session_state["runs_box"] = picked
+    st.multiselect(
+        "Runs",
+        list(by_id),
+        format_func=lambda run_id: printable(f"{run_id} · {by_id[run_id].label}"),
+        key="runs_box",
+        on_change=lambda: pick_runs(st.session_state["runs_box"]),
+        placeholder="Choose runs",
+        label_visibility="collapsed",
+    )
+    if not picked:
+        empty_state("No run is chosen", "Choose one or more in the box above.")
+    return [by_id[run_id] for run_id in picked]
+
+
+def pick_runs(run_ids: Sequence[int]) -> None:
+    st.session_state["picked_runs"] = list(run_ids)
+
+
+def _tag(words: str, tone: str) -> str:
+    return f'<span class="ms-tag {_safe(tone)}">{_safe(words)}</span>'
+
+
+def _safe(text: str) -> str:
+    return escape(printable(text))
