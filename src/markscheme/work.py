@@ -17,7 +17,7 @@ from markscheme.evaluators import Evaluator, build_evaluator
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.failures import OF_THE_ACCOUNT, OF_THE_QUESTION, CallFailure, Cause
 from markscheme.llm.replies import OnDelta
-from markscheme.records import FINAL, Grade, Job, Message, ModelSettings, Reply, Request, Status, Turn
+from markscheme.records import FINAL, Answer, Grade, Job, Message, ModelSettings, Reply, Request, Status, Turn
 from markscheme.tasks import Task, build_task
 
 log = logging.getLogger(__name__)
@@ -48,9 +48,16 @@ class Outcome:
 class Workplace:
     """What the units of one batch share: its runs, rebuilt from their specifications, and the till."""
 
-    def __init__(self, calls: Calls, runs: Sequence[Run], on_delta: dict[int, OnDelta] | None = None) -> None:
+    def __init__(
+        self,
+        calls: Calls,
+        runs: Sequence[Run],
+        on_delta: dict[int, OnDelta] | None = None,
+        inputs: units.Inputs | None = None,
+    ) -> None:
         """`on_delta` gives, by run, who to tell as a student's reply streams in."""
         self.calls, self.db = calls, calls.db
+        self.inputs = inputs or units.Inputs(calls.db)
         self.on_delta = on_delta or {}
         self.runs = {run.id: run for run in runs}
         self.tasks: dict[int, Task] = {run.id: build_task(run.task) for run in runs}
@@ -84,48 +91,45 @@ def do_job(workplace: Workplace, job: Job) -> Outcome:
 
 
 def answer_one(workplace: Workplace, job: Job) -> Outcome:
-    stored = units.to_answer(workplace.db, job)
+    stored = workplace.inputs.to_answer(job)
     if stored.status in FINAL:
         return Outcome(job, stored.status)
-    task, student = workplace.tasks[job.run_id], workplace.runs[job.run_id].student
-    question, turns = stored.question, stored.turns
-    is_stored_whole = False
+    task, run = workplace.tasks[job.run_id], workplace.runs[job.run_id]
+    question, turns = stored.question, list(stored.turns)
+    is_one_reply = task.most_turns == 1 and not task.observes
+    whole: Answer | None = None
 
     def rows_for(reply: Reply) -> list[Row]:
-        nonlocal is_stored_whole
+        nonlocal whole
         turns.append(Turn(sent=_new_messages(step), reply=reply))
-        if (
-            task.most_turns == 1
-            and not task.observes
-            and isinstance(text := task.next_step(question, turns), str)
-        ):
+        if is_one_reply and isinstance(text := task.next_step(question, turns), str):
             # The usual case needs one write, and no second copy of the reply as a turn.
-            is_stored_whole = True
+            whole = Answer(text=text, finish_reason=reply.finish_reason)
             return [answer_row(job, Status.OK, turns, text=text, turns_stored=False)]
         return [answer_row(job, Status.STARTED, turns), turn_row(job, len(turns) - 1, turns[-1])]
 
-    while not is_stored_whole:
+    while whole is None:
         if task.observes and turns and turns[-1].observation is None:
             turns[-1] = dataclasses.replace(turns[-1], observation=task.observe(question, turns))
             workplace.db.write([turn_row(job, len(turns) - 1, turns[-1])])
         step = task.next_step(question, turns)
         if isinstance(step, str):
             workplace.db.write([answer_row(job, Status.OK, turns, text=step)])
-            break
+            return Outcome(job, Status.OK)
         try:
-            workplace.calls.buy(job, student, step, rows_for, workplace.on_delta.get(job.run_id))
+            workplace.calls.buy(job, run.student, step, rows_for, workplace.on_delta.get(job.run_id))
         except CallFailure as failure:
-            outcome, status = _failed(workplace, job, student, failure)
+            outcome, status = _failed(workplace, job, run.student, failure)
             if status:
-                workplace.db.write(
-                    [answer_row(job, status, turns, cause=outcome.cause, error=outcome.message)]
-                )
+                row = answer_row(job, status, turns, cause=outcome.cause, error=outcome.message)
+                workplace.db.write([row])
             return outcome
+    workplace.inputs.note_answer(run.grading_of(job), stored, whole)
     return Outcome(job, Status.OK)
 
 
 def evaluate_one(workplace: Workplace, job: Job) -> Outcome:
-    stored = units.to_grade(workplace.db, job)
+    stored = workplace.inputs.to_grade(job)
     if stored.status in FINAL:
         return Outcome(job, stored.status)
     member = workplace.members[job.run_id, job.evaluator_id or 0]
@@ -155,17 +159,15 @@ def _check(checker: Evaluator, member: RunEvaluator, stored: units.ToGrade) -> t
 def _judge(
     workplace: Workplace, job: Job, stored: units.ToGrade, judge: RubricJudge, model: ModelSettings
 ) -> Outcome:
-    raw_replies, outcomes = stored.raw_replies, []
+    raw_replies, outcomes = list(stored.raw_replies), []
 
     def rows_for(reply: Reply) -> list[Row]:
         raw_replies.append(reply.text)
         try:
             grade, cause = judge.read(stored.answer, reply), None
         except UnreadableGrade as fault:
-            grade, cause = (
-                Grade(status=Status.FAILED, feedback=str(fault)),
-                CUT_OFF if reply.cut_off else UNREADABLE,
-            )
+            grade = Grade(status=Status.FAILED, feedback=str(fault))
+            cause = CUT_OFF if reply.cut_off else UNREADABLE
         outcomes.append(Outcome(job, grade.status, cause, grade.feedback if cause else ""))
         return grade_rows(job, stored.question_version, grade, cause=cause, raw_replies=raw_replies)
 
@@ -202,9 +204,8 @@ def _failed(
             Cause.NO_CREDIT: "has no credit left on this key. Add some",
             Cause.DAILY_QUOTA: "has reached its daily quota. Wait for it to reset, or raise it",
         }[cause]
-        return Outcome(
-            job, None, cause.value, f"{provider.name} {remedy}. It said: {failure}", Halt.RUN
-        ), None
+        message = f"{provider.name} {remedy}. It said: {failure}"
+        return Outcome(job, None, cause.value, message, Halt.RUN), None
     # An unexplained refusal is the question's fault only if the model has accepted others.
     is_for_good = cause in OF_THE_QUESTION or (
         cause is Cause.BAD_REQUEST

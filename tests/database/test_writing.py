@@ -9,7 +9,9 @@ from markscheme.calls import Calls
 from markscheme.database import ledger, tables
 from markscheme.database.batches import list_runs
 from markscheme.database.ledger import Charge, CostState, Reservation
+from markscheme.database.read_ahead import ReadAhead
 from markscheme.database.rows import answer_row, grade_rows
+from markscheme.database.units import Inputs
 from markscheme.errors import StorageError
 from markscheme.llm.directory import Directory
 from markscheme.llm.retry import RetryPolicy
@@ -31,11 +33,11 @@ def db(workspace):
         yield opened
 
 
-def workplace(db):
+def workplace(db, inputs=None):
     runs = list_runs(db)
     directory = Directory(Settings.load())
     calls = Calls(db=db, directory=directory, batch=runs[0].batch, policy=RetryPolicy(), sleep=lambda _: None)
-    return Workplace(calls, runs)
+    return Workplace(calls, runs, inputs=inputs)
 
 
 def texts(db):
@@ -71,8 +73,9 @@ def test_one_bad_row_does_not_take_other_threads_rows_with_it(db):
     assert len(texts(db)) == 40
 
 
-def test_a_unit_run_twice_buys_once(db, provider):
-    place = workplace(db)
+@pytest.mark.parametrize("inputs", [Inputs, ReadAhead])
+def test_a_unit_run_twice_buys_once(db, provider, inputs):
+    place = workplace(db, inputs(db))
     jobs = [Job(1, 3, 0), *(Job(1, 3, 0, member.id) for member in list_runs(db)[0].evaluators)]
     assert {do_job(place, unit).status for unit in jobs * 2} == {Status.OK}
     assert provider.sold == 3

@@ -14,7 +14,7 @@ from markscheme.database.core import Database
 from markscheme.database.rows import QUESTION_COLUMNS, question_from
 from markscheme.database.tables import asked, batches, evaluators, run_evaluators, run_questions, runs
 from markscheme.errors import InputError
-from markscheme.records import Criterion, Json, ModelSettings, Question, Spec
+from markscheme.records import Criterion, Job, Json, ModelSettings, Question, Spec
 
 BENCHMARK = "benchmark"
 _PAGE = 500
@@ -70,6 +70,9 @@ class Run:
     def checker(self) -> RunEvaluator | None:
         """The evaluator that fills accuracy."""
         return next((evaluator for evaluator in self.evaluators if evaluator.fills_accuracy), None)
+
+    def grading_of(self, answer: Job) -> list[Job]:
+        return [Job(self.id, answer.position, answer.repeat, member.id) for member in self.evaluators]
 
     @property
     def end(self) -> int:

@@ -1,5 +1,6 @@
 """What one unit of work reads before it starts: its question, and whatever is already stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -23,7 +24,7 @@ _THE_ANSWER = same(answers, run_questions, "run_id", "position") & (
     answers.c.repeat == sa.bindparam("repeat")
 )
 _TO_ANSWER = (
-    sa.select(*QUESTION_COLUMNS, answers.c.status, answers.c.turn_count)
+    sa.select(*QUESTION_COLUMNS, run_questions.c.question_version, answers.c.status, answers.c.turn_count)
     .select_from(asked.outerjoin(answers, _THE_ANSWER))
     .where(keyed(run_questions, "run_id", "position"))
 )
@@ -48,8 +49,9 @@ _TURNS = sa.select(turns).where(keyed(turns, *ANSWER_KEY)).order_by(turns.c.numb
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToAnswer:
     question: Question
-    status: Status | None
-    turns: list[Turn]
+    question_version: int
+    status: Status | None = None
+    turns: Sequence[Turn] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,26 +59,36 @@ class ToGrade:
     question: Question
     question_version: int
     answer: Answer
-    status: Status | None
-    raw_replies: list[str]
+    status: Status | None = None
+    raw_replies: Sequence[str] = ()
 
 
-def to_answer(db: Database, job: Job) -> ToAnswer:
-    (row,) = db.read(_TO_ANSWER, job.answer_key)
-    stored = stored_turns(db, job) if row.turn_count else []
-    return ToAnswer(question=question_from(row), status=row.status and Status(row.status), turns=stored)
+class Inputs:
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
+    def to_answer(self, job: Job) -> ToAnswer:
+        (row,) = self._db.read(_TO_ANSWER, job.answer_key)
+        return ToAnswer(
+            question=question_from(row),
+            question_version=row.question_version,
+            status=row.status and Status(row.status),
+            turns=stored_turns(self._db, job) if row.turn_count else (),
+        )
 
-def to_grade(db: Database, job: Job) -> ToGrade:
-    (row,) = db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})
-    stored = stored_turns(db, job) if row.turn_count else []
-    return ToGrade(
-        question=question_from(row),
-        question_version=row.question_version,
-        answer=Answer(text=row.answer, finish_reason=row.finish_reason, turns=stored),
-        status=row.status and Status(row.status),
-        raw_replies=row.raw_replies or [],
-    )
+    def to_grade(self, job: Job) -> ToGrade:
+        (row,) = self._db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})
+        stored = stored_turns(self._db, job) if row.turn_count else ()
+        return ToGrade(
+            question=question_from(row),
+            question_version=row.question_version,
+            answer=Answer(text=row.answer, finish_reason=row.finish_reason, turns=stored),
+            status=row.status and Status(row.status),
+            raw_replies=row.raw_replies or (),
+        )
+
+    def note_answer(self, grading: list[Job], asked: ToAnswer, answer: Answer) -> None:
+        """An answer has just been stored whole, and these jobs will grade it."""
 
 
 def stored_turns(db: Database, job: Job) -> list[Turn]:

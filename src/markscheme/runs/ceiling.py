@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from markscheme.database import Database, units
+from markscheme.database import Database
 from markscheme.database.batches import Run, RunEvaluator, stored_questions
 from markscheme.database.owed import owed_jobs
+from markscheme.database.units import Inputs
 from markscheme.errors import InputError
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.directory import Directory
@@ -59,10 +60,10 @@ class Ceiling:
         if job.evaluator_id is not None:
             if job.evaluator_id not in self._judges:
                 return []
-            stored = units.to_grade(self._db, job)
+            stored = Inputs(self._db).to_grade(job)
             judges = [judge for judge in run.judges if judge.id == job.evaluator_id]
             return self._grading(judges, stored.question, stored.answer, 0)
-        question = question or units.to_answer(self._db, job).question
+        question = question or Inputs(self._db).to_answer(job).question
         task, limit = self._tasks[run.id], run.student.max_tokens or 0
         step = task.next_step(question, [])
         if isinstance(step, str):

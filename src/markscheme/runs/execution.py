@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from markscheme.calls import Calls
 from markscheme.database import changes
 from markscheme.database.locks import should_stop
+from markscheme.database.read_ahead import ReadAhead
 from markscheme.engines import Engine
 from markscheme.engines.threads import ThreadEngine
 from markscheme.errors import StorageError
@@ -106,9 +107,8 @@ def _engine(invocation: Invocation) -> Engine:
 
     def workplace(sleep: Sleep) -> Workplace:
         db, directory, policy = invocation.db, invocation.directory, options.retry_policy
-        return Workplace(
-            Calls(db=db, directory=directory, batch=runs[0].batch, policy=policy, sleep=sleep), runs
-        )
+        calls = Calls(db=db, directory=directory, batch=runs[0].batch, policy=policy, sleep=sleep)
+        return Workplace(calls, runs, inputs=ReadAhead(db))
 
     return ThreadEngine(workplace, *options.pool_sizes)
 

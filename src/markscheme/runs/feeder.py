@@ -147,8 +147,8 @@ class Feeder:
     def _take_in(self, outcome: Outcome) -> None:
         job, lane = outcome.job, self._lane(outcome.job)
         if job.evaluator_id is None and outcome.status is Status.OK:
-            for member in self._runs[job.run_id].evaluators:
-                self._submit(Job(job.run_id, job.position, job.repeat, member.id))
+            for grading in self._runs[job.run_id].grading_of(job):
+                self._submit(grading)
         self._backlog[lane] -= 1
         self._open[job.position] -= 1
         if not self._open[job.position]:

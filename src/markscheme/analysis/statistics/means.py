@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from markscheme.analysis.statistics.student_t import t_quantile
+
 Floats = NDArray[np.float64]
 
 ALPHA = 0.05
@@ -33,7 +35,7 @@ def mean_interval(values: ArrayLike) -> Estimate | None:
     mean = float(known.mean())
     if is_constant(known):
         return Estimate(mean, None, None, known.size)
-    margin = t_quantile(known.size - 1) * float(known.std(ddof=1)) / math.sqrt(known.size)
+    margin = t_quantile(known.size - 1, ALPHA) * float(known.std(ddof=1)) / math.sqrt(known.size)
     return Estimate(mean, mean - margin, mean + margin, known.size)
 
 
@@ -89,12 +91,6 @@ def wilson(rate: float, trials: float) -> tuple[float, float]:
     centre = (rate + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return 0.0 if rate == 0 else centre - margin, 1.0 if rate == 1 else centre + margin
-
-
-def t_quantile(degrees_of_freedom: int) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees_of_freedom, 1 - ALPHA / 2))
 
 
 def present(values: ArrayLike) -> Floats:
