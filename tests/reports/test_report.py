@@ -6,6 +6,8 @@ from markscheme.analysis.contest import compare_runs
 from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import list_runs
 from markscheme.reports import charts
+from markscheme.suites.chains.generator import generate_suite
+from tests.support.chains import worker
 from tests.support.needs import need
 from tests.support.provider import KEY, Says, is_right, sums
 from tests.support.workspace import job
@@ -98,6 +100,17 @@ def test_unknown_costs_are_not_drawn_as_free(workspace, usage, has_cost_chart):
     assert ("own cost for 1,000 answers" in written(workspace, "report.html")) == has_cost_chart
     assert ("| unknown |" in written(workspace)) != has_cost_chart
     assert "Judge report card" not in written(workspace)
+
+
+def test_a_tool_call_suite_brings_its_own_charts_and_tables(workspace):
+    workspace.provider.script = worker
+    workspace.write("chains.json", generate_suite((2, 4), 2))
+    workspace.run("run", "--data-dir", "chains.json", "--student-model", GOOD)
+
+    assert "cannot be told apart" in workspace.run("report")
+    task = written(workspace, "report.html").split("The task in detail")[1].split("</section>")[0]
+    assert "Accuracy by chain length" in task
+    assert "<table>" in task
 
 
 def test_a_folder_of_unlike_runs_is_reported_in_groups(workspace):

@@ -163,3 +163,16 @@ def test_one_student_cannot_race_but_can_repeat_a_racers_settings(workspace):
     assert workspace.summary()["answered"] == 40
     pairs = json.loads(workspace.run("compare", "--json", 1, 2, 3, 4).out)["pairs"]
     assert [{p["a_run"], p["b_run"]} for p in pairs if p["p_adjusted"] is not None] == [{3, 4}]
+    alone = json.loads(workspace.run("compare", "--json", 1, 2).out)["pairs"][0]
+    assert alone["winner"] == BEST
+    assert alone in pairs
+
+
+def test_a_race_stopped_by_its_cap_goes_on_to_the_same_decision(workspace):
+    workspace.questions(COUNT)
+    small = ("--max-tokens", 100, "--repeats", 2)
+    assert "Not decided yet" in workspace.run(*race(*small, "--max-cost", 0.004), status=1)
+    assert 0 < workspace.provider.spent <= 0.004
+
+    workspace.run("run", "--resume", "--max-cost", 1)
+    assert horizons(workspace) == [replayed(draw(workspace)).decided_at] * 2

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
@@ -107,9 +107,8 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
     ]
     entries.sort(key=lambda entry: -entry.score.value if entry.score else np.inf)
     batches = {run.batch.id for run in runs if sequential.may_stop_early(run)}
-    # Naming two runs out of a larger race must not loosen the bar that the race set.
-    rivals = max([len(runs), *(len(list_runs(analysis.db, batch_id=batch)) for batch in batches)])
-    pairs = [*_tested_pairs(entries, rivals), *_betting_pairs(measure, entries, rivals)]
+    race_sizes = {batch: len(list_runs(analysis.db, batch_id=batch)) for batch in batches}
+    pairs = [*_tested_pairs(entries), *_betting_pairs(measure, entries, race_sizes)]
     placed = _placed(entries, pairs)
     return Contest(
         analysis=analysis,
@@ -150,7 +149,7 @@ def _entry(
     )
 
 
-def _tested_pairs(entries: Sequence[Entry], rivals: int) -> list[Pair]:
+def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
     """Among the runs of a fixed length. They get their share of the 5%, and betting pairs the rest."""
     fixed = [entry for entry in entries if not sequential.may_stop_early(entry.run)]
     tested = rank_runs([entry.scores for entry in fixed]).pairs
@@ -158,13 +157,14 @@ def _tested_pairs(entries: Sequence[Entry], rivals: int) -> list[Pair]:
     for (first, a), (second, b) in combinations(enumerate(fixed), 2):
         gap = winner = p_value = None
         if test := tested.get((first, second)):
-            gap, p_value = test.gap, min(1, test.p_value * (math.comb(rivals, 2) / math.comb(len(fixed), 2)))
+            share = math.comb(len(fixed), 2) / math.comb(len(entries), 2)
+            gap, p_value = test.gap, min(1, test.p_value / share)
             winner = (a if gap.value > 0 else b) if p_value < ALPHA else None
         pairs.append(Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value, left_out=_left_out(a, b)))
     return pairs
 
 
-def _betting_pairs(measure: Measure, entries: Sequence[Entry], rivals: int) -> list[Pair]:
+def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mapping[int, int]) -> list[Pair]:
     """The pairs with a run that was free to stop early, in the order in which it drew its questions."""
     racers = [entry for entry in entries if sequential.may_stop_early(entry.run)]
     if not racers:
@@ -179,6 +179,8 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], rivals: int) -> l
         order = np.argsort(drawn_by.positions)
         order = order[: sequential.leading((settled[a] & settled[b])[order])]
         order = order[measure.counted(a.results)[a.positions[order]]]
+        # Two runs of one race keep the bar that it set, whichever other runs are named with them.
+        rivals = race_sizes[a.run.batch.id] if a.run.batch.id == b.run.batch.id else len(entries)
         sequence = sequential.pair_sequence(measure, rivals)
         for difference in present(sequential.paired_differences(tables[a][order], tables[b][order])):
             sequence.add(float(difference))
@@ -207,8 +209,9 @@ def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> dict[Entry, Entr
         )
         for entry, is_on in zip(entries, is_best_buy, strict=True)
     }
-    # Means over different questions can mislead, so a run that was beaten never heads one that was not.
-    return dict(sorted(placed.items(), key=lambda item: (item[0].score is None, losses[item[0]] > 0)))
+    # Means over different questions can mislead, so the first place goes to a run that none has beaten.
+    leader = next((entry for entry in entries if entry.score and not losses[entry]), entries[0])
+    return {leader: placed[leader]} | placed
 
 
 def _in_order(pairs: Sequence[Pair], placed: dict[Entry, Entry]) -> list[Pair]:

@@ -1,6 +1,6 @@
 """A contest's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
 
-import textwrap
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -63,10 +63,7 @@ def heat_map(contest: Contest, key: str = "topic") -> Chart | None:
     names = _distinct([clipped(group, 30) for group in places])
     width = min(200, max(84, 700 // len(entries)))
     letters = int(width / 6.6)
-    columns = {
-        entry: textwrap.wrap(_caption(contest, entry, 3 * letters).replace("/", "/ "), letters)
-        for entry in entries
-    }
+    columns = {entry: _wrapped(_caption(contest, entry, 4 * letters), letters) for entry in entries}
     scores = [cell.score for cell in cells if cell.score is not None]
     # The shades cover the scores that occur, but a quarter of the scale at least.
     spread = max(max(scores) - min(scores), measure.span / 4)
@@ -74,7 +71,7 @@ def heat_map(contest: Contest, key: str = "topic") -> Chart | None:
         {
             "group": f"{names[places[cell.group]]} ({cell.questions:,})",
             "row": places[cell.group],
-            "run": "\n".join(columns[cell.entry]).replace("/ ", "/"),
+            "run": "\n".join(columns[cell.entry]),
             "place": entries.index(cell.entry),
             "share": 0.5 + (cell.score - (max(scores) + min(scores)) / 2) / spread,
             "figure": amount(measure, cell.score),
@@ -146,10 +143,17 @@ def _scatter(
     legend = alt.Legend(orient="bottom", direction="vertical", title=None, labelLimit=340, symbolLimit=0)
     colour = alt.Color(
         "run:N",
-        sort=_BY_PLACE,
-        scale=alt.Scale(range=[row["colour"] for row in rows]),
+        scale=alt.Scale(domain=[row["run"] for row in rows], range=[row["colour"] for row in rows]),
         legend=legend,
     )
+    disc = at_score.mark_circle(size=380, opacity=1, stroke="white").encode(color=colour)
+    number = at_score.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="place:N")
+    # Each marker is drawn with its number, the best last, so that where two overlap one stays legible.
+    markers = [
+        marker.transform_filter(alt.datum.place == row["place"])
+        for row in reversed(rows)
+        for marker in (disc, number)
+    ]
     frontier = at_score.transform_filter(alt.datum.frontier).mark_line(
         color=_MUTED, strokeDash=[4, 4], strokeWidth=1.2
     )
@@ -158,8 +162,7 @@ def _scatter(
         base.mark_rule(strokeWidth=3, opacity=0.35).encode(
             y=alt.Y("low:Q", **upright), y2="high:Q", color=colour
         ),
-        at_score.mark_circle(size=380, opacity=1, stroke="white").encode(color=colour),
-        at_score.mark_text(color="white", fontSize=11, fontWeight="bold").encode(text="place:N"),
+        *markers,
     )
     return _styled(layers.properties(width=390, height=260))
 
@@ -190,6 +193,11 @@ def _chart(rows: Sequence[dict[str, Any]]) -> alt.Chart:
 def _caption(contest: Contest, entry: Entry, width: int) -> str:
     place = f"{contest.entries.index(entry) + 1}. " if contest.pairs else ""
     return place + clipped(entry.name, width)
+
+
+def _wrapped(name: str, letters: int) -> list[str]:
+    """Broken after a slash, a hyphen or a space wherever there is one."""
+    return [line.strip() for line in re.findall(rf".{{1,{letters}}}(?:$|(?<=[-/ ]))|.{{{letters}}}", name)]
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -25,6 +25,7 @@ _DIVERGENCES = 6
 class Figure:
     chart: alt.TopLevelMixin
     caption: str = ""
+    is_wide: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -121,7 +122,7 @@ def _on_the_detail(contest: Contest) -> list[Section]:
     return [
         Section(
             title="The task in detail",
-            figures=[Figure(chart=chart) for chart in chain_charts.charts(analysis)],
+            figures=[Figure(chart=chart, is_wide=True) for chart in chain_charts.charts(analysis)],
             grids=task_grids(analysis, in_full=True),
         ),
         Section(
@@ -171,7 +172,11 @@ def _highlights(contest: Contest) -> list[tuple[str, str, str]]:
     found = [
         ("Score" if is_alone else "Top of the table", amount(contest.measure, best.value), scored[0].name)
     ]
-    contenders = [entry for entry in scored if entry.ranks[0] == 1]
+    # A run may be unbeaten only for want of questions, so its interval must also reach the leader's.
+    floor = best.value if best.low is None else best.low
+    contenders = [
+        e for e in scored if e.score and e.ranks[0] == 1 and (e.score.high or e.score.value) >= floor
+    ]
     is_shared = len(contenders) > 1
     if priced := [(cost, e.name) for e in contenders if (cost := e.cost_per_thousand) is not None]:
         cost, name = min(priced)
