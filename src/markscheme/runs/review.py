@@ -93,7 +93,7 @@ def sample_from(db: Database, loaded: Iterable[RunResults], size: int) -> Sample
 def load_item(db: Database, job: Job) -> Item:
     """The job must be of a stored answer. Its evaluator is ignored."""
     job = Job(job.run_id, job.position, job.repeat, PERSON.id)
-    stored = units.to_grade(db, job)
+    stored = units.Inputs(db).to_grade(job)
     version = stored.question_version
     rows = db.read(sa.select(evaluations.c.detail, evaluations.c.feedback).filter_by(**_key(job, version)))
     label = Label(mark=rows[0].detail["mark"], note=rows[0].feedback) if rows else None
