@@ -72,12 +72,21 @@ def plan(count):
     ]
     panel = free_evaluators([CHECKER], RunOptions()) + [
         RunEvaluator(
-            id=n, name=name, spec={"kind": "rubric"}, criteria=CRITERIA, model=ModelSettings(name=name)
+            id=n,
+            name=name,
+            spec={"kind": "rubric", "prompt": "{{ answer }}"},
+            criteria=CRITERIA,
+            model=ModelSettings(name=name),
         )
         for n, name in enumerate(JUDGES, 1)
     ]
     runs = [
-        PlannedRun(label=name, student=ModelSettings(name=name), task={"kind": "chat"}, evaluators=panel)
+        PlannedRun(
+            label=name,
+            student=ModelSettings(name=name),
+            task={"kind": "chat", "prompt": "{{ question }}"},
+            evaluators=panel,
+        )
         for name in STUDENTS
     ]
     return Plan(runs=runs, questions=questions)

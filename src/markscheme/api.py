@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.analysis.tables import TABLE_NAMES, Analysis
 from markscheme.database import Database
 from markscheme.database.batches import chosen_runs
@@ -58,7 +57,6 @@ def load_results(
         analysis = Analysis.of(
             database, chosen_runs(database, [runs] if isinstance(runs, str | int) else runs)
         )
-        analysis = allowing_for_early_stops(analysis)
         return {
             name: pd.DataFrame(analysis.rows(name), columns=analysis.columns(name)) for name in TABLE_NAMES
         }

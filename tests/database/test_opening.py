@@ -1,4 +1,5 @@
 import contextlib
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
@@ -11,6 +12,8 @@ from alembic.script import ScriptDirectory
 
 from markscheme import Database, MarkschemeError
 from markscheme.database import schema, tables
+from markscheme.database.location import Location
+from markscheme.resources import bundled
 from tests.support.workspace import job
 
 
@@ -22,11 +25,42 @@ def execute(path, *statements):
 @pytest.mark.both_databases
 def test_the_migrations_build_exactly_the_tables_that_the_code_describes(db_url):
     assert ScriptDirectory.from_config(schema.alembic_config()).get_heads() == [schema.REVISION]
-    with Database(db_url) as db:
-        assert (
-            db.look(lambda opened: compare_metadata(MigrationContext.configure(opened), tables.metadata))
-            == []
-        )
+    engine = Location.parse(db_url).engine(writing=True)
+    with engine.begin() as connection:
+        schema.migrate(connection)
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    engine.dispose()
+    Database(db_url, create=False).close()
+
+
+def test_a_new_file_is_the_same_as_a_migrated_one(tmp_path):
+    Database(tmp_path / "new.db").close()
+    engine = Location.parse(tmp_path / "migrated.db").engine(writing=True)
+    with engine.begin() as connection:
+        schema.migrate(connection)
+    engine.dispose()
+
+    def definitions(name):
+        listed = "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL AND name != 'alembic_version'"
+        return {
+            table: sorted(sql.replace(",", " ").split()) for table, sql in execute(tmp_path / name, listed)
+        }
+
+    assert definitions("new.db") == definitions("migrated.db")
+
+
+def test_an_older_database_is_migrated_on_opening_with_its_rows(tmp_path, monkeypatch):
+    with Database(tmp_path / "old.db") as db:
+        db.get_or_create_run("m", "20260102_030405")
+    shutil.copytree(bundled("migrations"), tmp_path / "migrations")
+    (tmp_path / "migrations/versions/later.py").write_text(
+        f"from alembic import op\nrevision, down_revision = 'later', {schema.REVISION!r}\n"
+        "def upgrade():\n    op.execute('ALTER TABLE runs ADD COLUMN note TEXT')\n"
+    )
+    monkeypatch.setattr(schema, "bundled", lambda name: tmp_path / name)
+    monkeypatch.setattr(schema, "REVISION", "later")
+    Database(tmp_path / "old.db").close()
+    assert execute(tmp_path / "old.db", "SELECT label, note FROM runs") == [("m", None)]
 
 
 def test_a_new_database_is_in_wal_mode_whatever_its_path_holds(tmp_path):

@@ -12,7 +12,6 @@ from markscheme.analysis.results import ACCURACY, OVERALL, Flags, RunResults
 from markscheme.analysis.statistics.betting import BettingSequence
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, mean_along, present
 from markscheme.analysis.summary import RunSummary
-from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import Run
 from markscheme.records import Criterion
 
@@ -81,16 +80,10 @@ def anytime_mean(values: Floats, scale: Criterion) -> Estimate | None:
     return Estimate(mean, min(found.low + middle, mean), max(found.high + middle, mean), found.count)
 
 
-def allowing_for_early_stops(analysis: Analysis) -> Analysis:
+def with_anytime_means(results: RunResults, summary: RunSummary) -> RunSummary:
     """The same figures, with a decided run's t and Wilson intervals replaced by betting ones."""
-    summaries = [
-        summary if results.run.horizon is None else _with_anytime_means(results, summary)
-        for results, summary in zip(analysis.results, analysis.summaries, strict=True)
-    ]
-    return dataclasses.replace(analysis, summaries=summaries)
-
-
-def _with_anytime_means(results: RunResults, summary: RunSummary) -> RunSummary:
+    if results.run.horizon is None:
+        return summary
     means = {
         name: anytime_mean(measure.by_question(results), measure.scale)
         for name, measure in shared_measures([results.run]).items()

@@ -9,6 +9,7 @@ from typing import Any
 from markscheme.analysis import breakdowns, judges, labels, suspects, transcripts
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
+from markscheme.analysis.sequential import with_anytime_means
 from markscheme.analysis.spending import load_spending
 from markscheme.analysis.summary import RunSummary, summarise
 from markscheme.database import Database
@@ -66,7 +67,8 @@ class Analysis:
     @classmethod
     def of(cls, db: Database, runs: Sequence[Run]) -> "Analysis":
         results = [load_results(db, run) for run in runs]
-        return cls(db, results, [summarise(result, load_spending(db, result.run)) for result in results])
+        summaries = [with_anytime_means(one, summarise(one, load_spending(db, one.run))) for one in results]
+        return cls(db, results, summaries)
 
     def only(self, run_ids: Sequence[int]) -> "Analysis":
         results = [results for results in self.results if results.run.id in run_ids]

@@ -47,7 +47,6 @@ def command(
       markscheme analyze --run 3 --by topic
       markscheme analyze --export
     """
-    from markscheme.analysis.sequential import allowing_for_early_stops
     from markscheme.analysis.tables import TABLE_NAMES, TEXT_TABLES, Analysis
     from markscheme.database import Database
     from markscheme.database.batches import chosen_runs
@@ -63,7 +62,7 @@ def command(
         runs = chosen_runs(database, listed(names))
         runs = with_namesakes(database, runs) if history else runs
         shown = runs if names or everything or history else runs[-_RUNS_ON_A_SCREEN:]
-        whole = allowing_for_early_stops(Analysis.of(database, runs if export or as_json else shown))
+        whole = Analysis.of(database, runs if export or as_json else shown)
         analysis = whole.only([run.id for run in shown])
         if history:
             show_history(whole, as_json=as_json)

@@ -108,7 +108,7 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
 
 def _tune_for_many_threads() -> None:
     """Settings for the whole process, which is why the Python API leaves them alone."""
-    gc.set_threshold(20_000)
+    gc.set_threshold(5_000)
     # Threads give way at every read and write anyway; at 5 ms, hundreds keep waking only to ask.
     sys.setswitchinterval(0.1)
     # The arrays are small, and NumPy's idle threads would spin.

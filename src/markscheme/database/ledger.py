@@ -1,5 +1,6 @@
 """Money: a row for every attempt, and the reservations that keep a batch under its cap."""
 
+import itertools
 import os
 import time
 from dataclasses import dataclass
@@ -62,9 +63,12 @@ class Charge:
         }
 
 
+_THIS_PROCESS, _attempts = os.urandom(4).hex(), itertools.count()
+
+
 def new_attempt_id() -> str:
     """Unique across machines, and rising, so that rows are appended rather than scattered."""
-    return f"{time.time_ns():016x}{os.urandom(4).hex()}"
+    return f"{time.time_ns():016x}{_THIS_PROCESS}{next(_attempts):x}"
 
 
 _THIS_ATTEMPT = (costs.c.run_id == sa.bindparam("run")) & (costs.c.attempt == sa.bindparam("id"))

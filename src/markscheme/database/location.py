@@ -119,5 +119,11 @@ def _configure_server(connection: Any, _record: object) -> None:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
     # FULL makes a paid reply survive a power cut; the writer's batches share the cost of each sync.
-    for pragma in (f"busy_timeout={_BUSY_MILLISECONDS}", "synchronous=FULL", "foreign_keys=ON"):
+    # The system caches the file anyway, so each connection's own cache can be small.
+    for pragma in (
+        f"busy_timeout={_BUSY_MILLISECONDS}",
+        "synchronous=FULL",
+        "foreign_keys=ON",
+        "cache_size=-512",
+    ):
         connection.execute(f"PRAGMA {pragma}")

@@ -44,6 +44,14 @@ def bring_up_to_date(location: Location, engine: sa.Engine, *, create: bool) -> 
                 _upgrade(connection)
 
 
+def migrate(connection: sa.Connection) -> None:
+    from alembic import command
+
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")
+
+
 def alembic_config() -> "Config":
     from alembic.config import Config
 
@@ -108,11 +116,15 @@ def _require_unicode(location: Location, connection: sa.Connection) -> None:
 
 
 def _upgrade(connection: sa.Connection) -> None:
-    from alembic import command
-
-    config = alembic_config()
-    config.attributes["connection"] = connection
-    command.upgrade(config, "head")
+    if sa.inspect(connection).has_table("alembic_version"):
+        migrate(connection)
+        return
+    # A test shows these to be the tables that the migrations build, and Alembic is slow to import.
+    metadata.create_all(connection, checkfirst=False)
+    version = sa.Column("version_num", sa.String(32), primary_key=True)
+    stamp = sa.Table("alembic_version", sa.MetaData(), version)
+    stamp.create(connection)
+    connection.execute(stamp.insert().values(version_num=REVISION))
 
 
 def _nothing_at(location: Location) -> InputError:

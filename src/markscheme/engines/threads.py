@@ -14,6 +14,8 @@ from markscheme.llm.pace import Sleep
 from markscheme.records import Job
 from markscheme.work import Halt, Outcome, Workplace, do_job
 
+_MOST_WAITING = 32
+
 
 class ThreadEngine(Engine):
     def __init__(
@@ -25,7 +27,7 @@ class ThreadEngine(Engine):
         self._workplace = make_workplace(self._sleep)
         self._workplace.prepare()
         # Free evaluators bound their own use of the cores; their threads mostly wait for a commit.
-        free = max(parallel_answers, os.cpu_count() or 1)
+        free = max(min(parallel_answers, _MOST_WAITING), os.cpu_count() or 1)
         sizes = {"student": parallel_answers, "judge": parallel_evaluations, "free": free}
         self._pools = {name: Pool(size, functools.partial(self._do, name)) for name, size in sizes.items()}
 

@@ -85,4 +85,9 @@ def with_retries(
         before_sleep=explain,
         reraise=True,
     )
-    return retrying(paced)
+    try:
+        return retrying(paced)
+    finally:
+        # Tenacity's state refers to itself, and would keep every prompt until the next collection.
+        retrying.iter_state.reset()
+        failures.clear()

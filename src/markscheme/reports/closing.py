@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, list_runs
 from markscheme.database.core import DEFAULT_DATABASE
@@ -45,7 +44,7 @@ def _is_the_default(db: Database) -> bool:
 
 
 def show_results(invocation: Invocation, finished: Finished) -> None:
-    analysis = allowing_for_early_stops(finished.analysis)
+    analysis = finished.analysis
     grids = [
         *overview.headline(analysis),
         *overview.sections(analysis, ["criterion"]),

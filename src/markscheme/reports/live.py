@@ -15,7 +15,7 @@ from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.summary import RunSummary, summarise_run
 from markscheme.analysis.transcripts import answer_records, grade_records
 from markscheme.database import Database
-from markscheme.database.batches import Run
+from markscheme.database.batches import BENCHMARK, Run, reloaded
 from markscheme.errors import StorageError
 from markscheme.records import NANO, Job, Status
 from markscheme.reports.console import plain
@@ -66,7 +66,7 @@ class LiveProgress:
         while not self._closing.wait(pause):
             began = time.thread_time()
             with contextlib.suppress(StorageError, OSError):  # The feeder is the one to report these.
-                self._show([summarise_run(self._db, run) for run in self._runs])
+                self._show([summarise_run(self._db, run) for run in reloaded(self._db, self._runs)])
             least = _SECONDS_BETWEEN_FRAMES if self._live else _SECONDS_BETWEEN_LINES
             # The first reading also pays for imports.
             pause = max(least, _IDLE_TIMES_BUSY * (time.thread_time() - began) if pause else 0)
@@ -84,15 +84,18 @@ class LiveProgress:
         }
         bars = {name: counts for name, counts in bars.items() if counts[1]}
         status = self._status(summaries)
+        # An audit's answers are planted, so their mean says nothing.
+        scored = [summary for summary in summaries if summary.run.batch.kind == BENCHMARK]
         if self._live:
-            scores = for_terminal(_scores(summaries))
-            self._live.update(
-                Group("", _bars(bars), plain(status), "", scores, "", self._sample()), refresh=True
+            parts = Group(
+                "", _bars(bars), plain(status), "", for_terminal(_scores(scored)), "", self._sample()
             )
+            self._live.update(parts, refresh=True)
         else:
             progress = ", ".join(f"{name.lower()} {done:,}/{total:,}" for name, (done, total) in bars.items())
-            means = ", ".join(score(s.overall) if s.overall else percent(s.accuracy) for s in summaries)
-            self._console.print(plain(f"{progress.capitalize()} · so far {means} · {status}"), soft_wrap=True)
+            means = ", ".join(score(s.overall) if s.overall else percent(s.accuracy) for s in scored)
+            line = " · ".join(filter(None, (progress.capitalize(), means and f"so far {means}", status)))
+            self._console.print(plain(line), soft_wrap=True)
 
     def _sample(self) -> Table:
         """The latest grade, with its question and the end of its answer."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import altair as alt
 
 from markscheme.analysis.contest import Contest
-from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.wording import amount, joined, verdict
 from markscheme.reports import chain_charts, charts, comparing, overview, scores
@@ -116,7 +115,7 @@ def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
 
 
 def _on_the_detail(contest: Contest) -> list[Section]:
-    analysis = allowing_for_early_stops(contest.analysis)
+    analysis = contest.analysis
     summaries = analysis.summaries
     every_score = dataclasses.replace(scores.scores_grid(summaries), title="Each run on its own")
     return [

@@ -7,7 +7,6 @@ import streamlit as st
 
 from markscheme.analysis.contest import Contest, compare_runs
 from markscheme.analysis.measures import shared_measures
-from markscheme.analysis.sequential import allowing_for_early_stops
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.wording import verdict
 from markscheme.reports import chain_charts, charts, comparing, overview, scores
@@ -119,7 +118,7 @@ def _figures(contest: Contest) -> None:
 
 
 def _reported(contest: Contest) -> Analysis:
-    return allowing_for_early_stops(contest.analysis)
+    return contest.analysis
 
 
 _VIEWS: dict[str, Callable[[Contest], None]] = {
