@@ -132,7 +132,7 @@ def failures_by_cause(db: Database, run: Run) -> list[Record]:
     groups: dict[tuple[Any, ...], Record] = {}
     for select, table in ((of_answers, answers), (of_grades, evaluations)):
         for evaluator_id, status, cause, question_id, message in db.read(
-            select.where(table.c.run_id == run.id, table.c.status.in_(failed))
+            select.where(table.c.run_id == run.id, table.c.status.in_(failed)).order_by(*table.primary_key)
         ):
             if evaluator_id is None or evaluator_id in names:
                 first = {
