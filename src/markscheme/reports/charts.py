@@ -1,6 +1,5 @@
 """A contest's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from markscheme.analysis.contest import Contest, Entry, clipped
 from markscheme.analysis.contrasts import group_scores
 from markscheme.analysis.wording import amount
 from markscheme.reports.comparing import score_text, title_of
+from markscheme.reports.grid import in_lines
 
 Chart = alt.Chart | alt.LayerChart
 
@@ -63,7 +63,7 @@ def heat_map(contest: Contest, key: str = "topic") -> Chart | None:
     names = _distinct([clipped(group, 30) for group in places])
     width = min(200, max(84, 700 // len(entries)))
     letters = int(width / 6.6)
-    columns = {entry: _wrapped(_caption(contest, entry, 4 * letters), letters) for entry in entries}
+    columns = {entry: in_lines(_caption(contest, entry, 4 * letters), letters) for entry in entries}
     scores = [cell.score for cell in cells if cell.score is not None]
     # The shades cover the scores that occur, but a quarter of the scale at least.
     spread = max(max(scores) - min(scores), measure.span / 4)
@@ -193,11 +193,6 @@ def _chart(rows: Sequence[dict[str, Any]]) -> alt.Chart:
 def _caption(contest: Contest, entry: Entry, width: int) -> str:
     place = f"{contest.entries.index(entry) + 1}. " if contest.pairs else ""
     return place + clipped(entry.name, width)
-
-
-def _wrapped(name: str, letters: int) -> list[str]:
-    """Broken after a slash, a hyphen or a space wherever there is one."""
-    return [line.strip() for line in re.findall(rf".{{1,{letters}}}(?:$|(?<=[-/ ]))|.{{{letters}}}", name)]
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

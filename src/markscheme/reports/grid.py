@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich import box
-from rich.console import Group
+from rich.console import Console, ConsoleOptions, Group, RenderResult
+from rich.measure import Measurement
 from rich.table import Table
+from rich.text import Text
 
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.reports.console import console, plain
@@ -62,6 +64,28 @@ def duration(seconds: float | None) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def in_lines(name: str, width: int) -> list[str]:
+    """Broken after a slash where it can be, else after a space or other punctuation, else anywhere."""
+    some = f".{{1,{width}}}"
+    lines = re.findall(rf"{some}$|{some}(?<=/)|{some}(?:(?<=[-_:@])| )|{some}", name, re.MULTILINE)
+    return [line.strip() for line in lines]
+
+
+class _TextCell:
+    """Rich breaks lines only at spaces, and would cut a model's name in the middle of a word."""
+
+    def __init__(self, text: str) -> None:
+        self._text = plain(text)
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement.get(console, options, self._text)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        text, width = self._text.plain, max(options.max_width, 1)
+        has_long_word = any(len(word) > width for word in text.split())
+        yield Text("\n".join(in_lines(text, width))) if has_long_word else self._text
+
+
 def for_terminal(grid: Grid) -> Group:
     table = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style=""
@@ -72,7 +96,12 @@ def for_terminal(grid: Grid) -> Group:
             plain(header), justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
         )
     for row in grid.rows:
-        table.add_row(*map(plain, row))
+        table.add_row(
+            *(
+                _TextCell(cell) if place in grid.text_columns else plain(cell)
+                for place, cell in enumerate(row)
+            )
+        )
     title = [plain(grid.title, "bold")] if grid.title else []
     return Group(*title, *([table] if grid.rows else []), *(plain(note, "dim") for note in grid.notes))
 
@@ -82,7 +111,10 @@ def show_grids(grids: Sequence[Grid]) -> None:
     for place, grid in enumerate(grids):
         if place:
             out.print()
-        out.print(for_terminal(grid))
+        for segments in out.render_lines(for_terminal(grid), pad=False):
+            line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            line.rstrip()
+            out.print(line, soft_wrap=True)
 
 
 def markdown_text(text: str) -> str:
