@@ -7,6 +7,8 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from markscheme.suites import limits
@@ -157,6 +159,14 @@ def test_a_raised_digit_in_a_workbook_stays_a_power(folder):
             part = plain.read(name).decode().replace('t="n"', 't="s"')
             parts.writestr(name, part.replace("<Override", listing, 1))
     assert folder.pairs("q.xlsx", data.getvalue()) == [("A hundred?", "10^{2}")]
+
+
+def test_raised_and_lowered_text_is_kept_in_inline_strings_too(folder):
+    raised, lowered = (TextBlock(InlineFont(vertAlign=where), "2") for where in ("superscript", "subscript"))
+    row = [CellRichText("Moles of H", lowered, "O?_x000D_\nExactly."), CellRichText("10", raised)]
+    content = workbook({"S": [["question", "answer"], row]})
+    assert b't="inlineStr"' in zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
+    assert folder.pairs("q.xlsx", content) == [("Moles of H_{2}O?\nExactly.", "10^{2}")]
 
 
 def test_an_answer_that_excel_made_a_date_is_refused_but_a_date_is_good_metadata(folder):

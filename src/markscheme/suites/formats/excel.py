@@ -5,12 +5,14 @@ import io
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import openpyxl
 from openpyxl.cell.rich_text import CellRichText
+from openpyxl.worksheet._reader import WorkSheetParser
 
 from markscheme.suites.findings import Source, Unreadable
 from markscheme.suites.formats import Contents, Misread, Row
@@ -70,12 +72,11 @@ def _sheets(data: bytes, source: Source) -> dict[str, Grid]:
 
 
 def _grid(sheet: Any) -> Grid:
-    sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table short.
     grid: list[tuple[int, list[str | None]]] = []
     cell_count = 0
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        cell_count += len(cells) + 1
-        if cell_count > MOST_CELLS:
+    for number, cells in _numbered_rows(sheet):
+        cell_count += len(cells)
+        if cell_count + number > MOST_CELLS:
             raise Unreadable(
                 f"has a sheet of more than {MOST_CELLS:,} cells. Copy the table to a new workbook."
             )
@@ -86,12 +87,30 @@ def _grid(sheet: Any) -> Grid:
     return grid
 
 
+def _numbered_rows(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
+    """In place of `iter_rows`, which in read-only mode drops the formatting of inline strings."""
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table short.
+    book = sheet.parent
+    with sheet._get_source() as xml:
+        parser = WorkSheetParser(
+            xml,
+            sheet._shared_strings,
+            data_only=True,
+            epoch=book.epoch,
+            date_formats=book._date_formats,
+            timedelta_formats=book._timedelta_formats,
+            rich_text=True,
+        )
+        for number, cells in parser.parse():
+            yield number, sheet._get_row(cells)
+
+
 def _shown(cell: Any) -> str | None:
     value = cell.value
+    if isinstance(value, CellRichText):
+        value = "".join(map(_with_script, value))
     if value is None or isinstance(value, str):
         return value and openpyxl.utils.escape.unescape(value).replace("\r\n", "\n")
-    if isinstance(value, CellRichText):
-        return "".join(map(_with_script, value))
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
