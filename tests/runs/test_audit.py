@@ -104,6 +104,7 @@ def test_a_dry_audit_spends_and_stores_nothing(workspace, provider):
     workspace.questions(30)
     said = workspace.run(*audit("--dry-run", count=20))
     assert "100 planted answers" in said and "100 grades" in said and "Cost ceiling" in said
+    assert "--pilot" not in said
     assert not provider.requests and not list(workspace.folder.glob("benchmarking*"))
 
 

@@ -53,10 +53,15 @@ def show_dry_run(invocation: Invocation) -> None:
         show(f"\n──── One {role} prompt ────", "bold")
         show(_as_text(request))
     show("")
-    show_grids([ceiling_grid(totals, counts)])
+    show_grids([ceiling_grid(totals, counts, can_pilot=invocation.runs[0].batch.kind == BENCHMARK)])
 
 
-def ceiling_grid(totals: Mapping[tuple[str, str], int | None], counts: Mapping[tuple[str, str], int]) -> Grid:
+def ceiling_grid(
+    totals: Mapping[tuple[str, str], int | None],
+    counts: Mapping[tuple[str, str], int],
+    *,
+    can_pilot: bool = True,
+) -> Grid:
     """From what `Ceiling.of_all_owed` gives."""
     rows = [
         [model, role, f"{counts[model, role]:,}", dollars(None if nano is None else nano / NANO)]
@@ -64,8 +69,8 @@ def ceiling_grid(totals: Mapping[tuple[str, str], int | None], counts: Mapping[t
     ]
     ceiling = None if None in totals.values() else sum(filter(None, totals.values())) / NANO
     note = (
-        "The ceiling has every reply run to its token limit, retries aside. Most runs cost far less: "
-        "--pilot 20 measures it. Nothing was spent."
+        "The ceiling has every reply run to its token limit, retries aside. Most runs cost far less"
+        f"{': --pilot 20 measures it' if can_pilot else ''}. Nothing was spent."
     )
     title, headers = f"Cost ceiling: {dollars(ceiling)}", ["Model", "Role", "Calls", "At most"]
     return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=[note])
