@@ -55,6 +55,9 @@ def test_each_weak_judge_fails_on_its_own_probe_and_the_sound_one_is_recommended
     assert sum(judge["cost_usd"] for judge in judges.values()) == pytest.approx(provider.spent)
     assert len(provider.requests) == 5 * 50
 
+    _, _, listed = workspace.run("runs").out.splitlines()
+    assert "audit: 5 judges" in listed
+
     again = workspace.run("audit", "--resume")
     assert "weak/reference: it failed 10 of 10 references." in again
     assert "Padding gains a wrong answer 3.3 points" in again

@@ -44,7 +44,7 @@ def plan_audit(options: RunOptions, directory: Directory) -> Plan:
     notice = f"Planting {len(Probe)} answers on each of {counted(drawn, 'random question')}."
     if skipped:
         notice += f" {counted(skipped, 'other')} had no result that could be made surely wrong."
-    label = printable(" + ".join(judge.name for judge in judges))
+    label = printable(judges[0].name) if len(judges) == 1 else counted(len(judges), "judge")
     run = PlannedRun(label=label, student=ModelSettings(name=""), task={"kind": "planted"}, evaluators=judges)
     return Plan(kind=AUDIT, runs=[run], questions=planted, notices=[*suite.notices, notice])
 
