@@ -58,8 +58,8 @@ def distinctions(summaries: Sequence[RunSummary]) -> dict[int, list[str]]:
         accuracy = summary.accuracy
         if accuracy and accuracy.value == 1 and not (summary.failed_answers or summary.cannot_say):
             earned[summary.run.id].append("Perfect")
-    figures = {
-        ("Least accurate", "Most accurate"): [s.accuracy and s.accuracy.value for s in summaries],
+    figures: dict[tuple[str, str | None], list[float | None]] = {
+        ("Least accurate", "Most accurate"): [s.accuracy.value if s.accuracy else None for s in summaries],
         ("Fastest", "Slowest"): [s.latency_median for s in summaries],
         ("Cheapest", None): [s.student_cost_usd for s in summaries],
     }

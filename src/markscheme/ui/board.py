@@ -64,7 +64,7 @@ def _figures(summary: RunSummary) -> list[tuple[str, str]]:
 
 
 def _mount(key: str, analysis: Analysis, data: Mapping[str, Any]) -> int | None:
-    clicked = _board(data=data, key=key, on_opened_change=lambda: None).get("opened")
+    clicked = _board(data=data, key=key, on_opened_change=lambda: None).get("opened") or {}
     for results in analysis.results if clicked else ():
         if results.run.id == clicked["run"] and clicked["position"] in range(results.run.question_count):
             return int(results.versions[clicked["position"]])

@@ -55,6 +55,7 @@ def start(words: Sequence[str], *, resuming: int | None = None) -> Started:
     if earlier and earlier.launch is started.launch:
         return earlier
     st.session_state["started"] = started
+    st.session_state.pop("picked_runs", None)
     return started
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 # The charts are SVG, so this follows the page's text, even when the theme changes with no redraw.
 _INK = "currentColor"
+_GREY = "#808898"
 _RULE = "rgba(128, 136, 152, 0.22)"
 
 
@@ -19,7 +20,13 @@ def draw(chart: alt.TopLevelMixin | None, *, stretch: bool = True) -> None:
     overrides = {
         "axis": inked | {"titleFontSize": 12, "gridColor": _RULE, "domain": False, "ticks": False},
         "axisBand": {"labelColor": _INK},
-        "legend": inked | {"orient": "bottom", "direction": "vertical", "symbolStrokeColor": _INK},
+        "legend": inked
+        | {
+            "orient": "bottom",
+            "direction": "vertical",
+            "symbolBaseFillColor": _GREY,
+            "symbolBaseStrokeColor": _GREY,
+        },
         "title": {"color": _INK, "anchor": "start"},
         "view": {"stroke": None},
     }
@@ -30,6 +37,8 @@ def draw(chart: alt.TopLevelMixin | None, *, stretch: bool = True) -> None:
         colour = layer["encoding"].get("color", {})
         if list(colour) == ["value"]:
             colour["value"] = _INK
+        if layer["mark"]["type"] == "rule":
+            layer["mark"]["opacity"] = 0.6
         if layer["mark"].get("stroke") == "white":
             layer["mark"]["stroke"] = _RULE
     if stretch:

@@ -7,14 +7,14 @@ directives and substitutions are shown as they were typed.
 import re
 from collections.abc import Iterator
 
-from markscheme.text import printable
+from markscheme.text import printable, shorten
 
 _INVISIBLE = "\u200b"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit rewrites these after parsing, so a backslash does not stop it: addresses, emoji and arrows.
 _REWRITTEN = re.compile(r"(?<=:)(?=//|[\w+/-]{1,60}:)|(?<=\bwww)(?=\.)|(?<=\w@)|(?<=[<>~-])(?=[->=])", re.I)
 _ACTIVE = re.compile(r"[\\\[\]<>&$`~_:]|(?<=[\w)])\*(?=[\w(])")
-_RULE = re.compile(r"[ |:-]*---[ |:-]*|\|[ |:-]+\|")
+_RULE = re.compile(r"[ |:-]+")
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[ \t]*([\w+#-]*)[^`]*")
 _LIST_ITEM = re.compile(r" *(?:[-*+]|\d{1,9}[.)]) ")
 _LONGEST_FORMULA = 4000
@@ -38,8 +38,21 @@ _DISPLAYED = ("dollars", "brackets", "environment")
 
 def literal(text: str) -> str:
     """With no formatting at all, and its lines kept."""
-    lines = (_unindented(line) for line in printable(text).split("\n"))
-    return "  \n".join(_PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub(_INVISIBLE, line)) for line in lines)
+    return "  \n".join(_escaped(_unindented(line)) for line in printable(text).split("\n"))
+
+
+def excerpt(text: str, width: int) -> str:
+    """About `width` characters for a table's cell, with the mathematics kept and never cut in two."""
+    line = " ".join(printable(text[: 20 * width]).split())
+    parts, done, end = [], 0, width
+    for span in _SPANS.finditer(line):
+        if span.start() >= end or len(span[0]) > 3 * width:
+            break
+        parts += [_escaped(line[done : span.start()]), _span(span, may_display=False)]
+        # A formula is far shorter on the page than in its source.
+        done, end = span.end(), max(end + len(span[0]) // 2, span.end())
+    rest = line[done:] if len(line) <= end else line[done : end + 1].rpartition(" ")[0] + " …"
+    return "".join([*parts, _escaped(rest if done or len(rest) > 2 else shorten(line, width))])
 
 
 def blocks(text: str) -> Iterator[tuple[str | None, str]]:
@@ -69,15 +82,21 @@ def _formatted(text: str) -> str:
     return "".join([*parts, _prose(text[done:])])
 
 
+def _escaped(line: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub(_INVISIBLE, line))
+
+
 def _prose(text: str) -> str:
     lines = (
-        line if _RULE.fullmatch(line) else _ACTIVE.sub(r"\\\g<0>", _REWRITTEN.sub(_INVISIBLE, line))
+        line
+        if len(line) > 2 and _RULE.fullmatch(line)
+        else _ACTIVE.sub(r"\\\g<0>", _REWRITTEN.sub(_INVISIBLE, line))
         for line in text.split("\n")
     )
     return "  \n".join(lines)
 
 
-def _span(span: re.Match[str]) -> str:
+def _span(span: re.Match[str], *, may_display: bool = True) -> str:
     kind = span.lastgroup or ""
     if kind == "escaped":
         return "\\" + span[kind]
@@ -87,7 +106,11 @@ def _span(span: re.Match[str]) -> str:
     formula = _inert(" ".join(span[kind].split()))
     if not formula:
         return _prose(span[0])
-    return f"\n\n$$\n{{}}{formula}\n$$\n\n" if kind in _DISPLAYED else f"{_INVISIBLE}${formula}${_INVISIBLE}"
+    return (
+        f"\n\n$$\n{{}}{formula}\n$$\n\n"
+        if kind in _DISPLAYED and may_display
+        else f"{_INVISIBLE}${formula}${_INVISIBLE}"
+    )
 
 
 def _inert(formula: str) -> str:

@@ -18,8 +18,7 @@ _MOST_SUGGESTED = 3
 
 def directory() -> Directory:
     """Made again when `.env` or markscheme.toml changes, so a new key needs no restart."""
-    settings = Settings.load()
-    return _directory(digest([settings.variables, settings.file]), settings)
+    return _directory(_settings_version())
 
 
 def has_default_key() -> bool:
@@ -37,6 +36,7 @@ def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: st
         key=key,
         accept_new_options=True,
         select_all=False,
+        wrap=True,
         placeholder=placeholder or "Search, or type any model's name",
         persist_state="session",
         help="Prices are dollars a million tokens, in and out. A name that is not listed can be typed.",
@@ -45,14 +45,16 @@ def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: st
 
 
 def suggested(preferred: Sequence[str]) -> list[str]:
-    """Those on offer; else the latest students that can be called; else the local model or the cheapest."""
+    """Whichever can be called first: these, the latest students, the cheapest, the local model."""
     known, offers = directory(), _offers()
 
     def is_usable(name: str) -> bool:
         return known.has_key(known.locate(name)[0])
 
     latest = dict.fromkeys(run.student.name for run in reversed(store.benchmark_runs()))
-    priced = {name: offer.price.output for name, offer in offers.items() if offer.price}
+    priced = {
+        name: offer.price.output for name, offer in offers.items() if offer.price and offer.price.output
+    }
     choices = (
         [name for name in preferred if known.canonical(name) in offers],
         latest,
@@ -82,17 +84,22 @@ def _described(name: str, offer: Offer | None) -> str:
 
 
 def _offers() -> dict[str, Offer]:
-    return _listed(id(directory()), directory())
+    return _listed(_settings_version())
+
+
+def _settings_version() -> str:
+    settings = Settings.load()
+    return digest([settings.variables, settings.file])
 
 
 @st.cache_resource(show_spinner=False, max_entries=1, ttl="10m")
-def _directory(version: str, _settings: Settings) -> Directory:
-    return Directory(_settings)
+def _directory(version: str) -> Directory:
+    return Directory(Settings.load())
 
 
 @st.cache_resource(show_spinner="Fetching the list of models…", max_entries=1, ttl="10m")
-def _listed(version: int, _directory: Directory) -> dict[str, Offer]:
+def _listed(version: str) -> dict[str, Offer]:
     try:
-        return {offer.name: offer for offer in list_offers(_directory)}
+        return {offer.name: offer for offer in list_offers(directory())}
     except InputError:  # Names can still be typed, and using one gives the reason.
         return {}

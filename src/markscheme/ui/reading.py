@@ -25,6 +25,7 @@ MARKS = {
     Outcome.GRADING: ("… Not graded yet", ""),
     Outcome.OWED: ("Not answered yet", ""),
 }
+_VERDICTS = {("correct", 1): "right", ("correct", 0): "wrong"}
 
 
 def show_question(question: Question, *, plain: bool = False) -> None:
@@ -106,7 +107,10 @@ def _calls_grid(question: Question, answer: str, detail: Json | None) -> Grid:
 def _show_grade(grade: Json, *, is_judge: bool, plain: bool) -> None:
     name = grade["evaluator"] if is_judge else grade["evaluator"].replace("_", " ").capitalize()
     unscored = "cannot say" if grade["status"] == Status.ABSTAINED else f"failed: {grade['cause']}"
-    scores = [f"{criterion.replace('_', ' ')} {value:g}" for criterion, value in grade["scores"].items()]
+    scores = [
+        _VERDICTS.get((criterion, value)) or f"{criterion.replace('_', ' ')} {value:.3g}"
+        for criterion, value in grade["scores"].items()
+    ]
     found = grade["final_answer"] and f"found {shorten(grade['final_answer'], 200)}"
     widgets.grade_title(name, " · ".join(filter(None, [*(scores or [unscored]), found])))
     if is_judge and grade["status"] == Status.OK:

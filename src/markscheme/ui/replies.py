@@ -1,5 +1,7 @@
 """What Thoughts and Autocomplete share: asking several models at once, and a reply's title and figures."""
 
+import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,17 +16,43 @@ from markscheme.text import counted, dollars
 from markscheme.ui import commands, models, widgets
 
 _FRAME_SECONDS = 0.3
+_DOUBLE_CLICK_SECONDS = 2
 _TONES = {State.DONE: "good", State.FAILED: "warn", State.UNFINISHED: "warn"}
 
 
-def start(prompt: str, names: Sequence[str], *, max_tokens: int | None = None, **how: Any) -> Asking:
-    if not names:
-        raise InputError("No model is chosen. Choose at least one.")
-    options = commands.options_of(
-        commands.arguments({"student_model": list(names), "max_tokens": max_tokens})
-    )
-    with st.spinner("Asking…"):
-        return ask.start(prompt, options, directory=models.directory(), **how)
+class Desk:
+    """One visitor's exchanges on one page.
+
+    Streamlit abandons a redraw at any of its own calls, and may already be running the next one. So a
+    request is sent and noted here in one step, and a second click finds it instead of buying it again.
+    """
+
+    def __init__(self) -> None:
+        self.askings: list[Asking] = []
+        """Those still under way, and always the newest, which is last."""
+        self._lock = threading.Lock()
+        self._last: tuple[object, float] = None, 0.0
+
+    def ask(self, prompt: str, names: Sequence[str], *, max_tokens: int | None = None, **how: Any) -> None:
+        if not names:
+            raise InputError("No model is chosen. Choose at least one.")
+        flags = {"student_model": list(names), "max_tokens": max_tokens}
+        options, directory = commands.options_of(commands.arguments(flags)), models.directory()
+        with st.spinner("Asking…"), self._lock:
+            request, (earlier, sent_at) = (prompt, flags, how), self._last
+            is_recent = time.monotonic() - sent_at < _DOUBLE_CLICK_SECONDS
+            if request == earlier and (is_recent or not self.askings[-1].wait(0)):
+                return
+            asking = ask.start(prompt, options, directory=directory, **how)
+            for older in self.askings:
+                older.stop()
+            self.askings = [*(older for older in self.askings if not older.wait(0)), asking]
+            self._last = request, time.monotonic()
+
+
+def desk(page: str) -> Desk:
+    found: Desk = st.session_state.setdefault(f"desk-{page}", Desk())
+    return found
 
 
 def redrawn_until_done(askings: Sequence[Asking], draw: Callable[[], None]) -> None:

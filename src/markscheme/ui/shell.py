@@ -11,7 +11,7 @@ from markscheme.ui.markup import literal
 def show_app() -> None:
     st.set_page_config(page_icon=asset("logo.svg"), layout="wide")
     st.html(ASSETS / "app.css")
-    st.logo(asset("logo.svg"), size="medium")
+    st.logo(asset("wordmark.svg"), size="medium")
     page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
     st.set_page_config(page_title=f"{page.title} · markscheme")
     try:

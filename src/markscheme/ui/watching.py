@@ -36,7 +36,8 @@ def is_starting(started: Started | None) -> bool:
     if not started:
         return False
     if error := started.launch.error:
-        widgets.problem(f"The run did not go ahead. {error}")
+        widgets.problem(f"The run could not go on. {error}")
+        st.button("Dismiss", on_click=st.session_state.pop, args=("started", None))
     if (
         any(run.batch.id > started.after_batch for run in store.benchmark_runs())
         or not started.launch.is_alive
@@ -65,7 +66,7 @@ def kept_current() -> Iterator[None]:
 
 def _situation() -> object:
     db, runs = store.database(), store.benchmark_runs()
-    watched = {run.batch.id for run in runs[-1:]} | {st.session_state.get("followed")} - {None}
+    watched = {run.batch.id for run in runs[-1:]} | {st.session_state.get("followed", 0)} - {0}
     live = [batch_id for batch_id in sorted(watched) if db and is_running(db, batch_id)]
     return [(run.id, run.batch.epoch) for run in runs], live, _is_launching()
 

@@ -1,7 +1,8 @@
 """Pieces that every page uses. Whatever they are given is shown as text."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 
 import streamlit as st
@@ -9,12 +10,13 @@ import streamlit as st
 from markscheme.database.batches import Run
 from markscheme.errors import MarkschemeError
 from markscheme.reports.grid import Grid
-from markscheme.text import printable
+from markscheme.text import printable, shorten
 from markscheme.ui import markup, navigation
 
 _LONGEST_TEXT = 50_000
 _MOST_BLOCKS = 60
 _MOST_ROWS = 300
+_COMMAND, _AS_CODE = re.compile(r"`(markscheme [^`]*)`"), r"<code>\1</code>"
 
 
 def heading(title: str, purpose: str) -> None:
@@ -113,9 +115,25 @@ def table(grid: Grid) -> None:
     parts = [
         grid.title and f"<h3>{_safe(grid.title)}</h3>",
         body and f"<div><table><thead>{row(grid.headers, 'th')}</thead><tbody>{body}</tbody></table></div>",
-        *(f'<p class="ms-note">{_safe(words)}</p>' for words in (*rest, *grid.notes)),
+        *(f'<p class="ms-note">{_COMMAND.sub(_AS_CODE, _safe(words))}</p>' for words in (*rest, *grid.notes)),
     ]
     st.html(f'<section class="ms-grid">{"".join(parts)}</section>')
+
+
+def maths_table(grid: Grid, widths: Mapping[int, int], key: str) -> None:
+    """The columns in `widths` are cut to about that many characters, and have their mathematics set."""
+
+    def cell(place: int, text: str) -> str:
+        return markup.excerpt(text, widths[place]) if place in widths else markup.literal(shorten(text, 60))
+
+    rule = [":--" if place in grid.text_columns else "--:" for place in range(len(grid.headers))]
+    rows = [grid.headers, rule, *([cell(*each) for each in enumerate(row)] for row in grid.rows)]
+    with st.container(key=f"maths-table-{key}", gap="xsmall"):
+        if grid.title:
+            card_title(grid.title)
+        st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows), width="stretch")
+        for words in grid.notes:
+            note(words)
 
 
 def tables(grids: Iterable[Grid]) -> None:
@@ -145,6 +163,7 @@ def choose_runs(runs: Sequence[Run]) -> list[Run]:
         key="runs_box",
         on_change=lambda: pick_runs(st.session_state["runs_box"]),
         placeholder="Choose runs",
+        wrap=True,
         label_visibility="collapsed",
     )
     if not picked:

@@ -39,14 +39,13 @@ def show() -> None:
     typed = st.text_input(
         "Your text", live=_PAUSE, placeholder="The quickest way to sort a list is", autocomplete="off"
     )
-    askings: list[Asking] = st.session_state.setdefault("completing", [])
+    desk = replies.desk(_PURPOSE)
     if typed != st.session_state.get("completed", ""):
+        with widgets.errors_shown():
+            _complete(desk, typed or "", prompt or "", names, predicts=predicts)
         st.session_state["completed"] = typed
-        if typed and typed.strip():
-            with widgets.errors_shown():
-                _complete(typed, prompt or "", names, askings, predicts=predicts)
     # Only the newest is ever drawn, so a late reply to older text is stored and totalled, but never shown.
-    askings[:] = [asking for asking in askings if asking is askings[-1] or not asking.wait(0)]
+    askings = desk.askings
     replies.redrawn_until_done(askings, lambda: _show_newest(askings[-1] if askings and typed else None))
     db = store.database()
     if exchanges := history(db, _PURPOSE, limit=_TOTALLED) if db else []:
@@ -58,27 +57,28 @@ def show() -> None:
         widgets.empty_state("Nothing typed yet", advice)
 
 
-def _complete(typed: str, prompt: str, names: list[str], askings: list[Asking], *, predicts: bool) -> None:
+def _complete(desk: replies.Desk, typed: str, prompt: str, names: list[str], *, predicts: bool) -> None:
     if _PLACE not in prompt:
         raise InputError(f"The prompt has no {_PLACE}. Put that where the typed text belongs.")
-    for older in askings:
-        older.stop()
-    asking = replies.start(
-        prompt.replace(_PLACE, typed),
-        names,
-        max_tokens=_MOST_TOKENS,
-        prediction=typed if predicts else None,
-        wants_reasoning=False,
-        purpose=_PURPOSE,
-    )
-    askings.append(asking)
+    if typed.strip():
+        desk.ask(
+            prompt.replace(_PLACE, typed),
+            names,
+            max_tokens=_MOST_TOKENS,
+            prediction=typed if predicts else None,
+            wants_reasoning=False,
+            purpose=_PURPOSE,
+        )
 
 
 def _show_newest(asking: Asking | None) -> None:
     if not (asking and (db := store.database())):
         return
     exchange = find_exchange(db, asking.poll().id) if asking.wait(0) else asking.poll()
-    for card, column in zip(widgets.abreast(len(exchange.columns)), exchange.columns, strict=True):
+    in_pairs = any(column.predicted for column in exchange.columns)
+    for card, column in zip(
+        widgets.abreast(len(exchange.columns), 2 if in_pairs else 3), exchange.columns, strict=True
+    ):
         with card:
             replies.title(column)
             if column.text:
@@ -127,6 +127,7 @@ def _totals_grid(exchanges: Sequence[Exchange]) -> Grid:
         "Of cheapest",
     ]
     note = (
-        f"Over the last {counted(len(exchanges), 'pause')}. “Of cheapest” compares the mean cost of a reply."
+        f"Over {counted(len(exchanges), 'pause')} in typing; at most the last {_TOTALLED} count. "
+        "“Of cheapest” compares the mean cost of a reply."
     )
     return Grid(title="Totals", headers=[*headers, "Marked right"], rows=rows, notes=[note])

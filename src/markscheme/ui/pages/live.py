@@ -73,14 +73,21 @@ def _latest_answers(analysis: Analysis) -> None:
         positions = latest_positions(analysis.db, results, _LATEST)
         for record in transcripts.answer_records(analysis.db, results.run, positions):
             at = record["position"], record["repeat"]
-            said = record["error"] or record["final_answer"] or record["answer"] or ""
+            said = record["error"] or _as_maths(record["final_answer"]) or record["answer"] or ""
             cells = [
-                *(results.run.label, shorten(record["question"], 70), shorten(said, 40)),
-                MARKS[Outcome(marks[at])][0],
+                *(results.run.label, record["question"], said),
+                MARKS[Outcome(str(marks[at]))][0],
                 ABSENT if math.isnan(overall[at]) else f"{overall[at]:.1f}",
                 duration(record["latency_seconds"]),
             ]
             rows.append((record["stored_at"], cells))
     newest = [cells for _, cells in sorted(rows, reverse=True)[:_LATEST]]
     headers = ["Run", "Question", "Answer", "Mark", "Judges", "Time"]
-    widgets.table(Grid(title="Latest answers", headers=headers, rows=newest, text_columns=(0, 1, 2, 3)))
+    if newest:
+        grid = Grid(title="Latest answers", headers=headers, rows=newest, text_columns=(0, 1, 2, 3))
+        widgets.maths_table(grid, {1: 64, 2: 28}, "latest")
+
+
+def _as_maths(result: str | None) -> str | None:
+    """The checker stores what was inside the box, with no delimiters around it."""
+    return f"\\({result}\\)" if result and "\\" in result and "$" not in result else result

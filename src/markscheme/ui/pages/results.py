@@ -101,7 +101,9 @@ def _gaps(contest: Contest) -> None:
         widgets.note("Choose two runs or more to see whether the gaps between them are real.")
         return
     gaps = comparing.gaps_grid(contest, comparing.chosen_gap(contest.measure, None), in_full=True)
-    widgets.tables([gaps, comparing.differences_grid(contest), comparing.divergences_grid(contest)])
+    widgets.tables([gaps, comparing.differences_grid(contest)])
+    if (divergences := comparing.divergences_grid(contest, width=1000)).rows:
+        widgets.maths_table(divergences, {1: 120}, "divergences")
 
 
 def _judges(contest: Contest) -> None:

@@ -9,12 +9,9 @@ from markscheme.runs.review import Item, Label
 from markscheme.text import counted
 from markscheme.ui import reading, store, widgets
 
-_MARKS = {
-    "Right": (1.0, "check"),
-    "Partly": (0.5, "contrast"),
-    "Wrong": (0.0, "close"),
-    "Cannot say": (None, "help"),
-}
+_MARKS = {"Right": 1.0, "Partly": 0.5, "Wrong": 0.0, "Cannot say": None}
+_KEYS = {"Right": "Y", "Partly": "P", "Wrong": "N", "Cannot say": "S"}
+"""The same letters as `markscheme review`."""
 
 
 def show() -> None:
@@ -80,10 +77,10 @@ def _buttons(db: Database, item: Item) -> None:
         review.save_labels(db, [(item, Label(mark=mark, note=item.label.note if item.label else ""))])
         st.session_state.pop("revisited", None)
 
-    for words, (mark, icon) in _MARKS.items():
+    for words, mark in _MARKS.items():
         st.button(
             words,
-            icon=f":material/{icon}:",
+            shortcut=_KEYS[words],
             type="primary" if item.label and item.label.mark == mark else "secondary",
             # A key of its own, so that a double click cannot mark the next answer unseen.
             key=f"{item.name}-{words}",
@@ -91,7 +88,5 @@ def _buttons(db: Database, item: Item) -> None:
             args=(mark,),
         )
     if item.label:
-        given = next(
-            (words for words, (mark, _) in _MARKS.items() if mark == item.label.mark), item.label.mark
-        )
+        given = next((words for words, mark in _MARKS.items() if mark == item.label.mark), item.label.mark)
         widgets.tag(f"Your mark: {given}")

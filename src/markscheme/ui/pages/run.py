@@ -18,11 +18,11 @@ from markscheme.runs.panel import DEFAULT_EVALUATION_PROMPT
 from markscheme.runs.plan import DEFAULT_STUDENT_PROMPT, read_suite
 from markscheme.suites.formats import FORMATS
 from markscheme.suites.shelf import DEMO_FLAGS, DEMO_SET, question_sets
-from markscheme.text import counted, printable, read_text, shorten, storable
+from markscheme.text import counted, printable, read_text, storable
 from markscheme.ui import commands, models, navigation, widgets
 from markscheme.ui.quote import show_quote
 
-_PREVIEWED = 5
+_PREVIEWED = 3
 _QUOTED_UNASKED = 3_000
 """Beyond this many answers a dry run takes seconds, so it waits for a click."""
 _KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -86,7 +86,7 @@ def _questions(standing: RunOptions) -> tuple[Flags, _Preview | None]:
             flags |= _reading()
         with place:
             preview = _preview(commands.arguments(flags), repr(standing.suite))
-            widgets.table(preview.grid)
+            widgets.maths_table(preview.grid, {0: 110, 1: 50}, "preview")
             widgets.warn(preview.notices)
     except MarkschemeError as error:
         widgets.problem(str(error))
@@ -139,10 +139,7 @@ def _reading() -> Flags:
 def _preview(words: list[str], version: str) -> _Preview:
     suite = read_suite(commands.options_of(words))
     count, files = len(suite.questions), len({question.source_file for question in suite.questions})
-    rows = [
-        [shorten(q.text, 90), shorten(q.final_answer or q.solution or ABSENT, 40)]
-        for q in suite.questions[:_PREVIEWED]
-    ]
+    rows = [[q.text, q.final_answer or q.solution or ABSENT] for q in suite.questions[:_PREVIEWED]]
     found = f"{counted(count, 'question')} in {counted(files, 'file')}"
     grid = Grid(
         title="",

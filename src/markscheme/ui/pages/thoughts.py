@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from markscheme.runs.ask import Asking
 from markscheme.runs.exchanges import Column, Exchange, State, history
 from markscheme.text import printable, shorten
 from markscheme.ui import models, replies, store, widgets
@@ -22,24 +21,17 @@ def show() -> None:
     with st.form("prompt", border=False):
         prompt = st.text_area("Prompt", height=100, placeholder="Which is larger, 9.11 or 9.9? Explain why.")
         is_sent = st.form_submit_button("Ask", type="primary", icon=":material/send:")
+    desk = replies.desk("thoughts")
     if is_sent:
-        _ask(prompt or "", names)
-    asking: Asking | None = st.session_state.get("thinking")
-    if asking and not asking.wait(0):
+        with widgets.errors_shown():
+            desk.ask(prompt or "", names)
+    if desk.askings and not (asking := desk.askings[-1]).wait(0):
         st.button(
             "Stop", icon=":material/stop:", on_click=asking.stop, help="Replies under way still finish."
         )
         replies.redrawn_until_done([asking], lambda: _show_columns(asking.poll()))
     else:
         _show_history(names)
-
-
-def _ask(prompt: str, names: list[str]) -> None:
-    earlier: Asking | None = st.session_state.get("thinking")
-    if earlier and not earlier.wait(0) and earlier.poll().prompt == prompt:
-        return  # A double click.
-    with widgets.errors_shown():
-        st.session_state["thinking"] = replies.start(prompt, names)
 
 
 def _show_history(names: list[str]) -> None:
@@ -62,9 +54,8 @@ def _show_history(names: list[str]) -> None:
         is_repeated = st.button("Ask again", icon=":material/refresh:")
         plain = st.toggle("Plain text", help="Show the text exactly as it is stored, ready to copy.")
     if is_repeated:
-        before = st.session_state.get("thinking")
-        _ask(chosen.prompt, names)
-        if st.session_state.get("thinking") is not before:
+        with widgets.errors_shown():
+            replies.desk("thoughts").ask(chosen.prompt, names)
             st.rerun()
     _show_columns(chosen, plain=plain)
 

@@ -28,8 +28,12 @@ def show() -> None:
         )
         models.key_advice()
         batches = [run.batch.id for run in store.benchmark_runs() if technique_of(run)]
-        with st.expander("Set up a chain", expanded=not batches, key=f"set-up-{batches[-1:]}"):
-            _set_up()
+        form = st.expander(
+            "Set up a chain", not batches, key=f"set-up-{max(batches, default=0)}", on_change="rerun"
+        )
+        if form.open:
+            with form:
+                _set_up()
         if watching.is_starting(st.session_state.get("started")):
             return
         if batches:
@@ -54,10 +58,10 @@ def _set_up() -> None:
             "Techniques", list(TECHNIQUES), selection_mode="multi", default=list(TECHNIQUES), help=_TECHNIQUES
         )
         flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
-        flags["max_cost"] = commands.ask_for_cap("tools_cap")
+        cap = commands.ask_for_cap("tools_cap")
         is_ready = False
         if words and names and techniques:
-            words += commands.arguments(flags)
+            words += commands.arguments(flags | {"max_cost": cap})
             with widgets.errors_shown():
                 show_quote(words)
                 is_ready = True
@@ -78,11 +82,15 @@ def _generated() -> tuple[str, bytes]:
 
 def _built() -> tuple[str, bytes] | None:
     steps: list[str] = st.session_state.setdefault("steps", [])
+
+    def undo() -> None:
+        del steps[-1:]
+
     with st.container(horizontal=True, gap="xsmall"):
         for name in generator.TOOL_NAMES:
             is_full = len(steps) >= generator.LONGEST_CHAIN
             st.button(name, icon=":material/add:", on_click=steps.append, args=(name,), disabled=is_full)
-        st.button("Undo", icon=":material/undo:", on_click=lambda: steps and steps.pop(), disabled=not steps)
+        st.button("Undo", icon=":material/undo:", on_click=undo, disabled=not steps)
     if not steps:
         widgets.note("Add the calls that the chain should make, in order.")
         return None

@@ -1,0 +1,132 @@
+import json
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from markscheme.database import Database
+from markscheme.database.batches import list_runs
+from tests.support.provider import STUDENT, is_right, sums, total
+from tests.support.web import wait_until
+from tests.support.workspace import job
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+def as_csv(count):
+    return "\n".join(["question,solution", *(f"Item {n}: what is it?,{total(n)}" for n in range(count))])
+
+
+def hold_after(provider, count):
+    """Lets that many requests through. The rest wait for the event."""
+    gate, tickets = threading.Event(), threading.Semaphore(count)
+
+    def script(seen):
+        if not tickets.acquire(blocking=False):
+            gate.wait(120)
+
+    provider.script = script
+    return gate
+
+
+def test_every_page_says_what_to_do_when_nothing_is_stored(app, tab, tmp_path):
+    app.configure(OPENROUTER_API_KEY="", MARKSCHEME_STUDENT_MODEL="")
+    tab.open()
+    tab.sees("There is no OpenRouter key")
+    advice = {
+        "Live": "No run to watch yet",
+        "Results": "No results yet",
+        "Answers": "No answers yet",
+        "Review": "Nothing to review yet",
+        "Thoughts": "Nothing asked yet",
+        "Tools": "No chain attempted yet",
+        "Autocomplete": "Nothing typed yet",
+    }
+    for title, words in advice.items():
+        tab.go_to(title)
+        tab.sees(words)
+    tab.sees("local:HuggingFaceTB/SmolLM2-360M-Instruct")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_uploaded_file_is_run_once_through_a_double_click_a_reload_a_stop_and_a_resume(app, tab):
+    gate = hold_after(app.provider, 4)
+    tab.open()
+    tab.upload({"my sums.csv": as_csv(30)})
+    tab.sees("30 questions in 1 file")
+    tab.choose("Students", STUDENT)
+    tab.page.get_by_text("Prompts", exact=True).click()
+    tab.fill("Student prompt", "Be brief. {{ question }}", "Control+Enter")
+    tab.fill("Spending cap, in dollars", "4")
+    tab.sees("It stops at the cap of $4.00")
+    expect(tab.page.get_by_role("row").filter(has_text=STUDENT)).to_contain_text(
+        re.compile(r"student30\$0\.98")
+    )
+    assert app.provider.requests == []
+
+    tab.button("Start the run").dblclick()
+    expect(tab.squares(STUDENT, "(right|wrong)")).to_have_count(4)
+    tab.open("live")
+    expect(tab.squares(STUDENT, "not answered")).to_have_count(26)
+    tab.press("Stop")
+    wait_until(
+        lambda: any("then stopping" in log.read_text("utf-8") for log in app.folder.rglob("logs/*.log"))
+    )
+    gate.set()
+    tab.sees("Stopped, with work owed")
+    assert app.provider.sold < 30
+
+    tab.press("Resume")
+    tab.sees("Complete")
+    right = sum(is_right(STUDENT, number) for number in range(30))
+    expect(tab.squares(STUDENT, "right")).to_have_count(right)
+    expect(tab.squares(STUDENT, "wrong")).to_have_count(30 - right)
+    tab.sees("Latest answers")
+    assert (app.provider.sold, app.provider.sold_again) == (30, 0)
+    assert all(seen.prompt.startswith("Be brief. Item") for seen in app.provider.requests)
+    with Database(app.db) as db:
+        assert [run.batch.cap_nano for run in list_runs(db)] == [4 * 10**9]
+
+
+def test_a_bad_file_or_model_gets_the_terminals_message_and_cannot_be_started(app, tab):
+    name = "![x](x.png) <img src=x> *a*.csv"
+    tab.open()
+    tab.upload({name: "question,solution\nItem 1: what?,\n"})
+    alert = tab.page.get_by_test_id("stAlertContentError")
+    expect(alert).to_contain_text(name)
+    expect(alert).to_contain_text("solution")
+    expect(alert.locator("img, a, em")).to_have_count(0)
+    expect(tab.button("Start the run")).to_be_disabled()
+
+    tab.switch_to("Ready-made set")
+    box = tab.page.get_by_test_id("stMultiSelect").filter(has_text="Students").get_by_role("combobox")
+    box.fill("zzz/unheard-of")
+    tab.page.get_by_role("option").filter(has_text="zzz/unheard-of").click()
+    tab.page.keyboard.press("Escape")
+    expect(alert).to_contain_text("has no model zzz/unheard-of")
+    expect(tab.button("Start the run")).to_be_disabled()
+
+
+def test_a_run_that_is_refused_by_its_own_process_says_why(app, tab):
+    app.configure(OPENROUTER_API_KEY="", MARKSCHEME_STUDENT_MODEL=STUDENT)
+    tab.open()
+    tab.press("Start the run")
+    tab.sees(f"The run could not go on. {STUDENT} needs a key")
+
+
+@pytest.mark.both_databases
+def test_a_run_from_a_terminal_appears_and_fills_in(app, tab):
+    (app.folder / "sums.json").write_text(json.dumps(sums(6)), encoding="utf-8")
+    gate = hold_after(app.provider, 3)
+    tab.open("live")
+    process = app.start(
+        "markscheme", *job(student="test/student-100,test/student-0", judges=(), data="sums.json")
+    )
+    tab.sees("Running")
+    expect(tab.page.get_by_role("button", name=re.compile(": not answered"))).to_have_count(9)
+    gate.set()
+    tab.sees("Complete")
+    assert process.wait() == 0
+    expect(tab.page.get_by_role("group", name="test/student-100")).to_contain_text("Perfect")
+    expect(tab.squares("test/student-0", "wrong")).to_have_count(6)
