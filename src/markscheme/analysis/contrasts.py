@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from markscheme.analysis.breakdowns import UNGROUPED, group_labels
 from markscheme.analysis.contest import Contest, Entry, Pair
 from markscheme.analysis.statistics.means import ROUNDING, present
+from markscheme.analysis.wording import runs_by_id
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.tables import asked, questions, run_questions
@@ -64,14 +65,12 @@ def differences(contest: Contest) -> dict[str, list[str]]:
 
 def with_holders(contest: Contest, values: Sequence[str]) -> str:
     """One value for each entry, as '0.2 (runs 1, 2); 1 (run 3)', or just the value where all agree."""
-    holders: dict[str, list[str]] = {}
+    holders: dict[str, list[int]] = {}
     for run_id, value in sorted(zip((entry.run.id for entry in contest.entries), values, strict=True)):
-        holders.setdefault(value, []).append(str(run_id))
+        holders.setdefault(value, []).append(run_id)
     if len(holders) == 1:
         return values[0]
-    return "; ".join(
-        f"{value} (run{'s' * (len(ids) > 1)} {', '.join(ids)})" for value, ids in holders.items()
-    )
+    return "; ".join(f"{value} ({runs_by_id(ids)})" for value, ids in holders.items())
 
 
 def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:

@@ -30,6 +30,11 @@ def joined(names: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def runs_by_id(ids: Sequence[int]) -> str:
+    """'run 3', or 'runs 1, 2'."""
+    return f"run{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}"
+
+
 def verdict(contest: Contest) -> str:
     """One sentence: who shares first place, whom the leader beats and, where it is alone, who comes next."""
     measure, leader = contest.measure, contest.entries[0]

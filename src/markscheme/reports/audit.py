@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markscheme.analysis.audit import JudgeAudit, Probe, ProbeResult, audit_judges, best_judge
 from markscheme.analysis.tables import Analysis
-from markscheme.reports.grid import Grid
+from markscheme.reports.grid import Grid, with_range
 from markscheme.text import dollars
 
 _ERRORS = {
@@ -71,6 +71,5 @@ def _findings(audit: JudgeAudit, run_id: int) -> str:
 def _on_lift(probe: ProbeResult) -> str:
     if not (probe.lift and probe.lift.flagged):
         return ""
-    gain = probe.lift.estimate
-    ends = "" if gain.low is None else f" ({gain.low:.1f} to {gain.high:.1f})"
-    return f"{_DRESSINGS[probe.probe]} gains a wrong answer {gain.value:.1f} points{ends}."
+    gain = with_range(probe.lift.estimate, ".1f", " points")
+    return f"{_DRESSINGS[probe.probe]} gains a wrong answer {gain}."

@@ -1,7 +1,6 @@
 """What a tool-call run reports: its scores, its accuracy by chain length, and its first wrong calls."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -29,15 +28,11 @@ _LEGEND = (
 def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
     runs = [Chains(analysis.db, results) for results in analysis.results]
     rows = [[_name(chains.run), *_means(chains.figures(chains.lengths))] for chains in runs]
-    others = [
-        replace(s, other_scores={n: mean for n, mean in s.other_scores.items() if not n.startswith(MARKER)})
-        for s in analysis.summaries
-    ]
     return [
         Grid(title="Tool-call chains", headers=["Run", *_MEANS], rows=rows, notes=[_LEGEND]),
         _lengths_in_full(runs) if in_full else _lengths_in_bands(runs),
         _wrong_calls(analysis.db, [chains.run for chains in runs], in_full=in_full),
-        other_scores_grid(others),
+        other_scores_grid(analysis.summaries, without=MARKER),
     ]
 
 

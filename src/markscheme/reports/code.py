@@ -1,7 +1,6 @@
 """What a code run reports: its rates, overall and by tier, each problem's fate, and a line an attempt."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from markscheme.analysis import code_rates, transcripts
 from markscheme.analysis.code_rates import MARKER, RATES, Rates
@@ -37,15 +36,11 @@ def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
         for sandbox in code_rates.sandboxes_used(db, run)
         if sandbox in _SANDBOX_CAVEATS
     ]
-    others = [
-        replace(s, other_scores={n: mean for n, mean in s.other_scores.items() if not n.startswith(MARKER)})
-        for s in analysis.summaries
-    ]
     return [
         _rates_grid("Code summary", ["Run"], overall, [_LEGEND, *caveats], in_full=in_full),
         _rates_grid("By tier", ["Run", "Tier"], by_tier, [], in_full=in_full),
         *(_problems_grid(db, run) for run in runs if in_full),
-        other_scores_grid(others),
+        other_scores_grid(analysis.summaries, without=MARKER),
     ]
 
 

@@ -15,7 +15,16 @@ from markscheme.analysis.wording import amount, gap_text, joined, verdict
 from markscheme.errors import InputError
 from markscheme.records import Json
 from markscheme.reports.console import console, plain
-from markscheme.reports.grid import ABSENT, Grid, duration, figure, for_terminal, percent, score, show_grids
+from markscheme.reports.grid import (
+    ABSENT,
+    Grid,
+    duration,
+    figure,
+    height_of,
+    percent,
+    score,
+    show_grids,
+)
 from markscheme.reports.overview import SCREEN_LINES
 from markscheme.text import dollars, shorten
 
@@ -186,7 +195,7 @@ def show_contest(contest: Contest, gap: float, *, in_full: bool, spare_lines: in
     grids, is_more = [], len(gaps.rows) < len(contest.pairs)
     for grid in (leaderboard, differences_grid(contest), gaps, divergences):
         if grid.rows or grid.notes:
-            height = len(out.render_lines(for_terminal(grid))) + 1
+            height = height_of([grid])
             if in_full or height <= room or grid is leaderboard:
                 grids.append(grid)
                 room -= height

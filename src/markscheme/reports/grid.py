@@ -46,6 +46,12 @@ def percent(estimate: Estimate | None) -> str:
     return f"{estimate.value:.1%} ({100 * estimate.low:.0f}–{100 * estimate.high:.0f})"
 
 
+def with_range(estimate: Estimate, form: str, unit: str = "") -> str:
+    """'-0.41 (-0.90 to 0.08)', for a figure that may be negative."""
+    ends = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
+    return f"{estimate.value:{form}}{unit}{ends}"
+
+
 def figure(value: float | None, form: str = ".2f") -> str:
     return ABSENT if value is None else format(value, form)
 
@@ -54,13 +60,8 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return ABSENT
     if seconds < 90:
-        return (
-            f"{seconds:.0f} s"
-            if seconds >= 10
-            else f"{seconds:.1f} s"
-            if seconds >= 1
-            else f"{seconds:.2f} s"
-        )
+        decimals = 0 if seconds >= 10 else 1 if seconds >= 1 else 2
+        return f"{seconds:.{decimals}f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
@@ -104,6 +105,12 @@ def for_terminal(grid: Grid) -> Group:
         )
     title = [plain(grid.title, "bold")] if grid.title else []
     return Group(*title, *([table] if grid.rows else []), *(plain(note, "dim") for note in grid.notes))
+
+
+def height_of(grids: Sequence[Grid]) -> int:
+    """The lines that `show_grids` takes, with a blank one after each grid."""
+    out = console()
+    return sum(len(out.render_lines(for_terminal(grid))) + 1 for grid in grids)
 
 
 def show_grids(grids: Sequence[Grid]) -> None:

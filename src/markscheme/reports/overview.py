@@ -8,8 +8,8 @@ from markscheme.analysis.tables import Analysis
 from markscheme.reports import scores, trust
 from markscheme.reports.audit import audit_grids
 from markscheme.reports.by_task import reporter_for, task_grids
-from markscheme.reports.console import console, show
-from markscheme.reports.grid import Grid, for_markdown, for_terminal, markdown_text, show_grids
+from markscheme.reports.console import show
+from markscheme.reports.grid import Grid, for_markdown, height_of, markdown_text, show_grids
 
 SCREEN_LINES = 40
 
@@ -54,7 +54,7 @@ def show_one_screen(analysis: Analysis) -> None:
         if name in ("labels", "suspects"):
             continue
         more = sections(analysis, [name])
-        if _height([*grids, *more]) + 2 <= SCREEN_LINES:
+        if height_of([*grids, *more]) + 1 <= SCREEN_LINES:
             grids += more
         elif more:
             left_out.append(name)
@@ -75,11 +75,6 @@ def _is_an_audit(analysis: Analysis) -> bool:
 
 def _filled(grids: Sequence[Grid]) -> list[Grid]:
     return [grid for grid in grids if grid.rows or grid.notes]
-
-
-def _height(grids: Sequence[Grid]) -> int:
-    out = console()
-    return sum(len(out.render_lines(for_terminal(grid))) + 1 for grid in grids) - 1
 
 
 def _unlike_runs(analysis: Analysis) -> list[str]:

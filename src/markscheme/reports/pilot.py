@@ -6,7 +6,7 @@ from markscheme.analysis.projection import project
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.tables import Analysis
 from markscheme.records import NANO
-from markscheme.reports.grid import ABSENT, Grid, duration
+from markscheme.reports.grid import Grid, duration, figure
 from markscheme.text import counted, dollars
 
 
@@ -16,7 +16,7 @@ def pilot_grid(analysis: Analysis, pool_sizes: tuple[int, int]) -> Grid:
     rows: list[Sequence[str]] = [
         [
             *(part.name, part.role, _range(part.cost_usd, dollars), _range(part.seconds, duration)),
-            ABSENT if part.share_cut_off is None else f"{part.share_cut_off:.0%}",
+            figure(part.share_cut_off, ".0%"),
         ]
         for part in projection.parts
     ]

@@ -84,8 +84,14 @@ def criteria_grid(summaries: Sequence[RunSummary]) -> Grid:
     return Grid(title="By criterion", headers=["Run", *map(str.capitalize, names)], rows=rows)
 
 
-def other_scores_grid(summaries: Sequence[RunSummary]) -> Grid:
-    rows = [[name_of(s.run), name, score(mean)] for s in summaries for name, mean in s.other_scores.items()]
+def other_scores_grid(summaries: Sequence[RunSummary], *, without: str | None = None) -> Grid:
+    """`without` is an evaluator whose scores have a table of their own."""
+    rows = [
+        [name_of(s.run), name, score(mean)]
+        for s in summaries
+        for name, mean in s.other_scores.items()
+        if not (without and name.startswith(without))
+    ]
     return Grid(title="Other scores", headers=["Run", "Score", "Mean"], rows=rows, text_columns=(0, 1))
 
 

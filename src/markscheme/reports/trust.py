@@ -3,9 +3,9 @@
 from markscheme.analysis import suspects
 from markscheme.analysis.judges import JudgeCard, PanelCard, report_cards
 from markscheme.analysis.labels import FEWEST_LABELS, Correction, corrections
-from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.tables import Analysis
-from markscheme.reports.grid import Grid, figure, percent
+from markscheme.analysis.wording import runs_by_id
+from markscheme.reports.grid import Grid, figure, percent, with_range
 from markscheme.reports.scores import name_of
 from markscheme.text import counted, dollars, shorten
 
@@ -32,9 +32,8 @@ def _card_grid(card: PanelCard, *, is_alone: bool) -> Grid:
         ]
         for judge in card.judges
     ]
-    runs = f", run{'s' * (len(card.run_ids) > 1)} {', '.join(map(str, card.run_ids))}"
     return Grid(
-        title="Judge report card" + ("" if is_alone else runs),
+        title="Judge report card" + ("" if is_alone else f", {runs_by_id(card.run_ids)}"),
         headers=["Judge", "Leniency", "Agrees with checker", "Self-preference", "Failed", "Cost"],
         rows=rows,
         notes=[*_on_agreement(card), *(note for judge in card.judges for note in _on_judge(judge))],
@@ -47,7 +46,7 @@ def _on_agreement(card: PanelCard) -> list[str]:
     if (alpha := card.agreement) is None:
         return ["Agreement cannot be measured: the judges share no answers, or every grade is the same."]
     how = "closely" if alpha.value >= _CLOSE else "fairly well" if alpha.value >= _FAIR else "poorly"
-    return [f"The judges agree {how}: alpha {_with_range(alpha, 'z.2f')}, where 1 is full agreement."]
+    return [f"The judges agree {how}: alpha {with_range(alpha, 'z.2f')}, where 1 is full agreement."]
 
 
 def _on_judge(judge: JudgeCard) -> list[str]:
@@ -62,15 +61,10 @@ def _on_judge(judge: JudgeCard) -> list[str]:
     if favour := judge.self_preference:
         is_clear = (favour.value if favour.low is None and favour.count > 5 else favour.low or 0) > 1e-9
         finding = "seems to favour" if is_clear else "shows no clear favour for"
-        said.append(f"{judge.evaluator} {finding} its own answers: {_with_range(favour, '+z.2f')} points.")
+        said.append(f"{judge.evaluator} {finding} its own answers: {with_range(favour, '+z.2f')} points.")
     elif judge.is_a_student:
         said.append(f"{judge.evaluator} grades itself. To measure any favour, add a student and a judge.")
     return said
-
-
-def _with_range(estimate: Estimate, form: str) -> str:
-    ends = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
-    return f"{estimate.value:{form}}{ends}"
 
 
 def labels_grid(analysis: Analysis) -> Grid:

@@ -8,7 +8,7 @@ import altair as alt
 
 from markscheme.analysis.contest import Contest
 from markscheme.analysis.spending import describe_cost
-from markscheme.analysis.wording import amount, joined, verdict
+from markscheme.analysis.wording import amount, joined, runs_by_id, verdict
 from markscheme.reports import chain_charts, charts, comparing, overview, scores
 from markscheme.reports.by_task import task_grids
 from markscheme.reports.decision import saving
@@ -60,7 +60,7 @@ def part_for(contest: Contest, gap: str | None = None) -> Part:
         for section in sections
     ]
     return Part(
-        heading=f"Run{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}",
+        heading=runs_by_id(ids).capitalize(),
         verdict=verdict(contest),
         basis=" ".join([_basis(contest), *saving(contest.analysis)]),
         warnings=comparing.warnings(contest),
