@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from markscheme.errors import SetupError
+from markscheme.machine import OWN_GROUP, usable_cores
 from markscheme.text import storable
 
 MOST_OUTPUT_BYTES = 1 << 20
@@ -18,9 +19,7 @@ TIMED_OUT = "it ran out of time"
 FLOODED = "it printed more than 1 MB"
 
 # Shared by every thread, so that a program's share of a core does not depend on the size of any pool.
-CORES = threading.BoundedSemaphore(
-    len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-)
+CORES = threading.BoundedSemaphore(usable_cores())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,7 +79,7 @@ def run_process(
                 cwd=folder,
                 pass_fds=descriptors,
                 # Ctrl-C must not reach the program, or its death would be marked as a wrong answer.
-                start_new_session=True,
+                **OWN_GROUP,
             )
         except (OSError, ValueError) as error:
             raise SetupError(f"Could not start {command[0]}: {error}.") from error

@@ -1,7 +1,6 @@
 """Check a suite as far as is possible without asking a model."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from markscheme.evaluators import CORRECT, build_evaluator
 from markscheme.evaluators.final_answer import reference_answer
+from markscheme.machine import usable_cores
 from markscheme.records import Answer, Grade, Question, Reply, Suite, Turn
 from markscheme.tasks import Task, build_task
 from markscheme.text import shorten
@@ -73,8 +73,7 @@ def _grades_of_references(suite: Suite, questions: list[Question]) -> list[Grade
     if task:
         task.prepare()
     evaluator.prepare()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cores) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(lambda q: evaluator.evaluate(q, _answer_with_reference(task, q)), questions))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Literal, cast
 
 from markscheme.errors import SetupError
+from markscheme.machine import OWN_GROUP, usable_cores
 from markscheme.text import printable, shorten
 
 START_SECONDS = 300
@@ -49,8 +50,7 @@ class _Child:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 env=environment,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                **OWN_GROUP,
             )
         except OSError as error:
             raise SetupError(f"The final-answer checker cannot start a Python process: {error}.") from error
@@ -124,9 +124,5 @@ class Pool:
             child.close()
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-POOL = Pool(_cores())
+POOL = Pool(usable_cores())
 atexit.register(POOL.close)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from markscheme.errors import InputError, SetupError
+from markscheme.machine import OWN_GROUP, usable_cores
 from markscheme.settings import Settings
 from markscheme.text import printable
 
@@ -72,7 +73,7 @@ class LocalServer:
         """The key goes by pipe, since other users can read a command line. Empty if the child died."""
         to_child, from_child = self._process.stdin, self._process.stdout
         assert to_child and from_child  # noqa: S101 - Both were asked for.
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # Windows reports a closed pipe as an invalid argument.
             to_child.write(line.encode() + b"\n")
         return from_child.readline()
 
@@ -86,8 +87,7 @@ def _spawn(log: IO[bytes]) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=log,
         env=_SHORT_SPIN | {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)},
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        **OWN_GROUP,
     )
 
 
@@ -110,7 +110,7 @@ def _setting(variable: str, default: int) -> int:
 
 def _default_threads() -> int:
     """llama.cpp's threads wait on each other at every layer, so one without a core slows it tenfold."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     with suppress(OSError, ValueError):
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text(encoding="ascii").split())
         cores = min(cores, quota // period)
