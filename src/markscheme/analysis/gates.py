@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from markscheme.analysis.contest import Contest, compare_runs
 from markscheme.analysis.measures import Measure, choose_measure, read_amount
 from markscheme.analysis.results import ACCURACY, RunResults
+from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import ROUNDING
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
@@ -86,7 +87,7 @@ def _is_complete(summary: RunSummary) -> tuple[bool, str]:
     run = summary.run
     if summary.owed:
         return False, f"work is still owed; continue with --resume --run {run.id}"
-    if run.horizon is None and run.end < run.question_count:
+    if is_a_pilot(run):
         return False, f"it is only a pilot; do the rest with --resume --run {run.id}"
     return True, "nothing is owed"
 

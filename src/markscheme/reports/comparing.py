@@ -9,6 +9,7 @@ from markscheme.analysis.breakdowns import spelt_out
 from markscheme.analysis.contest import USUAL_GAP, Contest, Entry, Pair
 from markscheme.analysis.gates import Check
 from markscheme.analysis.measures import Measure, read_amount
+from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.wording import amount, gap_text, joined, verdict
@@ -102,7 +103,7 @@ def warnings(contest: Contest) -> list[str]:
         said.append("A betting interval stops at the first question that is still owed, so resume the runs.")
     caveats: dict[str, Callable[[RunSummary], object]] = {
         "Unfinished, so these figures may change": lambda s: s.owed,
-        "Only a pilot": lambda s: s.run.horizon is None and s.run.end < s.run.question_count,
+        "Only a pilot": lambda s: is_a_pilot(s.run),
         "Some answers or grades failed, and count in no mean": lambda s: (
             s.failed_answers + s.failed_evaluations
         ),

@@ -3,6 +3,7 @@
 from markscheme.analysis.contest import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.sequential import may_stop_early
+from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.wording import verdict
 from markscheme.reports.grid import Grid
@@ -41,9 +42,7 @@ def _decision(analysis: Analysis) -> Grid:
     runs = [summary.run for summary in analysis.summaries]
     if all(run.horizon is not None for run in runs):
         title = f"Decided after {counted(max(run.horizon or 0 for run in runs), 'question')}"
-    elif any(
-        s.owed or (s.run.horizon is None and s.run.end < s.run.question_count) for s in analysis.summaries
-    ):
+    elif any(s.owed or is_a_pilot(s.run) for s in analysis.summaries):
         title = "Not decided yet"
     else:
         title = "Undecided: the questions ran out"
