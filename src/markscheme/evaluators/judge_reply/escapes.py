@@ -5,13 +5,11 @@ r"""Backslashes in a JSON string whose writer typed LaTeX without doubling them.
 
 import re
 
-_COMMANDS_LIKE_ESCAPES = r"""
-    [bf][a-zA-Z]
-  | t(?: ext | frac | binom | imes | heta | ilde | riangle | herefore | hinspace | woheadr
-       | (?:an|anh|au|ag|o|op|t|r|iny)(?![a-zA-Z]) )
-  | r(?: ight | angle | ceil | floor | [vV]ert | brace | brack | (?:ho|m|ef|oot|ank)(?![a-zA-Z]) )
-  | n(?: abla | otin | ewline | oindent | onumber | olimits | exists | parallel | su[bp]set | [rR]ightarrow
-       | (?:eq|eg|ot|mid|[lg]eq|less|gtr|cong|sim|equiv)(?![a-zA-Z]) )
+from markscheme.latex import LONG_COMMANDS, SHORT_COMMANDS
+
+_COMMANDS_LIKE_ESCAPES = rf"""
+    [bf][a-zA-Z] | {LONG_COMMANDS}
+  | (?: {SHORT_COMMANDS} | tan | tau | tag | to | top | tt | tr | ref | root | rank | neg | not )(?![a-zA-Z])
     # These could as well be a new line that starts with a one-letter word: "so:\nu = 2x", "\ne.g."
   | (?<![.:,;]\\)(?<!\\n\\) n[eui](?![a-zA-Z.)])
 """

@@ -8,6 +8,7 @@ from bisect import bisect
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from markscheme.latex import LONG_COMMANDS, SHORT_COMMANDS
 from markscheme.suites.findings import Source
 
 REPAIRED = (
@@ -22,16 +23,7 @@ DOUBTFUL = (
 # No question holds these characters just before a small letter. The last five are escapes only in YAML.
 _NEVER_MEANT = {"\b": "b", "\f": "f", "\a": "a", "\v": "v", "\x1b": "e", "\u2028": "L", "\u2029": "P"}
 _SOMETIMES_MEANT = {"\t": "t", "\r": "r", "\n": "n"}
-_COMMANDS = re.compile(
-    r"""
-    times | theta | tfrac | tbinom | tanh | tilde | therefore | thinspace | tiny | triangle[a-z]*
-    | text(bf|it|rm|tt|sf|sc|up|normal|style|color|circ|circled|degree|dollar|backslash|su[a-z]+script)?
-    | right[a-z]* | rho | rangle | rfloor | rceil | r[vV]ert | rbrace | rbrack | rm | rule
-    | nabla | neq | notin | nmid | n[lg]eq(slant)? | nless | ngtr | nparallel | ncong | nsim | nexists
-    | nsu[bp]seteq | newline | newcommand | noindent | nonumber | nolimits | nearrow | n[rR]ightarrow
-    """,
-    re.VERBOSE,
-)
+_COMMANDS = re.compile(f"{LONG_COMMANDS} | {SHORT_COMMANDS}", re.VERBOSE)
 _AFTER_TAB = {"to", "tan", "tau", "top", "tag", "tt"}
 _AFTER_LINE_BREAK = {"ne", "ni", "nu", "neg", "not"}
 """Commands whose tails also start ordinary lines: 'e = 3', 'i) first'."""
