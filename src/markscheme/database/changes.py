@@ -41,6 +41,13 @@ def update_run(connection: sa.Connection, run_id: int, **values: Any) -> None:
     connection.execute(runs.update().where(runs.c.id == run_id).values(values))
 
 
+def asking_order(count: int, seed: int) -> list[int]:
+    """For each position in a run, the place in the files of the question that is asked there."""
+    order = list(range(count))
+    random.Random(seed).shuffle(order)  # noqa: S311
+    return order
+
+
 def append_questions(
     connection: sa.Connection,
     run_ids: Sequence[int],
@@ -50,8 +57,7 @@ def append_questions(
     start: int = 0,
 ) -> None:
     """Give the runs these questions from position `start`, in one random order that the seed fixes."""
-    order = list(range(len(questions)))
-    random.Random(seed + start).shuffle(order)  # noqa: S311
+    order = asking_order(len(questions), seed + start)
 
     def rows() -> Iterable[Row]:
         for position, index in enumerate(order, start):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import random
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -145,7 +144,6 @@ def _require_a_race(panels: Sequence[Sequence[RunEvaluator]]) -> None:
 
 def _is_one_draw(db: Database, run: Run) -> bool:
     """Whether the questions are still in the order that one shuffle gave them, with none added since."""
-    order = list(range(run.question_count))
-    random.Random(run.batch.seed).shuffle(order)  # noqa: S311
+    order = changes.asking_order(run.question_count, run.batch.seed)
     stored = sa.select(run_questions.c.file_order).filter_by(run_id=run.id).order_by(run_questions.c.position)
     return order == [place for (place,) in db.read(stored)]
