@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markscheme.languages.fences import code_in
-from markscheme.suites.code_suites import fenced
+from markscheme.languages.fences import code_in, fenced
 
 REPLIES = {
     "no fence": ("print(1)\n", "print(1)"),

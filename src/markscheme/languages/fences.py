@@ -1,4 +1,4 @@
-"""Take the code out of a model's reply."""
+"""Put code in a Markdown fence, and take it out of a model's reply."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,13 @@ _FENCE = re.compile(r"`{3,}|^\s*~{3,}")
 _TAG = re.compile(r"[A-Za-z][\w+#.-]*")
 _TAG_AND_ATTRIBUTES = re.compile(rf"({_TAG.pattern})?(:\S+| +(title|filename|name)=.*| *\{{[\d ,-]+\}})?")
 _WITHIN_A_LINE = re.compile(r"(?<!`)```(?!`)(.+?)```")
+
+
+def fenced(code: str, tag: str = "") -> str:
+    fence = "```"
+    while fence in code:
+        fence += "`"
+    return f"{fence}{tag}\n{code.rstrip().lstrip(chr(10))}\n{fence}"
 
 
 def code_in(reply: str, tags: Sequence[str] = ()) -> str:

@@ -8,15 +8,14 @@ from typing import Any
 
 from markscheme.errors import InputError
 from markscheme.records import Question, Spec, Suite
-from markscheme.suites.code_suites import (
+from markscheme.suites.code_suites import notices_for, running
+from markscheme.suites.entries import (
     Fault,
     check_prompt_size,
     chosen,
     is_model_name,
-    notices_for,
     read_each,
     refuse_flags,
-    running,
     text_at,
 )
 from markscheme.suites.options import SuiteOptions

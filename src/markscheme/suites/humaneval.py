@@ -4,9 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from markscheme.languages.fences import fenced
 from markscheme.languages.python_source import syntax_error
 from markscheme.records import Question, Suite
-from markscheme.suites.code_suites import Fault, fenced, first_row, python_suite, read_each, text_at
+from markscheme.suites.code_suites import python_suite
+from markscheme.suites.entries import Fault, first_row, read_each, text_at
 from markscheme.suites.options import SuiteOptions
 
 _INSTRUCTION = "Complete this Python function. Reply with the whole function in one fenced code block."

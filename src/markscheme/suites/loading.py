@@ -7,9 +7,9 @@ from typing import Any
 from markscheme.errors import InputError, SetupError
 from markscheme.records import Suite
 from markscheme.suites.cells import json_safe
-from markscheme.suites.code_suites import refuse_unmatched
 from markscheme.suites.collection import PLAIN, Collection
 from markscheme.suites.discovery import files_under
+from markscheme.suites.entries import refuse_unmatched
 from markscheme.suites.findings import Findings, Source, Unreadable, some
 from markscheme.suites.formats import FORMATS, Contents, Row, read_contents, suffix_of
 from markscheme.suites.formats.documents import NotQuestions

@@ -6,7 +6,8 @@ from typing import Any
 
 from markscheme.errors import InputError
 from markscheme.records import Json, Question, Suite
-from markscheme.suites.code_suites import Fault, chosen, code_task, notices_for, running, text_at
+from markscheme.suites.code_suites import code_task, notices_for, running
+from markscheme.suites.entries import Fault, chosen, text_at
 from markscheme.suites.options import SuiteOptions
 from markscheme.text import storable_json
 

@@ -12,7 +12,7 @@ from markscheme.errors import InputError
 from markscheme.evaluators.tool_chain import schema_errors
 from markscheme.records import Json, Question, Spec, Suite
 from markscheme.suites.chains.schema import Case, ChainFile, ExpectedCall, Tool
-from markscheme.suites.code_suites import Fault, chosen, read_each, refuse_flags
+from markscheme.suites.entries import Fault, chosen, read_each, refuse_flags
 from markscheme.suites.findings import some
 from markscheme.suites.limits import MOST_FILE_BYTES
 from markscheme.suites.options import SuiteOptions

@@ -10,7 +10,8 @@ from markscheme.errors import InputError
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.languages.declaration import Language
 from markscheme.records import Spec, Suite
-from markscheme.suites.code_suites import chosen, code_task, notices_for, read_each, refuse_flags, running
+from markscheme.suites.code_suites import code_task, notices_for, running
+from markscheme.suites.entries import chosen, read_each, refuse_flags
 from markscheme.suites.options import SuiteOptions
 from markscheme.suites.own.cases import question_of
 from markscheme.suites.own.schema import Marker, Rubric, SuiteFile, faults_in

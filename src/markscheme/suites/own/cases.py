@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from markscheme.evaluators.matching import as_float, as_text
 from markscheme.languages.declaration import Language
+from markscheme.languages.fences import fenced
 from markscheme.languages.python_source import names_needed, parse, syntax_error
 from markscheme.records import Json, Question
-from markscheme.suites.code_suites import Fault, check_prompt_size, fenced
+from markscheme.suites.entries import Fault, check_prompt_size
 from markscheme.suites.own.schema import Case, Marker, SuiteFile, faults_in
 
 _PLACEHOLDER = re.compile(r"\{\{ *([\w-]+) *\}\}")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
 from markscheme.languages.declaration import Language, Strict
-from markscheme.suites.code_suites import is_model_name
+from markscheme.suites.entries import is_model_name
 from markscheme.text import shorten
 
 _MOST_TESTS = 1000
