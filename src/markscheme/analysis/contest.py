@@ -14,7 +14,13 @@ from numpy.typing import NDArray
 from markscheme.analysis import sequential
 from markscheme.analysis.measures import Measure, UnlikeRuns, choose_measure
 from markscheme.analysis.results import RunResults
-from markscheme.analysis.statistics.comparison import frontier, questions_needed, rank_runs
+from markscheme.analysis.statistics.comparison import (
+    compare_pairs,
+    frontier,
+    left_out,
+    questions_needed,
+    rank_ranges,
+)
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, present
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
@@ -152,7 +158,7 @@ def _entry(
 def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
     """Among the runs of a fixed length. They get their share of the 5%, and betting pairs the rest."""
     fixed = [entry for entry in entries if not sequential.may_stop_early(entry.run)]
-    tested = rank_runs([entry.scores for entry in fixed]).pairs
+    tested = compare_pairs([entry.scores for entry in fixed])
     pairs = []
     for (first, a), (second, b) in combinations(enumerate(fixed), 2):
         gap = winner = p_value = None
@@ -160,7 +166,9 @@ def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
             share = math.comb(len(fixed), 2) / math.comb(len(entries), 2)
             gap, p_value = test.gap, min(1, test.p_value / share)
             winner = (a if gap.value > 0 else b) if p_value < ALPHA else None
-        pairs.append(Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value, left_out=_left_out(a, b)))
+        pairs.append(
+            Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value, left_out=left_out(a.scores, b.scores))
+        )
     return pairs
 
 
@@ -186,31 +194,32 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mappi
             sequence.add(float(difference))
         winner = None if sequence.winner is None else (a, b)[sequence.winner]
         pairs.append(
-            Pair(a=a, b=b, gap=sequence.interval(), winner=winner, p_adjusted=None, left_out=_left_out(a, b))
+            Pair(
+                a=a,
+                b=b,
+                gap=sequence.interval(),
+                winner=winner,
+                p_adjusted=None,
+                left_out=left_out(a.scores, b.scores),
+            )
         )
     return pairs
 
 
-def _left_out(a: Entry, b: Entry) -> int:
-    return int(np.count_nonzero(np.isnan(a.scores) != np.isnan(b.scores)))
-
-
 def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> dict[Entry, Entry]:
     """Each entry with its ranks and its place on the frontier filled in, best first."""
-    wins = Counter(pair.winner for pair in pairs)
-    losses = Counter(pair.b if pair.winner is pair.a else pair.a for pair in pairs if pair.winner)
+    won = (pair if pair.winner is pair.a else pair.reversed() for pair in pairs if pair.winner)
+    ranks = rank_ranges(len(entries), [(entries.index(pair.a), entries.index(pair.b)) for pair in won])
     is_best_buy = frontier(
         [entry.score.value if entry.score else np.nan for entry in entries],
         [np.nan if entry.cost_per_thousand is None else entry.cost_per_thousand for entry in entries],
     )
     placed = {
-        entry: dataclasses.replace(
-            entry, ranks=(1 + losses[entry], len(entries) - wins[entry]), is_on_frontier=bool(is_on)
-        )
-        for entry, is_on in zip(entries, is_best_buy, strict=True)
+        entry: dataclasses.replace(entry, ranks=own_ranks, is_on_frontier=bool(is_on))
+        for entry, own_ranks, is_on in zip(entries, ranks, is_best_buy, strict=True)
     }
     # Means over different questions can mislead, so the first place goes to a run that none has beaten.
-    leader = next((entry for entry in entries if entry.score and not losses[entry]), entries[0])
+    leader = next((entry for entry in entries if entry.score and placed[entry].ranks[0] == 1), entries[0])
     return {leader: placed[leader]} | placed
 
 

@@ -4,11 +4,26 @@ from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
-from markscheme.analysis.statistics.comparison import compare, frontier, holm, questions_needed, rank_runs
+from markscheme.analysis.statistics.comparison import (
+    compare,
+    compare_pairs,
+    frontier,
+    holm,
+    left_out,
+    questions_needed,
+    rank_ranges,
+)
 from markscheme.analysis.statistics.means import question_means
 from tests.support.simulation import report, wins_and_losses
 
 GAP = np.nan
+
+
+def ranks(scores):
+    clear = {pair: found for pair, found in compare_pairs(scores).items() if found.distinguishable}
+    return rank_ranges(
+        len(scores), [pair if found.gap.value > 0 else pair[::-1] for pair, found in clear.items()]
+    )
 
 
 def test_comparison_is_the_paired_t_test_on_shared_questions(random):
@@ -17,7 +32,7 @@ def test_comparison_is_the_paired_t_test_on_shared_questions(random):
     expected = stats.ttest_rel(first, second)
     assert comparison.p_value == pytest.approx(expected.pvalue)
     assert (comparison.gap.low, comparison.gap.high) == pytest.approx(expected.confidence_interval())
-    assert (comparison.gap.count, comparison.left_out) == (30, 2)
+    assert (comparison.gap.count, left_out([*first, 1, GAP, GAP], [*second, GAP, 1, GAP])) == (30, 2)
 
 
 def test_runs_that_differ_by_rounding_error_are_not_distinguishable():
@@ -34,7 +49,7 @@ def test_a_constant_gap_or_a_few_disagreements_get_the_sign_test(wins, losses, t
 
 def test_runs_with_no_shared_question_are_not_compared():
     assert compare([1, GAP], [GAP, 1]) is None
-    assert rank_runs([[1, GAP], [GAP, 1]]).ranks == [(1, 2), (1, 2)]
+    assert ranks([[1, GAP], [GAP, 1]]) == [(1, 2), (1, 2)]
 
 
 def test_one_model_under_two_panels_shows_no_gap_on_the_judge_they_share(random):
@@ -55,7 +70,7 @@ def test_holm_matches_statsmodels(random):
 
 def test_six_equal_runs_rarely_show_any_gap(random):
     trials = random.random((600, 6, 200)) < special.expit(random.normal(0, 2, (600, 1, 200)))
-    false_gaps = np.mean([rank_runs(marks).ranks != [(1, 6)] * 6 for marks in trials])
+    false_gaps = np.mean([ranks(marks) != [(1, 6)] * 6 for marks in trials])
     report(false_gaps=false_gaps)
     assert false_gaps <= 0.06
 
@@ -63,8 +78,8 @@ def test_six_equal_runs_rarely_show_any_gap(random):
 def test_rank_ranges_overlap_where_ties_are_not_transitive(random):
     noise = random.normal(size=50)
     noise -= noise.mean()
-    ranking = rank_runs([np.zeros(50), noise + 0.05, np.full(50, 0.1), np.full(50, -5)])
-    assert ranking.ranks == [(2, 3), (1, 3), (1, 2), (4, 4)]
+    found = ranks([np.zeros(50), noise + 0.05, np.full(50, 0.1), np.full(50, -5)])
+    assert found == [(2, 3), (1, 3), (1, 2), (4, 4)]
 
 
 @pytest.mark.parametrize("gap", [0.1, 0.05])

@@ -1,7 +1,7 @@
 """Which of several runs is better, judged on the questions that they share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -30,20 +30,10 @@ class Comparison:
     gap: Estimate
     """The first run's score minus the second's, on the questions that both have."""
     p_value: float
-    left_out: int
-    """Questions with a score in only one of the two runs."""
 
     @property
     def distinguishable(self) -> bool:
         return self.p_value < ALPHA
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Ranking:
-    pairs: Mapping[tuple[int, int], Comparison]
-    """By (earlier run, later run), with Holm's p-values. Runs that share no question have no entry."""
-    ranks: Sequence[tuple[int, int]]
-    """The best and worst rank that each run could hold, from 1. The ranges may overlap."""
 
 
 def compare(first: ArrayLike, second: ArrayLike) -> Comparison | None:
@@ -53,8 +43,12 @@ def compare(first: ArrayLike, second: ArrayLike) -> Comparison | None:
     gap = mean_interval(differences)
     if gap is None:
         return None
-    left_out = int(np.count_nonzero(np.isnan(a) != np.isnan(b)))
-    return Comparison(gap=gap, p_value=_p_value(differences), left_out=left_out)
+    return Comparison(gap=gap, p_value=_p_value(differences))
+
+
+def left_out(first: ArrayLike, second: ArrayLike) -> int:
+    """The questions with a score in only one of two runs."""
+    return int(np.count_nonzero(np.isnan(first) != np.isnan(second)))
 
 
 def holm(p_values: ArrayLike) -> Floats:
@@ -66,8 +60,11 @@ def holm(p_values: ArrayLike) -> Floats:
     return adjusted
 
 
-def rank_runs(scores: ArrayLike) -> Ranking:
-    """Compare every pair in runs × questions, where a higher score is better."""
+def compare_pairs(scores: ArrayLike) -> dict[tuple[int, int], Comparison]:
+    """From runs × questions, by (earlier run, later run), with Holm's p-values.
+
+    Runs that share no question have no entry.
+    """
     runs = np.asarray(scores, dtype=float)
     tested = {
         (first, second): comparison
@@ -75,14 +72,16 @@ def rank_runs(scores: ArrayLike) -> Ranking:
         if (comparison := compare(runs[first], runs[second]))
     }
     adjusted = holm([comparison.p_value for comparison in tested.values()]).tolist()
-    pairs = {pair: replace(tested[pair], p_value=p) for pair, p in zip(tested, adjusted, strict=True)}
-    best, worst = [1] * len(runs), [len(runs)] * len(runs)
-    for pair, comparison in pairs.items():
-        if comparison.distinguishable:
-            winner, loser = pair if comparison.gap.value > 0 else reversed(pair)
-            best[loser] += 1
-            worst[winner] -= 1
-    return Ranking(pairs=pairs, ranks=list(zip(best, worst, strict=True)))
+    return {pair: replace(tested[pair], p_value=p) for pair, p in zip(tested, adjusted, strict=True)}
+
+
+def rank_ranges(runs: int, victories: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The best and worst rank that each run could hold, from 1, given each (winner, loser)."""
+    best, worst = [1] * runs, [runs] * runs
+    for winner, loser in victories:
+        best[loser] += 1
+        worst[winner] -= 1
+    return list(zip(best, worst, strict=True))
 
 
 def questions_needed(differences: ArrayLike, gap: float) -> int | None:
