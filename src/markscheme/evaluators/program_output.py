@@ -19,12 +19,12 @@ class ProgramOutput(Evaluator):
         tolerance: float = TOLERANCE,
         expression: bool = False,
         benchy: bool = False,
-        **where: bool,
+        **sandbox_flags: bool,
     ) -> None:
         """`expression` prints a Python expression. `benchy` unquotes the code, and reads 3 as 3.0."""
         self._rule = {"text": ExactText(), "number": Number(tolerance), "json": SameJson()}[compare]
         self._expression, self._benchy = expression, benchy
-        self._toolchain = partial(toolchain_for, language, **where)
+        self._toolchain = partial(toolchain_for, language, **sandbox_flags)
 
     def prepare(self) -> None:
         self._toolchain()

@@ -30,8 +30,8 @@ class ProgramTests(Evaluator):
         ),
     )
 
-    def __init__(self, language: Json, **where: bool) -> None:
-        self._toolchain = partial(toolchain_for, language, **where)
+    def __init__(self, language: Json, **sandbox_flags: bool) -> None:
+        self._toolchain = partial(toolchain_for, language, **sandbox_flags)
 
     def prepare(self) -> None:
         self._toolchain()

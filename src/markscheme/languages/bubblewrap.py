@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from markscheme.errors import SetupError
-from markscheme.languages.process import TIMED_OUT, Job, Outcome, run_process
+from markscheme.languages.process import TIMED_OUT, Outcome, SandboxJob, run_process
 from markscheme.languages.programs import installation
 from markscheme.text import shorten
 
@@ -49,7 +49,7 @@ class Bubblewrap:
 
     name = "bubblewrap"
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: SandboxJob) -> Outcome:
         with ExitStack() as stack:
             try:
                 descriptors = {
@@ -69,7 +69,7 @@ class Bubblewrap:
         stopped = TIMED_OUT if outcome.status == _KILLED_FOR_CPU else outcome.stopped
         return replace(outcome, stdout=outcome.stdout[1:], stopped=stopped)
 
-    def _command(self, job: Job, descriptors: dict[str, int]) -> list[str]:
+    def _command(self, job: SandboxJob, descriptors: dict[str, int]) -> list[str]:
         view = _view(tuple(job.programs))
         folders = [str(Path(program).parent) for program in job.programs]
         path = ":".join(dict.fromkeys([*folders, "/usr/local/bin", "/usr/bin", "/bin"]))
@@ -109,7 +109,7 @@ def find_bubblewrap() -> Bubblewrap:
 
 @cache
 def _probe(bwrap: str) -> Bubblewrap:
-    fork_past_the_limit = Job(
+    fork_past_the_limit = SandboxJob(
         command=["prlimit", "--nproc=1", "sh", "-c", "echo began; true & wait; echo forked"],
         files={},
         programs=(),
@@ -132,7 +132,7 @@ def _probe(bwrap: str) -> Bubblewrap:
     raise SetupError(f"bubblewrap does not work here ({reason.rstrip('.')})")
 
 
-def _limits(job: Job) -> list[str]:
+def _limits(job: SandboxJob) -> list[str]:
     memory = "data" if job.reserves_memory else "as"
     return [
         "prlimit",

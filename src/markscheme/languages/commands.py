@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from markscheme.errors import SetupError
 from markscheme.languages.declaration import JsonReport, Language, Stage
-from markscheme.languages.process import Job, Outcome
+from markscheme.languages.process import Outcome, SandboxJob
 from markscheme.languages.programs import find_program
 from markscheme.languages.toolchain import Verdict
 from markscheme.text import digest, shorten
@@ -27,7 +27,7 @@ class Sandbox(Protocol):
     @property
     def name(self) -> str: ...
 
-    def run(self, job: Job) -> Outcome: ...
+    def run(self, job: SandboxJob) -> Outcome: ...
 
 
 class CommandToolchain:
@@ -121,7 +121,7 @@ class CommandToolchain:
             if not Path(path).exists():
                 raise SetupError(f"{name} was at {path} and has gone. Put it back, then use --resume.")
         driver = {_DRIVER: _driver_source()} if language.is_python and _DRIVER in command else {}
-        job = Job(
+        job = SandboxJob(
             command=[self._programs.get(command[0], command[0]), *command[1:]],
             files={**language.files, **driver, language.file: code + "\n"},
             programs=list(self._programs.values()),

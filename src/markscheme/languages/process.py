@@ -23,7 +23,7 @@ CORES = threading.BoundedSemaphore(usable_cores())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Job:
+class SandboxJob:
     """A command, the files of its scratch folder, and its limits."""
 
     command: Sequence[str]

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from markscheme.languages.process import Job, Outcome, run_process
+from markscheme.languages.process import Outcome, SandboxJob, run_process
 
 _NEEDED_TO_START = ("PATH", "PATHEXT", "SYSTEMROOT", "LANG", "LD_LIBRARY_PATH")
 
@@ -12,7 +12,7 @@ _NEEDED_TO_START = ("PATH", "PATHEXT", "SYSTEMROOT", "LANG", "LD_LIBRARY_PATH")
 class Unsandboxed:
     name = "none"
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: SandboxJob) -> Outcome:
         environment = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
         with (
             tempfile.TemporaryDirectory(prefix="markscheme-", ignore_cleanup_errors=True) as folder,

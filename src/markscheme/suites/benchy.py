@@ -8,11 +8,11 @@ from typing import Any
 
 from markscheme.errors import InputError
 from markscheme.records import Question, Spec, Suite
-from markscheme.suites.code_suites import notices_for, running
+from markscheme.suites.code_suites import how_programs_run, sandbox_notices
 from markscheme.suites.entries import (
     Fault,
+    by_tier_and_problem,
     check_prompt_size,
-    chosen,
     is_model_name,
     read_each,
     refuse_flags,
@@ -51,11 +51,11 @@ def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> 
     questions = read_each(rows, partial(_question, template, source_file), f"{source_file}, prompt")
     return Suite(
         kind="BENCHY",
-        questions=chosen(questions, options),
+        questions=by_tier_and_problem(questions, options),
         tasks={"prompt": {"kind": "prompt"}},
         evaluators=[evaluator],
         models=list(dict.fromkeys(models)),
-        notices=notices_for(options) if "language" in evaluator else (),
+        notices=sandbox_notices(options) if "language" in evaluator else (),
     )
 
 
@@ -72,7 +72,7 @@ def _evaluator(name: str, options: SuiteOptions) -> Spec:
         return _EVALUATORS[name]
     from markscheme.languages.declaration import Language
 
-    return {**_EVALUATORS[name], **running(Language.declared("python").spec(), options)}
+    return {**_EVALUATORS[name], **how_programs_run(Language.declared("python").spec(), options)}
 
 
 def _model(written: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from markscheme.errors import InputError
 from markscheme.records import Json, Question, Spec, Suite
-from markscheme.suites.entries import chosen, refuse_flags
+from markscheme.suites.entries import by_tier_and_problem, refuse_flags
 from markscheme.suites.options import SuiteOptions
 from markscheme.text import storable
 
@@ -15,13 +15,13 @@ _MOST_GUIDE_BYTES = 4 << 20
 _MOST_FIXES = 20
 
 
-def running(language: Json, options: SuiteOptions) -> dict[str, Any]:
+def how_programs_run(language: Json, options: SuiteOptions) -> dict[str, Any]:
     """The keys of a specification that say how programs run. Only a flag, never a file, can be unsafe."""
     flags = {"unsafe_no_sandbox": options.unsafe_no_sandbox, "keep_temps": options.keep_temps}
     return {"language": language} | {name: True for name, given in flags.items() if given}
 
 
-def notices_for(options: SuiteOptions) -> list[str]:
+def sandbox_notices(options: SuiteOptions) -> list[str]:
     notices = {
         "--unsafe-no-sandbox: the model's code runs with your own rights, files and network.": (
             options.unsafe_no_sandbox
@@ -39,7 +39,7 @@ def code_task(
     if not 0 <= fixes <= _MOST_FIXES:
         raise InputError(f"--fix-attempts must be from 0 to {_MOST_FIXES}, not {fixes}.")
     content = _read_guide(options.skill_md) if options.skill_md else guide.encode()
-    task = {"kind": "code", "fix_attempts": fixes, "system": system, **running(language, options)}
+    task = {"kind": "code", "fix_attempts": fixes, "system": system, **how_programs_run(language, options)}
     if content:
         encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         text = storable(content.decode(encoding, errors="replace")).replace("\r\n", "\n")
@@ -68,8 +68,8 @@ def python_suite(kind: str, questions: Sequence[Question], source_file: str, opt
     language = Language.declared("python").spec()
     return Suite(
         kind=kind,
-        questions=chosen(questions, options),
+        questions=by_tier_and_problem(questions, options),
         tasks={"code": code_task(language, options, fixes=0)},
-        evaluators=[{"kind": "program_tests", **running(language, options)}],
-        notices=notices_for(options),
+        evaluators=[{"kind": "program_tests", **how_programs_run(language, options)}],
+        notices=sandbox_notices(options),
     )

@@ -74,8 +74,7 @@ def refuse_flags(options: SuiteOptions, source_file: str, kind: str, *fields: st
             raise InputError(f"{source_file} is {kind}, which has no use for {flag}. Leave that flag out.")
 
 
-def chosen(questions: Sequence[Question], options: SuiteOptions) -> list[Question]:
-    """Those that --tier and --problem select."""
+def by_tier_and_problem(questions: Sequence[Question], options: SuiteOptions) -> list[Question]:
     wanted = {_plain(name) for name in options.problem}
     return [
         question
@@ -92,7 +91,7 @@ def refuse_unmatched(questions: Sequence[Question], options: SuiteOptions) -> No
         return  # Each may rightly leave out what the other names.
     for flag in ("tier", "problem"):
         for value in getattr(options, flag):
-            if not chosen(questions, SuiteOptions.from_flags({flag: value})):
+            if not by_tier_and_problem(questions, SuiteOptions.from_flags({flag: value})):
                 raise InputError(
                     f"--{flag} {value} matches none of the problems chosen. Correct it, or leave it out."
                 )

@@ -6,8 +6,8 @@ from typing import Any
 
 from markscheme.errors import InputError
 from markscheme.records import Json, Question, Suite
-from markscheme.suites.code_suites import code_task, notices_for, running
-from markscheme.suites.entries import Fault, chosen, text_at
+from markscheme.suites.code_suites import code_task, how_programs_run, sandbox_notices
+from markscheme.suites.entries import Fault, by_tier_and_problem, text_at
 from markscheme.suites.options import SuiteOptions
 from markscheme.text import storable_json
 
@@ -34,18 +34,18 @@ def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> 
 
     mode = options.mode or "full-spec"
     try:
-        questions = chosen([_question(storable_json(document), mode, source_file)], options)
+        questions = by_tier_and_problem([_question(storable_json(document), mode, source_file)], options)
     except Fault as fault:
         raise InputError(f"{source_file} is a vera-bench problem, but {fault}") from fault
     vera = Language.declared("vera")
-    notices = notices_for(options) + ([] if options.skill_md else [_PRIMER_NOTICE])
+    notices = sandbox_notices(options) + ([] if options.skill_md else [_PRIMER_NOTICE])
     if questions and document.get("test_cases") and "tests" not in questions[0].expected:
         notices.append(_UNCALLABLE_NOTICE)
     return Suite(
         kind="vera-bench",
         questions=questions,
         tasks={mode: code_task(vera.spec(), options, fixes=1, system=_ROLE, guide=vera.guide)},
-        evaluators=[{"kind": "program_tests", **running(vera.spec(), options)}],
+        evaluators=[{"kind": "program_tests", **how_programs_run(vera.spec(), options)}],
         max_tokens=_MAX_TOKENS,
         notices=notices,
     )

@@ -14,12 +14,17 @@ class CodeTask(Task):
     observes = True
 
     def __init__(
-        self, language: Json, fix_attempts: int, system: str = "", guide: Json | None = None, **where: bool
+        self,
+        language: Json,
+        fix_attempts: int,
+        system: str = "",
+        guide: Json | None = None,
+        **sandbox_flags: bool,
     ) -> None:
-        """`guide` has the `text` that teaches the language, and its `sha256`. `where` is the flags."""
+        """`guide` has the `text` that teaches the language, and its `sha256`."""
         self.most_turns = 1 + fix_attempts
         self._system = "\n\n".join(filter(None, [system, guide["text"] if guide else ""]))
-        self._toolchain = partial(toolchain_for, language, **where)
+        self._toolchain = partial(toolchain_for, language, **sandbox_flags)
 
     def prepare(self) -> None:
         self._toolchain()

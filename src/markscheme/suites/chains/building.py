@@ -12,7 +12,7 @@ from markscheme.errors import InputError
 from markscheme.evaluators.tool_chain import schema_errors
 from markscheme.records import Json, Question, Spec, Suite
 from markscheme.suites.chains.schema import Case, ChainFile, ExpectedCall, Tool
-from markscheme.suites.entries import Fault, chosen, read_each, refuse_flags
+from markscheme.suites.entries import Fault, by_tier_and_problem, read_each, refuse_flags
 from markscheme.suites.findings import some
 from markscheme.suites.limits import MOST_FILE_BYTES
 from markscheme.suites.options import SuiteOptions
@@ -48,7 +48,7 @@ def build_suite(document: dict[str, Any], source_file: str, options: SuiteOption
         for tool in file.tools
     ]
     cases = read_each(file.cases, partial(_question, file, offered, source_file), f"{source_file}, case")
-    questions = chosen(cases, options)
+    questions = by_tier_and_problem(cases, options)
     return Suite(
         kind="tool-call",
         questions=questions,

@@ -10,8 +10,8 @@ from markscheme.errors import InputError
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.languages.declaration import Language
 from markscheme.records import Spec, Suite
-from markscheme.suites.code_suites import code_task, notices_for, running
-from markscheme.suites.entries import chosen, read_each, refuse_flags
+from markscheme.suites.code_suites import code_task, how_programs_run, sandbox_notices
+from markscheme.suites.entries import by_tier_and_problem, read_each, refuse_flags
 from markscheme.suites.options import SuiteOptions
 from markscheme.suites.own.cases import question_of
 from markscheme.suites.own.schema import Marker, Rubric, SuiteFile, faults_in
@@ -69,7 +69,7 @@ def build_suite(document: Any, source_file: str, options: SuiteOptions) -> Suite
     )
     return Suite(
         kind="suite file",
-        questions=chosen(questions, options),
+        questions=by_tier_and_problem(questions, options),
         tasks={name: task},
         evaluators=[
             _evaluator(marker, language, options) for marker in file.evaluators if marker is not rubric
@@ -78,7 +78,7 @@ def build_suite(document: Any, source_file: str, options: SuiteOptions) -> Suite
         judges=list(dict.fromkeys(rubric.judges)) if rubric else (),
         rubric=_evaluation_prompt(rubric, source_file) if rubric else None,
         max_tokens=file.max_tokens,
-        notices=notices_for(options) if set(kinds) & set(_RUN_PROGRAMS) else (),
+        notices=sandbox_notices(options) if set(kinds) & set(_RUN_PROGRAMS) else (),
     )
 
 
@@ -94,7 +94,7 @@ def _task(file: SuiteFile, language: Language, source_file: str, options: SuiteO
 
 def _evaluator(marker: Marker, language: Language, options: SuiteOptions) -> Spec:
     spec = marker.model_dump(exclude_defaults=True)
-    return spec | running(language.spec(), options) if marker.kind in _RUN_PROGRAMS else spec
+    return spec | how_programs_run(language.spec(), options) if marker.kind in _RUN_PROGRAMS else spec
 
 
 def _evaluation_prompt(rubric: Rubric, source_file: str) -> str:
