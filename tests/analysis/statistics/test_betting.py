@@ -27,7 +27,7 @@ def test_looking_after_every_question_rarely_crowns_a_false_winner(random):
 def test_a_gap_of_a_tenth_is_found_early(random):
     sequences = [until_decided(differences) for differences in wins_and_losses(random, 0.1, (500, 1000))]
     found = np.mean([sequence.winner == 0 for sequence in sequences])
-    questions = np.median([sequence.consumed for sequence in sequences])
+    questions = np.median([sequence.count for sequence in sequences])
     report(found=found, median_questions=questions)
     assert found >= 0.97
     assert questions <= 280
@@ -51,24 +51,13 @@ def test_zero_leaves_the_interval_at_the_question_that_decides(random, gap, winn
     differences = 10 * wins_and_losses(random, gap, 1000)
     sequence = until_decided(differences, span=10)
     before, after = (
-        until_decided(differences[: sequence.decided_at - 1], span=10).interval(),
+        until_decided(differences[: sequence.count - 1], span=10).interval(),
         sequence.interval(),
     )
     assert sequence.winner == winner
     assert before.low <= 0 <= before.high
     assert not after.low <= 0 <= after.high
-    assert after.value == pytest.approx(differences[: sequence.decided_at].mean())
-
-
-def test_the_verdict_does_not_depend_on_which_answers_finish_first(random):
-    for differences in wins_and_losses(random, 0, (20, 1000)):
-        finishing_order = np.argsort(np.arange(1000) + np.where(differences < 0, 100, 10), kind="stable")
-        sequence = BettingSequence()
-        for position in finishing_order.tolist():
-            sequence.add(differences[position], position)
-        in_order = until_decided(differences)
-        assert (sequence.winner, sequence.decided_at) == (in_order.winner, in_order.decided_at)
-        assert sequence.consumed == 1000
+    assert after.value == pytest.approx(differences[: sequence.count].mean())
 
 
 def test_a_shuffled_file_with_opposite_halves_has_no_winner(random):
@@ -76,18 +65,18 @@ def test_a_shuffled_file_with_opposite_halves_has_no_winner(random):
     assert decided(random.permuted(files, axis=1)) <= 0.05
 
 
-def test_failed_questions_are_skipped_and_one_given_twice_counts_once():
+def test_failed_questions_are_skipped():
     sequence = BettingSequence()
     assert sequence.interval() is None
-    for position, difference in [(0, 1), (1, np.nan), (0, 1), (2, 1)]:
-        sequence.add(difference, position)
+    for difference in (1, np.nan, 1):
+        sequence.add(difference)
     interval = sequence.interval()
-    assert (sequence.skipped, interval.count, interval.value, interval.high) == (1, 2, 1, 1)
+    assert (interval.count, interval.value, interval.high) == (2, 1, 1)
 
 
 def test_a_smaller_alpha_needs_more_evidence():
-    assert until_decided([1] * 30).decided_at == 11
-    assert until_decided([1] * 30, alpha=0.005).decided_at == 16
+    assert until_decided([1] * 30).count == 11
+    assert until_decided([1] * 30, alpha=0.005).count == 16
 
 
 def test_a_difference_wider_than_the_scale_is_refused():

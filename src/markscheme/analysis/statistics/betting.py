@@ -26,52 +26,42 @@ class BettingSequence:
     def __init__(self, *, span: float = 1, alpha: float = ALPHA) -> None:
         self.winner: int | None = None
         """0 for the first run, 1 for the second. Once set it never changes."""
-        self.decided_at: int | None = None
-        """How many questions had been compared by then."""
-        self.skipped = 0
         self._span = span
         self._target = 2 / alpha
         self._differences: list[float] = []
-        self._early: dict[int, float] = {}
         self._sum = self._squares = 0.0
         self._wealth = [1.0, 1.0]
 
     @property
-    def consumed(self) -> int:
-        """The position of the first question that is still awaited."""
-        return len(self._differences) + self.skipped
+    def count(self) -> int:
+        """The questions compared so far."""
+        return len(self._differences)
 
-    def add(self, difference: float, position: int | None = None) -> None:
+    def add(self, difference: float) -> None:
         """Take the first run's score minus the second's, or NaN for a question that failed for good.
 
-        Without a position it is the next in the random draw. With one (from 0) it waits for those
-        before it, because wrong answers often finish later and finishing order would crown a false winner.
+        It must be the next in the random draw: wrong answers often finish later, so the order of
+        finishing would crown a false winner.
         """
         if abs(difference) > self._span * (1 + 1e-9):
             raise ValueError(f"a difference of {difference} is not possible on a scale {self._span} wide")
-        if position is None or position >= self.consumed:
-            self._early[self.consumed if position is None else position] = difference / self._span
-        while self.consumed in self._early:
-            self._bet(self._early.pop(self.consumed))
+        if not math.isnan(difference):
+            self._bet(difference / self._span)
 
     def interval(self) -> Estimate | None:
         """The mean gap, and the range of those never ruled out. It holds whenever the run was stopped."""
         if not self._differences:
             return None
-        count = len(self._differences)
-        mean = self._sum / count * self._span
+        mean = self._sum / self.count * self._span
         left = _never_ruled_out(np.array(self._differences), math.log(self._target))
         if not left.size:
-            return Estimate(mean, None, None, count)
+            return Estimate(mean, None, None, self.count)
         low = -1.0 if left[0] == _CANDIDATES[0] else float(left[0])
         high = 1.0 if left[-1] == _CANDIDATES[-1] else float(left[-1])
-        return Estimate(mean, low * self._span, high * self._span, count)
+        return Estimate(mean, low * self._span, high * self._span, self.count)
 
     def _bet(self, difference: float) -> None:
         """The verdict needs only the candidate 0, so a step is a few operations on plain floats."""
-        if math.isnan(difference):
-            self.skipped += 1
-            return
         stake = self._sum / (1 + self._squares)
         self._differences.append(difference)
         self._sum += difference
@@ -80,7 +70,7 @@ class BettingSequence:
             side = 0 if stake > 0 else 1
             self._wealth[side] *= 1 + max(-_MOST_STAKED, min(stake, _MOST_STAKED)) * difference
             if self._wealth[side] >= self._target:
-                self.winner, self.decided_at = side, len(self._differences)
+                self.winner = side
 
 
 def _never_ruled_out(differences: Floats, log_target: float) -> Floats:
