@@ -18,7 +18,7 @@ x-markscheme: &markscheme
 services:
   postgres:
     image: postgres:15
-    # Each markscheme process opens up to ten connections.
+    # Each markscheme process opens a dozen connections or so.
     command: ["postgres", "-c", "max_connections=300"]
     environment:
       POSTGRES_USER: markscheme

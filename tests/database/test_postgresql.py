@@ -7,7 +7,7 @@ import pytest
 from markscheme.database import Database
 from markscheme.database.locks import BatchLock, is_running
 from tests.support.postgres import PASSWORD, USER
-from tests.support.provider import error
+from tests.support.provider import error, sums
 from tests.support.workspace import assert_true_figures, job
 
 pytestmark = pytest.mark.on_postgres
@@ -121,3 +121,15 @@ def test_a_batchs_lock_is_taken_again_after_a_restart(db_url, postgres):
         postgres.start()
         assert not is_running(db, 1)
         assert lock.renew() and is_running(db, 1)
+
+
+def test_every_command_that_reads_says_the_same_on_both_databases(workspace, provider):
+    topics = ["b", "A", "é", 7, 1.5, True, ["x", "y"], None]
+    workspace.questions([row | {"metadata": {"topic": topics[n % 8]}} for n, row in enumerate(sums(16))])
+    provider.script = lambda seen: error(400, "Flagged") if (seen.number, seen.author) == (3, "70") else None
+    workspace.run(*job("--repeats", 2, student="test/student-70,test/student-20"), status=None)
+    workspace.run("db", "copy", workspace.db, "copy.db")
+    commands = ["analyze --all", "compare", "runs", "runs show 1", "runs failures 1"]
+    for words in map(str.split, commands):
+        assert workspace.run(*words).out == workspace.run(*words, "--db", "copy.db").out, words
+    assert workspace.export() == workspace.export("--db", "copy.db")

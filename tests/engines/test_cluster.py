@@ -152,7 +152,7 @@ def test_each_models_limits_and_the_cap_hold_over_all_workers(workspace, provide
     workspace.run(*job(*ON_CLUSTER, "--limit", 8, "--requests-per-minute", 300, judges=()))
     moments = [seen.at for seen in provider.requests]
     assert len(moments) == 16  # Retries are paced too.
-    # The first request is late by a worker's start. Two workers that each kept their own pace would take half.
+    # Two workers that each kept their own pace would take half as long.
     assert moments[-1] - moments[0] > 0.75 * 15 * 0.2
 
     provider.spent, provider.script = 0, lambda _: Says("word " * 1_000)
