@@ -101,7 +101,7 @@ def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Susp
 def students_are_weak(results: Sequence[RunResults]) -> bool:
     """Whether their shared slips will crowd bad references out of the list."""
     rates = [float(marks.mean()) for each in results if (marks := present(each.marks)).size]
-    return models_are_weak([Suspicion(rival=None, rival_share=0, reference_share=rate) for rate in rates])
+    return models_are_weak(rates)
 
 
 def disputed_answers(db: Database, results: Sequence[RunResults]) -> list[Dispute]:

@@ -29,8 +29,8 @@ def test_wrong_references_come_to_the_top_of_the_queue(random):
 
 
 def test_weak_models_are_noticed(random):
-    assert models_are_weak(suspicions(random, [-1.5, -1, -0.5, 0]))
-    assert not models_are_weak(suspicions(random, [2]))
+    assert models_are_weak([each.reference_share for each in suspicions(random, [-1.5, -1, -0.5, 0])])
+    assert not models_are_weak([each.reference_share for each in suspicions(random, [2])])
 
 
 def test_a_model_with_more_repeats_gets_no_more_say():

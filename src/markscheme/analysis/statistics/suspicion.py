@@ -43,6 +43,6 @@ def suspicion(groups_by_model: Iterable[Sequence[int | None]]) -> Suspicion | No
     return Suspicion(rival=rival, rival_share=rival_share, reference_share=reference_share)
 
 
-def models_are_weak(questions: Sequence[Suspicion]) -> bool:
+def models_are_weak(shares_right: Sequence[float]) -> bool:
     """Whether the students are wrong so often that their shared slips will crowd out bad references."""
-    return bool(questions) and fmean(question.reference_share for question in questions) < WEAK_ACCURACY
+    return bool(shares_right) and fmean(shares_right) < WEAK_ACCURACY
