@@ -41,7 +41,7 @@ def command(
     from markscheme.analysis.wording import joined
     from markscheme.database import Database
     from markscheme.database.batches import chosen_runs
-    from markscheme.reports import comparing
+    from markscheme.reports import comparing, contest_json
     from markscheme.reports.console import say, show_json
     from markscheme.reports.gating import say_checks
 
@@ -57,7 +57,7 @@ def command(
         if others:
             say(f"Left out, with no run on the latest questions: {joined(others)}.", "dim")
         if as_json:
-            show_json(comparing.as_json(contest, size, checks))
+            show_json(contest_json.as_json(contest, size, checks))
         else:
             spare_lines = bool(others) + len({check.run.id for check in checks})
             comparing.show_contest(contest, size, in_full=bool(in_full), spare_lines=spare_lines)
