@@ -13,26 +13,8 @@ _FRACTION = re.compile(
     rf"([-+]?) ?(?:(\d++) ?(?=\\frac\{{\d+\}}\{{\d+\}})|(\d++) (?=\d+/\d+$))?"
     rf"(?:\\frac\{{({_TERM})\}}\{{({_TERM})\}}|({_TERM}) ?/ ?({_TERM}))"
 )
-NUMBER_WORDS = {
-    word: str(value)
-    for value, word in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-        ]
-    )
-}
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = {word: str(value) for value, word in enumerate(_COUNTING.split())}
 _MULTIPLIERS = {
     "hundred": 2,
     "thousand": 3,

@@ -36,6 +36,7 @@ _ONE_NUMBER = re.compile(
     r"[^\d\\=<>^+*/]*?(?<![A-Za-z\d_.-])(-?\d[\d,]*+(?:\.\d++)?(?:/\d++)?)([^\d\\=<>^+*]*+)"
 )
 _SUBJECT = re.compile(r"[A-Za-z][^=:;\n]*? (?:is|are) ")
+_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _FILLER = frozenset(["a", "an", "the", "is", "are", "it", "they"])
 _NEGATIONS = frozenset(["no", "not", "non", "never", "neither", "nor", "cannot", "t"])
 _SYNONYMS = {
@@ -101,7 +102,7 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 def _is_unit(text: str, *, spaced: bool) -> bool:
-    if text[0] in "%°μΩ_" or text in ("st", "nd", "rd", "th"):
+    if text[0] in "%°μΩ_" or text in _ORDINAL_ENDINGS:
         return True
     if _CHANGES_THE_VALUE.search(text) or not (text[0].isalpha() or words(text)):
         return False
@@ -114,10 +115,7 @@ def _is_unit(text: str, *, spaced: bool) -> bool:
         "PM",
         "rpm",
         "HP",
-        "st",
-        "nd",
-        "rd",
-        "th",
+        *_ORDINAL_ENDINGS,
     )
 
 
