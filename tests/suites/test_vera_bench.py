@@ -38,6 +38,13 @@ def test_skill_md_replaces_the_primer_and_its_hash_is_kept(tmp_path):
     assert not with_skill.notices
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_skill_md_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "SKILL.md").write_bytes("A café’s slots.".encode(encoding))
+    suite = load(tmp_path, GAP, skill_md=str(tmp_path / "SKILL.md"))
+    assert first_request(suite)[0].endswith("A café’s slots.")
+
+
 @pytest.mark.parametrize(
     ("options", "numbers"),
     [

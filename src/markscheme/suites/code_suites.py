@@ -1,6 +1,7 @@
 """What the readers of code suites share: the task that they name, and how its programs run."""
 
 import hashlib
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from markscheme.errors import InputError
 from markscheme.records import Json, Question, Spec, Suite
 from markscheme.suites.entries import by_tier_and_problem, refuse_flags
 from markscheme.suites.options import SuiteOptions
-from markscheme.text import storable
+from markscheme.text import read_stream
 
 _MOST_GUIDE_BYTES = 4 << 20
 _MOST_FIXES = 20
@@ -38,16 +39,15 @@ def code_task(
     fixes = fixes if options.fix_attempts is None else options.fix_attempts
     if not 0 <= fixes <= _MOST_FIXES:
         raise InputError(f"--fix-attempts must be from 0 to {_MOST_FIXES}, not {fixes}.")
-    content = _read_guide(options.skill_md) if options.skill_md else guide.encode()
+    guide, content = _read_guide(options.skill_md) if options.skill_md else (guide, guide.encode())
     task = {"kind": "code", "fix_attempts": fixes, "system": system, **how_programs_run(language, options)}
     if content:
-        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        text = storable(content.decode(encoding, errors="replace")).replace("\r\n", "\n")
-        task["guide"] = {"text": text, "sha256": hashlib.sha256(content).hexdigest()}
+        task["guide"] = {"text": guide, "sha256": hashlib.sha256(content).hexdigest()}
     return task
 
 
-def _read_guide(path: str) -> bytes:
+def _read_guide(path: str) -> tuple[str, bytes]:
+    """Its text, and the bytes by whose hash published results name it."""
     try:
         with Path(path).expanduser().open("rb") as file:
             content = file.read(_MOST_GUIDE_BYTES + 1)
@@ -55,9 +55,10 @@ def _read_guide(path: str) -> bytes:
         raise InputError(
             f"--skill-md {path} cannot be read ({error.strerror}). Give the path of a file on this machine."
         ) from error
-    if not content.strip() or len(content) > _MOST_GUIDE_BYTES:
-        raise InputError(f"--skill-md {path} must hold some text, and no more than 4 MB of it.")
-    return content
+    text = read_stream(io.BytesIO(content), f"--skill-md {path}")
+    if not text.strip():
+        raise InputError(f"--skill-md {path} is empty. Give the language's reference, or leave the flag out.")
+    return text, content
 
 
 def python_suite(kind: str, questions: Sequence[Question], source_file: str, options: SuiteOptions) -> Suite:
