@@ -88,6 +88,8 @@ def test_tests_that_cannot_be_called_leave_a_problem_ungraded_and_say_so(tmp_pat
         ({"contracts": []}, {}, "contracts must be a mapping"),
         ({"test_cases": [3]}, {}, "test_cases must be a list"),
         ({"entry_point": "--help"}, {}, "name of a function"),
+        ({}, {"technique": ["loop"]}, "--technique is for tool-call suites"),
+        ({}, {"max_turns": 5}, "--max-turns is for tool-call suites"),
         ({}, {"skill_md": "no-such-file.md"}, "--skill-md no-such-file.md cannot be read"),
         ({}, {"fix_attempts": -1}, "--fix-attempts must be from 0"),
     ],

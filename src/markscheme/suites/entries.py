@@ -68,10 +68,8 @@ def text_at(row: Any, key: str) -> str:
 
 def refuse_flags(options: SuiteOptions, source_file: str, kind: str, *fields: str) -> None:
     """A flag that would do nothing is an error, lest a result be taken for what it is not."""
-    for field in fields:
-        if getattr(options, field) not in (None, (), []):
-            flag = "--" + field.replace("_", "-")
-            raise InputError(f"{source_file} is {kind}, which has no use for {flag}. Leave that flag out.")
+    if flag := options.first_given(*fields):
+        raise InputError(f"{source_file} is {kind}, which has no use for {flag}. Leave that flag out.")
 
 
 def by_tier_and_problem(questions: Sequence[Question], options: SuiteOptions) -> list[Question]:

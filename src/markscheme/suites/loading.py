@@ -6,6 +6,7 @@ from typing import Any
 
 from markscheme.errors import InputError, SetupError
 from markscheme.records import Suite
+from markscheme.suites import tool_chains
 from markscheme.suites.cells import json_safe
 from markscheme.suites.collection import PLAIN, Collection
 from markscheme.suites.discovery import files_under
@@ -22,10 +23,8 @@ from markscheme.suites.plain import questions_of
 from markscheme.suites.selection import select
 from markscheme.text import counted, printable, storable
 
-_FOR_OTHER_KINDS = {
-    "code": ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox"),
-    "tool-call": ("technique", "max_turns"),
-}
+_CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
+_TOOL_CALL_FLAGS = ("technique", "max_turns")
 _ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata", "topic", "difficulty", "id"}
 _ENDINGS = ", ".join(FORMATS)
 
@@ -51,8 +50,7 @@ def load_suite(path: Path, options: SuiteOptions) -> Suite:
         advice = f"Question files end in {_ENDINGS}; check also any flag that leaves questions out."
         raise InputError("\n".join([f"{path} has no questions to ask. {advice}", *findings.notices.lines()]))
     suite = collection.suite()
-    if suite.kind == PLAIN.kind:
-        _refuse_flags_for_other_kinds(path, options)
+    _refuse_flags_for_other_kinds(path, suite, options)
     refuse_unmatched(suite.questions, options)
     questions = with_one_spelling(suite.questions, findings.notices)
     return replace(suite, questions=select(questions, options), notices=findings.notices.lines())
@@ -135,12 +133,16 @@ def _add_tables(tables: list[list[Row]], source: Source, collection: Collection,
             collection.add(question, source, place)
 
 
-def _refuse_flags_for_other_kinds(path: Path, options: SuiteOptions) -> None:
-    unset = SuiteOptions()
-    for kind, names in _FOR_OTHER_KINDS.items():
-        for name in names:
-            if getattr(options, name) is not getattr(unset, name) and getattr(options, name) not in ((), []):
-                raise InputError(
-                    f"--{name.replace('_', '-')} is for {kind} suites, and {path} holds plain questions. "
-                    "Leave it out; to choose among questions, use --where."
-                )
+def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: SuiteOptions) -> None:
+    is_plain = suite.kind == PLAIN.kind
+    if is_plain and (flag := options.first_given(*_CODE_FLAGS)):
+        meant_for = "code"
+    elif suite.kind != tool_chains.KIND and (flag := options.first_given(*_TOOL_CALL_FLAGS)):
+        meant_for = tool_chains.KIND
+    else:
+        return
+    raise InputError(
+        f"{flag} is for {meant_for} suites, and {path} holds "
+        f"{'plain questions' if is_plain else 'a suite of another kind'}. "
+        "Leave it out; to choose among questions, use --where."
+    )

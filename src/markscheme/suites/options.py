@@ -45,3 +45,11 @@ class SuiteOptions:
         values["where"] = (where,) if isinstance(where, str) else tuple(where)
         values["tier"] = tuple(map(int, values.get("tier", ())))
         return cls(**values)
+
+    def first_given(self, *names: str) -> str | None:
+        """The flag, as it is typed, of the first of these fields that is not at its default."""
+        unset = SuiteOptions()
+        for name in names:
+            if (value := getattr(self, name)) is not getattr(unset, name) and value not in ((), []):
+                return "--" + name.replace("_", "-")
+        return None

@@ -6,6 +6,8 @@ from typing import Any
 from markscheme.records import Suite
 from markscheme.suites.options import SuiteOptions
 
+KIND = "tool-call"
+
 
 def recognises(document: Any) -> bool:
     return isinstance(document, dict) and "tools" in document and bool({"suite", "cases"} & document.keys())

@@ -17,6 +17,7 @@ from markscheme.suites.findings import some
 from markscheme.suites.limits import MOST_FILE_BYTES
 from markscheme.suites.options import SuiteOptions
 from markscheme.suites.own.schema import faults_in
+from markscheme.suites.tool_chains import KIND
 from markscheme.text import shorten, storable_json
 from markscheme.tool_calls import TECHNIQUES, Call
 
@@ -50,7 +51,7 @@ def build_suite(document: dict[str, Any], source_file: str, options: SuiteOption
     cases = read_each(file.cases, partial(_question, file, offered, source_file), f"{source_file}, case")
     questions = by_tier_and_problem(cases, options)
     return Suite(
-        kind="tool-call",
+        kind=KIND,
         questions=questions,
         tasks=_tasks(options, questions, source_file),
         evaluators=[{"kind": "tool_chain"}],
