@@ -13,7 +13,7 @@ from markscheme.suites.options import SuiteOptions
 from markscheme.text import read_stream
 
 _MOST_GUIDE_BYTES = 4 << 20
-_MOST_FIXES = 20
+MOST_FIXES = 20
 
 
 def how_programs_run(language: Json, options: SuiteOptions) -> dict[str, Any]:
@@ -37,8 +37,8 @@ def code_task(
 ) -> Spec:
     """`fixes` and `guide` are the suite's own, which --fix-attempts and --skill-md replace."""
     fixes = fixes if options.fix_attempts is None else options.fix_attempts
-    if not 0 <= fixes <= _MOST_FIXES:
-        raise InputError(f"--fix-attempts must be from 0 to {_MOST_FIXES}, not {fixes}.")
+    if not 0 <= fixes <= MOST_FIXES:
+        raise InputError(f"--fix-attempts must be from 0 to {MOST_FIXES}, not {fixes}.")
     guide, content = _read_guide(options.skill_md) if options.skill_md else (guide, guide.encode())
     task = {"kind": "code", "fix_attempts": fixes, "system": system, **how_programs_run(language, options)}
     if content:

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
-from markscheme.languages.declaration import Language, Strict
+from markscheme.languages.declaration import BUILT_IN, Language, Strict
+from markscheme.suites.code_suites import MOST_FIXES
 from markscheme.suites.entries import is_model_name
 from markscheme.text import shorten
 
@@ -23,8 +24,8 @@ def _text(value: Any) -> Any:
 
 
 def _language(value: Any) -> Language:
-    if not isinstance(value, dict) and value not in ("python", "vera"):
-        raise ValueError("name python or vera, or declare another language as docs/code.md shows")
+    if not isinstance(value, dict) and value not in BUILT_IN:
+        raise ValueError(f"name {' or '.join(BUILT_IN)}, or declare another language as docs/code.md shows")
     return Language.declared(value)
 
 
@@ -101,7 +102,7 @@ class SuiteFile(Strict):
     models: Models = Field(default=[])
     max_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
     language: Annotated[Language, BeforeValidator(_language)] | None = None
-    fix_attempts: int = Field(default=1, ge=0, le=20)
+    fix_attempts: int = Field(default=1, ge=0, le=MOST_FIXES)
     evaluators: list[Marker] = Field(min_length=1, max_length=10)
     cases: list[Any] = Field(min_length=1)
 
