@@ -9,6 +9,8 @@ from benchmarks.speed.history import make_unfinished_run
 from benchmarks.speed.tools import FLOOR, MARKSCHEME, OURS, Markscheme, count_in
 
 CROWD = 512
+# Some threads are always between calls, so two pools of 256 would seldom all be in flight.
+CROWD_POOL, CROWD_REPLY_SECONDS = 288, 4
 OWED = 5
 
 
@@ -22,10 +24,10 @@ class Scale:
     peers: int = 1_000
     growth: int = 2_000
     history: int = 100_000
-    crowd: int = 1_500
+    crowd: int = 1_000
 
 
-QUICK = Scale(rounds=1, instant=100, slow=100, peers=30, growth=30, history=1_000, crowd=CROWD)
+QUICK = Scale(rounds=1, instant=100, slow=100, peers=30, growth=30, history=1_000, crowd=800)
 
 
 @dataclass(frozen=True)
@@ -149,12 +151,12 @@ def _resumed(bench, answered, rounds):
 
 def crowd(bench, scale, _):
     with bench.folder(f"{CROWD} calls in flight") as folder:
-        reading = run_in(folder, Markscheme(CROWD // 2, CROWD // 2), scale.crowd, reply_seconds=2)
+        reading = run_in(folder, Markscheme(CROWD_POOL, CROWD_POOL), scale.crowd, CROWD_REPLY_SECONDS)
         # An attempt that never reached the provider shows only in the ledger.
         errors = count_in(folder / "benchmarking.db", "SELECT count(*) FROM costs") - reading.tally.calls
     peak = reading.tally.peak_in_flight
     row = [f"{reading.tally.calls:,}", str(peak), str(errors), f"{reading.megabytes:.0f}"]
-    print_table(["Calls of 2 s", "Most in flight at the provider", "Failed attempts", "Peak MB"], [row])
+    print_table(["Calls", "Most in flight at the provider", "Failed attempts", "Peak MB"], [row])
     measured = f"{peak} in flight, {errors} errors"
     return [Target(f"{CROWD} calls in flight with no error", measured, peak >= CROWD and not errors)]
 
