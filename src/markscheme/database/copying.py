@@ -62,11 +62,11 @@ def _refuse_unless_empty(target: Database, writing: sa.Connection) -> None:
         )
 
 
-def _last_id(reading: sa.Connection, table: sa.Table) -> int | None:
+def _last_id(reading: sa.Connection, table: sa.Table) -> int:
     """The last id given out, which may be a deleted run's: that id must not come to name another."""
     if reading.dialect.name == "sqlite":
-        return reading.scalar(sa.select(_SQLITE_SEQUENCE.c.seq).filter_by(name=table.name))
-    return reading.scalar(sa.select(sa.func.pg_sequence_last_value(_sequence_of(table))))
+        return int(reading.scalar(sa.select(_SQLITE_SEQUENCE.c.seq).filter_by(name=table.name)) or 0)
+    return int(reading.scalar(sa.select(sa.func.pg_sequence_last_value(_sequence_of(table)))) or 0)
 
 
 def _set_last_id(writing: sa.Connection, table: sa.Table, last: int) -> None:

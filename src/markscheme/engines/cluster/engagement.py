@@ -111,7 +111,7 @@ class Engagement:
     @functools.cached_property
     def _directory(self) -> Directory:
         # Read afresh for each invocation, so that a corrected key needs no restart.
-        gates = {
+        gates: dict[str, Gate] = {
             name: _SharedGate(functools.partial(book_turn, self._db, self._terms.prefix + name, 60 / pace))
             for name, pace in self._terms.requests_per_minute.items()
         }
