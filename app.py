@@ -3,6 +3,6 @@
 import streamlit as st
 
 from markscheme.ui.server import guards
-from markscheme.ui.shell import show_app, show_failure
+from markscheme.ui.shell import show_app, show_failure, warm_up
 
-app = st.App(show_app, middleware=guards(), on_script_error=show_failure)
+app = st.App(show_app, lifespan=warm_up, middleware=guards(), on_script_error=show_failure)

@@ -79,6 +79,7 @@ def main():
         app, rows = App(folder, provider, db=tiny), {}
         try:
             tab = Tab(browser.new_page(viewport={"width": 1360, "height": 1200}), app.url, [])
+            tab.page.set_default_timeout(45_000)
             starting = timed(app, lambda: (tab.open("live"), tab.sees(LAST_PARTS["Live"])))
             for number, title in enumerate(LAST_PARTS):
                 # Another name for the same file, under which the server has read nothing.
@@ -88,6 +89,9 @@ def main():
             tab.go_to("Answers")
             tab.sees(LAST_PARTS["Answers"])
             searching = timed(app, lambda: (tab.fill("Search", "What is 77 + 1"), tab.sees("1 of 1 ·")))
+        except Exception:
+            print(app.log, tab.page.locator("main").inner_text()[:1500])
+            raise
         finally:
             app.close()
             provider.close()

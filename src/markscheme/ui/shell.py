@@ -1,11 +1,22 @@
 """The frame around every page: navigation, style, and errors as sentences."""
 
+import contextlib
+import threading
+from collections.abc import AsyncIterator
+
 import streamlit as st
 
 from markscheme.errors import MarkschemeError
-from markscheme.ui import navigation
+from markscheme.ui import navigation, store
 from markscheme.ui.assets import ASSETS, asset
 from markscheme.ui.markup import literal
+
+
+@contextlib.asynccontextmanager
+async def warm_up(_app: st.App) -> AsyncIterator[None]:
+    """A big batch takes seconds to read, and so does a person to open the browser."""
+    threading.Thread(target=store.preload, name="preload", daemon=True).start()
+    yield
 
 
 def show_app() -> None:

@@ -1,22 +1,27 @@
-"""The database, opened once for all visitors, and the figures of finished runs, loaded once."""
+"""The database, opened once for all visitors, and the figures of runs at rest, loaded once."""
 
+import contextlib
+import math
 import threading
+import time
 from collections.abc import Sequence
 
-import streamlit as st
-
-from markscheme.analysis.results import RunResults
-from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.database.core import DEFAULT_DATABASE
 from markscheme.database.location import Location
+from markscheme.database.locks import is_running
+from markscheme.errors import MarkschemeError
 from markscheme.settings import Settings
 
 _MOST_RUNS_KEPT = 64
-_finished: dict[tuple[Database, str], tuple[RunResults, RunSummary]] = {}
-_lock = threading.Lock()
+_STOPPED_RUN_SECONDS = 60
+"""A cluster's workers may store a few last replies after a run has stopped."""
+
+_opening, _loading = threading.Lock(), threading.Lock()
+_open: dict[tuple[str, int], Database] = {}
+_kept: dict[tuple[Database, str], tuple[Analysis, float]] = {}
 
 
 def address() -> str:
@@ -26,10 +31,17 @@ def address() -> str:
 
 def database() -> Database | None:
     """None until something is stored: looking makes no file."""
-    path = Location.parse(address()).path
+    given = address()
+    path = Location.parse(given).path
     if path and not path.exists():
         return None
-    return _opened(address(), path.stat().st_ino if path else 0)
+    key = given, path.stat().st_ino if path else 0  # The inode tells a file from one that took its name.
+    with _opening:
+        if key not in _open:
+            while _open:
+                _open.popitem()[1].close()
+            _open[key] = Database(given)
+        return _open[key]
 
 
 def benchmark_runs() -> list[Run]:
@@ -38,32 +50,36 @@ def benchmark_runs() -> list[Run]:
     return [run for run in list_runs(db) if run.question_count] if db else []
 
 
+def latest_batch(runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if run.batch.id == runs[-1].batch.id]
+
+
 def analysis_of(runs: Sequence[Run]) -> Analysis:
-    db = _required()
+    db = database() or Database(address(), create=False)
     loaded = [_load(db, run) for run in runs]
-    return Analysis(db, [results for results, _ in loaded], [summary for _, summary in loaded])
+    return Analysis(db, [each.results[0] for each in loaded], [each.summaries[0] for each in loaded])
 
 
-def _load(db: Database, run: Run) -> tuple[RunResults, RunSummary]:
-    # A run that owes nothing changes only by a resume, and that raises the epoch in its description.
+def preload() -> None:
+    """Read the latest batch before anybody asks for it. A page reports any trouble when it meets it."""
+    with contextlib.suppress(MarkschemeError):
+        if runs := benchmark_runs():
+            analysis_of(latest_batch(runs))
+
+
+def _load(db: Database, run: Run) -> Analysis:
+    # A run at rest changes only by a resume, and that raises the epoch in its description.
     key = (db, repr(run))
-    if found := _finished.get(key):
-        return found
-    analysis = Analysis.of(db, [run])
-    found = analysis.results[0], analysis.summaries[0]
-    if not found[1].owed:
-        with _lock:
-            _finished[key] = found
-            if len(_finished) > _MOST_RUNS_KEPT:
-                del _finished[next(iter(_finished))]
-    return found
-
-
-def _required() -> Database:
-    return database() or Database(address(), create=False)
-
-
-@st.cache_resource(show_spinner=False, max_entries=1, on_release=Database.close)
-def _opened(address: str, inode: int) -> Database:
-    """The inode tells a file from another that has taken its name."""
-    return Database(address)
+    with _loading:
+        if key in _kept and time.monotonic() < _kept[key][1]:
+            return _kept[key][0]
+        was_running = is_running(db, run.batch.id)
+        analysis = Analysis.of(db, [run])
+        summary = analysis.summaries[0]
+        if not summary.owed:
+            _kept[key] = analysis, math.inf
+        elif summary.answered and not (was_running or is_running(db, run.batch.id)):
+            _kept[key] = analysis, time.monotonic() + _STOPPED_RUN_SECONDS
+        if len(_kept) > _MOST_RUNS_KEPT:
+            del _kept[next(iter(_kept))]
+        return analysis

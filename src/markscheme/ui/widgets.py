@@ -11,7 +11,7 @@ from markscheme.database.batches import Run
 from markscheme.errors import MarkschemeError
 from markscheme.reports.grid import Grid
 from markscheme.text import printable, shorten
-from markscheme.ui import markup, navigation
+from markscheme.ui import markup, navigation, store
 
 _LONGEST_TEXT = 50_000
 _MOST_BLOCKS = 60
@@ -153,7 +153,7 @@ def abreast(count: int, most: int = 3) -> Iterator[st.delta_generator.DeltaGener
 def choose_runs(runs: Sequence[Run]) -> list[Run]:
     """The runs that Results, Answers and Review are about: the latest batch, until others are picked."""
     by_id = {run.id: run for run in reversed(runs)}
-    latest = [run.id for run in runs if run.batch.id == runs[-1].batch.id]
+    latest = [run.id for run in store.latest_batch(runs)]
     picked = [run_id for run_id in st.session_state.get("picked_runs", latest) if run_id in by_id]
     st.session_state["runs_box"] = picked
     st.multiselect(
