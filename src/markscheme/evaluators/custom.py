@@ -1,42 +1,115 @@
 """A user's own evaluator, named on the command line as `FILE.py:Class` or `module:Class`."""
 
 import importlib
+import json
+import math
 import runpy
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from markscheme.errors import SetupError
 from markscheme.evaluators import CORRECT, Evaluator
-from markscheme.records import Answer, Grade, Question, Spec
+from markscheme.records import Answer, Criterion, Grade, Question, Spec, Status
 
 
 class CustomEvaluator(Evaluator):
     def __init__(self, target: str, version: object = None) -> None:
-        source, _, name = target.rpartition(":")
+        """`version` is the one that the run's grades are stored under."""
+        self._target, self._stored_version = target, version
         try:
-            names = (
-                runpy.run_path(source) if source.endswith(".py") else vars(importlib.import_module(source))
-            )
-            self._own = names[name]()
+            self._own = _load(target)
             self._evaluate = self._own.evaluate
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise SetupError(
                 f"Cannot load the evaluator {target} ({type(error).__name__}: {error}). "
                 "Name a class that has an evaluate method, as FILE.py:Class or module:Class."
             ) from error
         self.criteria = getattr(self._own, "criteria", (CORRECT,))
         self.version = getattr(self._own, "version", None)
+        if not _are_usable(self.criteria):
+            raise SetupError(
+                f"The criteria of {target} cannot be used. Give a list of Criterion, each with its own name "
+                "and a low below its high. One named correct runs from 0 to 1."
+            )
+        if not isinstance(self.version, int | str | None):
+            raise SetupError(f"The version of {target} cannot be stored. Give a whole number, or text.")
 
     def prepare(self) -> None:
-        getattr(self._own, "prepare", lambda: None)()
+        if self.version != self._stored_version:
+            raise SetupError(
+                f"{self._target} is version {self.version} here, and the run has version "
+                f"{self._stored_version}. Put the same file on every machine, then use --resume."
+            )
+        try:
+            getattr(self._own, "prepare", lambda: None)()
+        except (Exception, SystemExit) as error:
+            raise SetupError(f"{self._target} is not ready ({type(error).__name__}: {error}).") from error
 
     def evaluate(self, question: Question, answer: Answer) -> Grade:
-        grade: Grade = self._evaluate(question, answer)
-        return grade
+        try:
+            return _storable(self._evaluate(question, answer))
+        except SystemExit as error:  # It would end the thread, and the run would wait for ever.
+            raise RuntimeError("evaluate called sys.exit") from error
 
 
 def custom_spec(target: str) -> Spec:
     """The class's `version` is part of its identity, so raising it marks stored answers afresh."""
     source, _, name = target.rpartition(":")
     if source.endswith(".py"):
-        target = f"{Path(source).resolve()}:{name}"
+        target = f"{Path(source).expanduser().resolve()}:{name}"
     return {"kind": "custom", "target": target, "version": CustomEvaluator(target).version}
+
+
+def _load(target: str) -> Any:
+    source, _, name = target.rpartition(":")
+    if not source:
+        raise ValueError("no class is named")
+    names = runpy.run_path(source) if source.endswith(".py") else vars(importlib.import_module(source))
+    if name not in names:
+        raise LookupError(f"it has no class {name}")
+    return names[name]()
+
+
+def _are_usable(criteria: object) -> bool:
+    return (
+        isinstance(criteria, Sequence)
+        and all(isinstance(one, Criterion) and _is_usable(one) for one in criteria)
+        and 0 < len({one.name for one in criteria}) == len(criteria)
+    )
+
+
+def _is_usable(criterion: Criterion) -> bool:
+    name, ends = criterion.name, (criterion.low, criterion.high)
+    if not (name and isinstance(name, str) and all(isinstance(end, int | float) for end in ends)):
+        return False
+    return ends == (0, 1) if name == CORRECT.name else -math.inf < ends[0] < ends[1] < math.inf
+
+
+def _storable(grade: object) -> Grade:
+    """Rows are committed many at a time, so one that cannot be written must not get that far."""
+    if not isinstance(grade, Grade):
+        raise TypeError(f"evaluate must return a Grade, not {type(grade).__name__}")
+    if grade.status is Status.FAILED:
+        raise RuntimeError(grade.feedback or "evaluate gave no reason")
+    faults = {
+        "status must be Status.OK or Status.ABSTAINED": (
+            grade.status is not Status.OK and grade.status is not Status.ABSTAINED
+        ),
+        "scores must be numbers by name": not (
+            isinstance(grade.scores, Mapping) and all(hasattr(n, "__float__") for n in grade.scores.values())
+        ),
+        "feedback must be text": not isinstance(grade.feedback, str),
+        "final_answer must be text or None": not isinstance(grade.final_answer, str | None),
+        "detail must be a dict that JSON can hold": not _is_json_object(grade.detail),
+    }
+    if fault := next((words for words, is_so in faults.items() if is_so), None):
+        raise TypeError(f"a Grade's {fault}")
+    return grade
+
+
+def _is_json_object(value: object) -> bool:
+    try:
+        return json.dumps(value, allow_nan=False).startswith("{")
+    except (TypeError, ValueError):
+        return False
