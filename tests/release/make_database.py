@@ -1,0 +1,166 @@
+"""Write this version's database, with every kind of run, and the figures that it must always give.
+
+    python -m tests.release.make_database
+
+It writes `format_<REVISION>/` beside this file. Once a format is released, its folder is never written again.
+"""
+
+import contextlib
+import csv
+import json
+import sqlite3
+
+from markscheme.database.schema import REVISION
+from tests.release.scratch import DATABASE, FIGURES, HERE, digest, printed, scratch_workspace, text_digests
+from tests.support.chains import results_in, technique, worker
+from tests.support.provider import JUDGES, STUDENT, error, grade, is_right, sums
+from tests.support.workspace import job
+
+QUESTIONS = 12
+CHAIN_LENGTH, CHAINS = 4, 2
+READINGS = (
+    "analyze",
+    "analyze --history",
+    "compare 2 3 4 --max-failed 0",
+    "compare 2 3 4 --by accuracy",
+    "compare 5 6",
+    "audit --resume",
+    "ask --history",
+    "ask --show {exchange}",
+)
+_WORDING = {"verdict", "warnings", "message", "reason"}  # Sentences may be reworded; figures may not.
+
+
+def with_failures(seen):
+    """One answer and one grade fail for now, and one of each for good. One answer is disputed."""
+    too_long = error(400, "This model's maximum context length is 8 tokens")
+    return {
+        (STUDENT, 1): error(500),
+        (STUDENT, 2): too_long,
+        (JUDGES[0], 3): "I would rather not say.",
+        (JUDGES[1], 4): too_long,
+        **{(judge, 0): grade(2, 2, 2) for judge in JUDGES},
+    }.get((seen.model, seen.number))
+
+
+def programmer(seen):
+    """Right at once on `double`; on `negate`, only after seeing the diagnostics."""
+    if "double" in seen.prompt:
+        return "```python\ndef double(n):\n    return 2 * n\n```"
+    colon = ":" if len(seen.body["messages"]) > 2 else ""
+    return f"```python\ndef negate(n){colon}\n    return -n\n```"
+
+
+def worker_until_the_credit_ends(seen):
+    return error(402) if technique(seen) == "loop" and len(results_in(seen)) == 2 else worker(seen)
+
+
+def write_files(workspace):
+    workspace.questions(QUESTIONS)
+    workspace.write("race.json", sums(40))
+    workspace.write(
+        "code.json",
+        {
+            "language": "python",
+            "evaluators": ["program_tests"],
+            "prompt": "Write the Python function {{entry_point}}(n).",
+            "cases": [
+                {"entry_point": name, "tier": 1, "tests": [{"args": [3], "expected": result}]}
+                for name, result in (("double", 6), ("negate", -3))
+            ],
+        },
+    )
+    workspace.write(
+        "prompts.json",
+        {
+            "prompt": "Is {{number}} even? Answer yes or no.",
+            "evaluators": [{"kind": "exact_text", "ignore_case": True}],
+            "cases": [{"vars": {"number": n}, "expected": ("yes", "no")[n % 2]} for n in range(3)],
+        },
+    )
+    workspace.run("chains", "chains.yaml", "--lengths", CHAIN_LENGTH, "--cases", CHAINS)
+
+
+def make_runs(workspace):
+    """Returns, by label, what each unfinished run has bought and still has to, by the provider's bill."""
+    provider, unfinished = workspace.provider, {}
+
+    def start(label, *more, script=lambda seen: None, status=0, **choices):
+        provider.script = script
+        provider.bought.clear()
+        workspace.run(*job("--label", label, "--retries", 0, *more, **choices), status=status)
+
+    def leave(label, owed):
+        assert owed > 0, f"{label} was meant to be left unfinished."
+        unfinished[label] = {"owed": owed, "bought": " ".join(sorted(map(digest, provider.bought)))}
+
+    whole = QUESTIONS * (1 + len(JUDGES))
+    start("plain")
+    start("several", student="test/student-20,test/student-50,test/student-100")
+    race = {"student": "test/student-0,test/student-100", "judges": (), "data": "race.json"}
+    start("decided", "--until-decided", "--parallel-answers", 1, **race)
+    start("plain", "--repeats", 2, "--limit", 4, "--stream")
+    start("failures", script=with_failures, status=1)
+    leave("failures", 1 + len(JUDGES) + 1)
+    start("pilot", "--pilot", 3)
+    leave("pilot", whole - provider.sold)
+    start("capped", "--max-cost", 0.012, "--max-tokens", 100, "--evaluator-max-tokens", 100, status=1)
+    leave("capped", whole - provider.sold)
+    start("code", script=programmer, judges=(), data="code.json")
+    assert provider.sold == 3, "One of the two programs was meant to need a fix."
+    start("prompts", script=lambda seen: "Yes", judges=(), data="prompts.json")
+    chains = {"judges": (), "data": "chains.yaml"}
+    start("chains", "--technique", "native,json", script=worker, **chains)
+    start("loop", "--technique", "loop", script=worker_until_the_credit_ends, status=1, **chains)
+    leave("loop", CHAINS * (CHAIN_LENGTH + 1) - provider.sold)
+    start("unfinished", script=lambda seen: error(402) if provider.sold >= 14 else None, status=1)
+    leave("unfinished", whole - provider.sold)
+    provider.script = lambda seen: None
+    return unfinished
+
+
+def label_answers(workspace):
+    """The marks are the stand-in's known truth, put in as a person would."""
+    workspace.run("review", 1, "--export", "sheet.csv")
+    with (workspace.folder / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    marks = (int(is_right(STUDENT, int(row["question"].split()[1].rstrip(":")))) for row in rows)
+    lines = (f"{row['item']},{mark}\n" for row, mark in zip(rows, marks, strict=True))
+    workspace.run("review", "--import", workspace.write("marks.csv", "item,mark\n" + "".join(lines)))
+
+
+def figures_only(value):
+    if isinstance(value, dict):
+        return {
+            key: figures_only(inner)
+            for key, inner in value.items()
+            if key not in _WORDING or inner in ("pass", "fail")
+        }
+    return [figures_only(inner) for inner in value] if isinstance(value, list) else value
+
+
+def main():
+    folder = HERE / f"format_{REVISION}"
+    folder.mkdir(exist_ok=True)
+    with scratch_workspace() as workspace:
+        write_files(workspace)
+        unfinished = make_runs(workspace)
+        workspace.run("audit", "--evaluator-models", JUDGES[0], "--data-dir", "data", "--count", 10)
+        workspace.run("ask", "Item 5: what is 1000 + 7 × 5?", "--models", f"{STUDENT},test/student-0")
+        label_answers(workspace)
+        (exchange,) = printed(workspace, "ask --history")
+        commands = [command.format(exchange=exchange["id"]) for command in READINGS]
+        figures = {
+            "printed": {command: figures_only(printed(workspace, command)) for command in commands},
+            "exported": text_digests(workspace),
+            "unfinished": unfinished,
+        }
+        (folder / DATABASE).unlink(missing_ok=True)
+        with contextlib.closing(sqlite3.connect(workspace.db)) as connection:
+            connection.execute("VACUUM INTO ?", [str(folder / DATABASE)])
+    (folder / FIGURES).write_text(json.dumps(figures, indent=1) + "\n", encoding="utf-8", newline="\n")
+    print(f"Wrote {folder}")
+
+
+if __name__ == "__main__":
+    main()

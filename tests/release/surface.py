@@ -1,0 +1,109 @@
+"""List what users may rely on, one promise a line. To add new ones to the snapshot:
+
+    python -m tests.release.surface
+
+That never takes a line out: a promise is withdrawn only by hand.
+"""
+
+import csv
+import dataclasses
+import enum
+import inspect
+
+import click
+
+import markscheme
+from markscheme.cli import _markscheme
+from tests.release.scratch import HERE, formats, printed, restore, scratch_workspace
+
+SNAPSHOT = HERE / "surface.txt"
+
+
+def pinned():
+    return set(SNAPSHOT.read_text(encoding="utf-8").splitlines()) if SNAPSHOT.exists() else set()
+
+
+def surface(workspace):
+    commands = restore(formats()[-1], workspace)["printed"]
+    lines = {*_command("markscheme", _markscheme), *_exports(workspace)}
+    for name in markscheme.__all__:
+        lines.update(_python(f"python {name}", getattr(markscheme, name)))
+    for command in commands:
+        words = command.split()
+        name = " ".join(word for word in words if word in (words[0], "--history", "--show"))
+        lines.update(_keys(f"json {name}: ", printed(workspace, command)))
+    return lines
+
+
+def _command(name, command):
+    yield f"command {name}"
+    arguments = [parameter for parameter in command.params if isinstance(parameter, click.Argument)]
+    for place, argument in enumerate(arguments, 1):
+        count = "any number" if argument.nargs < 0 else "required" if argument.required else "optional"
+        yield f"command {name}: argument {place}, {count}"
+    for option in (parameter for parameter in command.params if parameter not in arguments):
+        values = [""] if option.is_flag else [f" {v}" for v in getattr(option.type, "choices", ["VALUE"])]
+        for flag in (*option.opts, *option.secondary_opts):
+            yield from (f"command {name}: {flag}{value}" for value in values)
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for inner in command.list_commands(context):
+            yield from _command(f"{name} {inner}", command.get_command(context, inner))
+
+
+def _python(name, thing):
+    yield name
+    if isinstance(thing, enum.EnumType):
+        yield from (f"{name}.{member.name} = {member.value!r}" for member in thing)
+        return
+    if inspect.isclass(thing) and issubclass(thing, Exception):
+        return
+    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+        is_positional = parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+        bare = parameter.replace(annotation=parameter.empty)
+        yield f"{name}({bare})" + (f", at position {place}" if is_positional else "")
+    if dataclasses.is_dataclass(thing):
+        yield from (f"{name}.{field.name}" for field in dataclasses.fields(thing))
+    for member, value in vars(thing).items() if inspect.isclass(thing) else ():
+        if member.startswith("_") or member not in _PUBLIC_MEMBERS.get(thing.__name__, [member]):
+            continue
+        if inspect.isfunction(value):
+            yield from _python(f"{name}.{member}", value)
+        elif isinstance(value, property):
+            yield f"{name}.{member}"
+
+
+# The rest of this class serves the package itself, as docs/python-api.md says.
+_PUBLIC_MEMBERS = {"Database": ["save_question", "get_or_create_run", "close"]}
+
+
+def _exports(workspace):
+    workspace.run("analyze", "--export", "export")
+    for path in (workspace.folder / "export").iterdir():
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield from (f"export {path.name}: {column}" for column in next(csv.reader(file)))
+    yield from (f"python load_results()[{name!r}]" for name in markscheme.load_results(workspace.db, 1))
+
+
+def _keys(place, value):
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(f"{place}[]", item)
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{place}.{key}"
+            yield from _keys(f"{place}.{key}", inner)
+
+
+def main():
+    before = pinned()
+    with scratch_workspace() as workspace:
+        now = surface(workspace)
+    SNAPSHOT.write_text("\n".join(sorted(before | now)) + "\n", encoding="utf-8", newline="\n")
+    print(f"Lines added to {SNAPSHOT.name}: {len(now - before)}")
+    if broken := sorted(before - now):
+        raise SystemExit("\n".join(["These are promised, and gone:", *broken]))
+
+
+if __name__ == "__main__":
+    main()
