@@ -138,9 +138,14 @@ def test_each_models_limits_and_the_cap_hold_over_all_workers(workspace, provide
     workspace.questions(60)
     workers = cluster.start(2)
 
-    provider.latency = 0.4
+    provider.latency = 0.2
     narrow = ("--engine", "cluster", "--parallel-answers", 3, "--parallel-evaluations", 1)
-    workspace.run(*job(*narrow, "--limit", 6, judges=JUDGES[:1]))
+    hold = Hold(provider, lambda _: True)
+    running = meanwhile(workspace, *job(*narrow, "--limit", 6, judges=JUDGES[:1]))
+    until(workspace, lambda: len(hold.held) >= 3, running)
+    time.sleep(0.5)  # Time for a fourth, if the limit let one through.
+    hold.release()
+    running.result(120)
     assert provider.peak == {"student": 3, "judge": 1}
     assert all(any(map(worker.sent, provider.asked(STUDENT))) for worker in workers)
 
