@@ -27,11 +27,17 @@ def draw(workspace):
     return [Seen("", {}, {"messages": [{"content": text}]}).number for text in texts]
 
 
+def decided_at(differences, **options):
+    sequence = BettingSequence(**options)
+    for difference in differences:
+        sequence.add(difference)
+        if sequence.winner is not None:
+            return sequence.count
+    raise AssertionError("these questions decide nothing")
+
+
 def replayed(numbers, first=BEST, second=MIDDLE, pairs=1):
-    sequence = BettingSequence(alpha=0.05 / pairs)
-    for number in numbers:
-        sequence.add(is_right(first, number) - is_right(second, number))
-    return sequence
+    return decided_at((is_right(first, n) - is_right(second, n) for n in numbers), alpha=0.05 / pairs)
 
 
 def test_each_run_stops_where_it_is_beaten_and_the_saving_is_true(workspace):
@@ -39,7 +45,7 @@ def test_each_run_stops_where_it_is_beaten_and_the_saving_is_true(workspace):
     said = workspace.run(*race(students=(BEST, MIDDLE, WORST)))
 
     order, provider = draw(workspace), workspace.provider
-    last, first = (replayed(order, BEST, loser, pairs=3).decided_at for loser in (MIDDLE, WORST))
+    last, first = (replayed(order, BEST, loser, pairs=3) for loser in (MIDDLE, WORST))
     assert horizons(workspace) == [last, last, first]
     assert len(provider.asked(WORST)) < len(provider.asked(MIDDLE)) < COUNT / 2
     assert f"Decided after {last} questions" in said
@@ -47,7 +53,10 @@ def test_each_run_stops_where_it_is_beaten_and_the_saving_is_true(workspace):
     assert "Nothing is owed" in workspace.run("run", "--resume")
     workspace.run("compare", "--max-failed", 0)
 
-    gap = replayed(order[: len(provider.asked(MIDDLE))], pairs=3).interval()
+    sequence = BettingSequence(alpha=0.05 / 3)
+    for number in order[: len(provider.asked(MIDDLE))]:
+        sequence.add(is_right(BEST, number) - is_right(MIDDLE, number))
+    gap = sequence.interval()
     for named in ((), (1, 2)):
         pair = json.loads(workspace.run("compare", "--json", *named).out)["pairs"][0]
         assert (pair["winner"], pair["p_adjusted"]) == (BEST, None)
@@ -87,7 +96,7 @@ def test_a_killed_race_resumes_to_the_same_decision(workspace):
 
     workspace.provider.latency = 0
     assert "Decided after" in workspace.run("run", "--resume")
-    assert horizons(workspace) == [replayed(draw(workspace)).decided_at] * 2
+    assert horizons(workspace) == [replayed(draw(workspace))] * 2
 
 
 def test_a_failure_holds_the_decision_without_buying_everything(workspace):
@@ -103,7 +112,7 @@ def test_a_failure_holds_the_decision_without_buying_everything(workspace):
 
     workspace.provider.script = lambda seen: None
     workspace.run("run", "--resume")
-    assert horizons(workspace) == [replayed(order).decided_at] * 2
+    assert horizons(workspace) == [replayed(order)] * 2
     assert workspace.provider.sold_again == 0
 
 
@@ -116,7 +125,7 @@ def test_a_question_that_fails_for_good_is_skipped(workspace):
     )
 
     workspace.run("run", "--resume", "--until-decided")
-    assert horizons(workspace) == [replayed(order[:3] + order[4:]).decided_at + 1] * 2
+    assert horizons(workspace) == [replayed(order[:3] + order[4:]) + 1] * 2
 
 
 def test_a_resume_that_changes_the_scores_replays_the_race(workspace):
@@ -132,10 +141,8 @@ def test_a_resume_that_changes_the_scores_replays_the_race(workspace):
     workspace.run(*judged, "--dry-run")
     assert horizons(workspace) == by_accuracy
     assert "second try" in workspace.run(*judged)
-    sequence = BettingSequence(span=10)
-    for number in draw(workspace):
-        sequence.add(4 * (is_right(BEST, number) - is_right(WORST, number)))
-    assert horizons(workspace) == [sequence.decided_at] * 2 != by_accuracy
+    gaps = (4 * (is_right(BEST, number) - is_right(WORST, number)) for number in draw(workspace))
+    assert horizons(workspace) == [decided_at(gaps, span=10)] * 2 != by_accuracy
     assert workspace.provider.sold_again == 0
 
 
@@ -175,4 +182,4 @@ def test_a_race_stopped_by_its_cap_goes_on_to_the_same_decision(workspace):
     assert 0 < workspace.provider.spent <= 0.004
 
     workspace.run("run", "--resume", "--max-cost", 1)
-    assert horizons(workspace) == [replayed(draw(workspace)).decided_at] * 2
+    assert horizons(workspace) == [replayed(draw(workspace))] * 2
