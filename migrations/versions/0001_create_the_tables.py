@@ -106,6 +106,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "attempt"),
         sqlite_with_rowid=False,
     )
+    with op.batch_alter_table("costs", schema=None) as batch_op:
+        batch_op.create_index(
+            "reservations",
+            ["run_id", "state"],
+            unique=False,
+            sqlite_where=sa.text("state = 'reserved'"),
+            postgresql_where=sa.text("state = 'reserved'"),
+        )
+
     op.create_table(
         "run_evaluators",
         sa.Column("run_id", sa.Integer(), autoincrement=False, nullable=False),
@@ -144,6 +153,7 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("cause", sa.Text(), nullable=True),
         sa.Column("stored_at", sa.DateTime(), nullable=False),
+        sa.Column("is_to_redo", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("turn_count", sa.Integer(), nullable=False),
         sa.Column("finish_reason", sa.Text(), nullable=True),
         sa.Column("host", sa.Text(), nullable=True),

@@ -1,19 +1,22 @@
 """The one place where money is spent: reserve, send, store and settle, retry."""
 
 import functools
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from markscheme.database import Database, ledger, tables
+import sqlalchemy as sa
+
+from markscheme.database import Database, ledger, redo, tables
 from markscheme.database.batches import Batch
 from markscheme.database.ledger import Charge, CostState, Reservation
-from markscheme.database.writer import Row
+from markscheme.database.writer import Row, insert_rows
 from markscheme.errors import MarkschemeError
 from markscheme.llm.directory import Directory
-from markscheme.llm.failures import CallFailure
+from markscheme.llm.failures import CallFailure, Cause
 from markscheme.llm.pace import Sleep
 from markscheme.llm.replies import OnDelta
 from markscheme.llm.retry import RetryPolicy, with_retries
@@ -51,9 +54,11 @@ class Calls:
         request: Request,
         rows_for: Callable[[Reply], Sequence[Row]],
         on_delta: OnDelta | None = None,
+        cut_off_after: int | None = None,
     ) -> None:
         """Get a reply, and store the rows made of it in one transaction with its cost.
 
+        `cut_off_after` is for a reply that replaces one cut off after so many tokens.
         Raises CallFailure, CapReached or Stopped, with every attempt's cost recorded.
         """
         model = self.directory.model(settings.name)
@@ -63,6 +68,8 @@ class Calls:
         def attempt(deadline: Callable[[], float]) -> None:
             self.sleep(0)
             self.db.check_space()
+            if cut_off_after and (model.output_limit(settings) or math.inf) <= cut_off_after:
+                raise CallFailure(Cause.TOO_LONG, f"{settings.name} can write no more than it already has.")
             charge = self._charge(job, settings, model.worst_cost_nano(settings, request))
             if is_capped:
                 self._reserve(charge)
@@ -70,15 +77,14 @@ class Calls:
             try:
                 reply = model.attempt(settings, request, deadline(), hold_price=is_capped, on_delta=on_delta)
             except CallFailure as failure:
-                self._record([], _failed(charge, failure, time.monotonic() - began))
+                self._record([], _cost_of_failure(charge, failure, time.monotonic() - began))
                 raise
             rows: Sequence[Row] = []
             try:
                 rows = rows_for(reply)
             finally:
-                self._record(
-                    rows, charge.values(CostState.SETTLED, reply.usage, seconds=reply.latency_seconds)
-                )
+                cost = charge.values(CostState.SETTLED, reply.usage, seconds=reply.latency_seconds)
+                self._record(rows, cost, replacing=job if rows and cut_off_after is not None else None)
 
         with_retries(model, attempt, self.policy, self.sleep)
 
@@ -95,7 +101,7 @@ class Calls:
 
     def _reserve(self, charge: Charge) -> None:
         if charge.worst_nano is None:
-            raise CapReached(f"No price is known here for {charge.model}, so the cap cannot hold.")
+            raise MarkschemeError(f"No price is known here for {charge.model}, so the cap cannot hold.")
         while True:
             live_since = tables.now() - timedelta(seconds=self.policy.timeout)
             reserve = functools.partial(
@@ -114,14 +120,21 @@ class Calls:
                     raise Stopped
             self.sleep(_WAIT_FOR_MONEY_SECONDS)
 
-    def _record(self, rows: Sequence[Row], cost: dict[str, Any]) -> None:
-        if self.batch.cap_nano is None:
-            self.db.write([*rows, (tables.costs, cost)])
-        else:
-            self.db.write(rows, functools.partial(ledger.settle, batch_id=self.batch.id, values=cost))
+    def _record(self, rows: Sequence[Row], cost: dict[str, Any], replacing: Job | None = None) -> None:
+        is_reserved = self.batch.cap_nano is not None
+        rows = rows if is_reserved else [*rows, (tables.costs, cost)]
+
+        def store(connection: sa.Connection) -> None:
+            if replacing:
+                redo.make_way(connection, replacing)
+                insert_rows(connection, rows)
+            if is_reserved:
+                ledger.settle(connection, self.batch.id, cost)
+
+        self.db.write([] if replacing else rows, store)
 
 
-def _failed(charge: Charge, failure: CallFailure, seconds: float) -> dict[str, Any]:
+def _cost_of_failure(charge: Charge, failure: CallFailure, seconds: float) -> dict[str, Any]:
     if failure.usage and failure.usage.cost_nano is not None:
         state, usage = CostState.SETTLED, failure.usage
     elif failure.may_be_billed:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from markscheme.calls import Calls, CapReached, Stopped, role_of
-from markscheme.database import ledger, units
+from markscheme.database import ledger, redo, units
 from markscheme.database.batches import Run, RunEvaluator
 from markscheme.database.rows import answer_row, grade_rows, turn_row
 from markscheme.database.writer import Row
@@ -43,6 +43,7 @@ class Outcome:
     cause: str | None = None
     message: str = ""
     halt: Halt | None = None
+    has_failed_before: bool = False
 
 
 class Workplace:
@@ -81,11 +82,11 @@ def do_job(workplace: Workplace, job: Job) -> Outcome:
         return answer_one(workplace, job) if job.evaluator_id is None else evaluate_one(workplace, job)
     except Stopped:
         return Outcome(job, halt=Halt.STOPPING)
-    except CapReached as reached:
-        return Outcome(job, message=str(reached), halt=Halt.CAP)
+    except CapReached:
+        return Outcome(job, halt=Halt.CAP)
     except MarkschemeError as error:
         return Outcome(job, message=str(error), halt=Halt.RUN)
-    except Exception as error:
+    except BaseException as error:  # Even sys.exit(): a unit with no outcome would be waited for for ever.
         log.debug("%s went wrong.", job, exc_info=True)
         return Outcome(job, Status.FAILED, CRASHED, f"{type(error).__name__}: {error}")
 
@@ -98,6 +99,7 @@ def answer_one(workplace: Workplace, job: Job) -> Outcome:
     question, turns = stored.question, list(stored.turns)
     is_one_reply = task.most_turns == 1 and not task.observes
     whole: Answer | None = None
+    cut_off_after, on_delta = stored.cut_off_after, workplace.on_delta.get(job.run_id)
 
     def rows_for(reply: Reply) -> list[Row]:
         nonlocal whole
@@ -117,13 +119,17 @@ def answer_one(workplace: Workplace, job: Job) -> Outcome:
             workplace.db.write([answer_row(job, Status.OK, turns, text=step)])
             return Outcome(job, Status.OK)
         try:
-            workplace.calls.buy(job, run.student, step, rows_for, workplace.on_delta.get(job.run_id))
+            workplace.calls.buy(job, run.student, step, rows_for, on_delta, cut_off_after)
         except CallFailure as failure:
-            outcome, status = _failed(workplace, job, run.student, failure)
-            if status:
-                row = answer_row(job, status, turns, cause=outcome.cause, error=outcome.message)
+            outcome = _given_up(workplace, job, run.student, failure, stored.status)
+            if cut_off_after is not None and outcome.status is Status.REJECTED:
+                workplace.db.write([], lambda connection: redo.keep_old_answer(connection, job))
+                return Outcome(job, Status.OK)
+            if cut_off_after is None and outcome.status:
+                row = answer_row(job, outcome.status, turns, cause=outcome.cause, error=outcome.message)
                 workplace.db.write([row])
             return outcome
+        cut_off_after = None
     workplace.inputs.note_answer(run.grading_of(job), stored, whole)
     return Outcome(job, Status.OK)
 
@@ -150,7 +156,7 @@ def _check(checker: Evaluator, member: RunEvaluator, stored: units.ToGrade) -> t
                 raise ValueError(f"its criteria do not allow {name} = {value}")
     except MarkschemeError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         log.debug("%s went wrong.", member.name, exc_info=True)
         return Grade(status=Status.FAILED, feedback=f"{type(error).__name__}: {error}"), CRASHED
     return grade, None
@@ -176,9 +182,9 @@ def _judge(
         try:
             workplace.calls.buy(job, model, request, rows_for)
         except CallFailure as failure:
-            outcome, status = _failed(workplace, job, model, failure)
-            if status:
-                grade = Grade(status=status, feedback=outcome.message)
+            outcome = _given_up(workplace, job, model, failure, stored.status)
+            if outcome.status:
+                grade = Grade(status=outcome.status, feedback=outcome.message)
                 rows = grade_rows(
                     job, stored.question_version, grade, cause=outcome.cause, raw_replies=raw_replies
                 )
@@ -190,10 +196,10 @@ def _judge(
     return outcomes[-1]
 
 
-def _failed(
-    workplace: Workplace, job: Job, settings: ModelSettings, failure: CallFailure
-) -> tuple[Outcome, Status | None]:
-    """The outcome of a call that was given up, and the status to store, if the unit is to blame."""
+def _given_up(
+    workplace: Workplace, job: Job, settings: ModelSettings, failure: CallFailure, before: Status | None
+) -> Outcome:
+    """The outcome has a status to store only if the unit is to blame. `before` is the one it had."""
     cause = failure.cause
     log.info("%s: gave up, %s (%s)", settings.name, cause, failure)
     if cause in OF_THE_ACCOUNT:
@@ -205,14 +211,14 @@ def _failed(
             Cause.DAILY_QUOTA: "has reached its daily quota. Wait for it to reset, or raise it",
         }[cause]
         message = f"{provider.name} {remedy}. It said: {failure}"
-        return Outcome(job, None, cause.value, message, Halt.RUN), None
+        return Outcome(job, None, cause.value, message, Halt.RUN)
     # An unexplained refusal is the question's fault only if the model has accepted others.
     is_for_good = cause in OF_THE_QUESTION or (
         cause is Cause.BAD_REQUEST
         and ledger.has_ever_replied(workplace.db, job.run_id, settings.name, role_of(job))
     )
     status = Status.REJECTED if is_for_good else Status.FAILED
-    return Outcome(job, status, cause.value, str(failure)), status
+    return Outcome(job, status, cause.value, str(failure), has_failed_before=before is Status.FAILED)
 
 
 def _new_messages(request: Request | str) -> list[Message]:

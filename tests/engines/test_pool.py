@@ -18,7 +18,7 @@ def test_sleeping_jobs_lend_their_places_and_the_size_is_never_passed():
                 now[name] += change
                 peak[name] = max(peak[name], now[name])
 
-    def work(job):
+    def work(lane, job):
         count(+1, "awake", "under way", job.run_id)
         for _ in range(job.repeat):
             count(-1, "awake")

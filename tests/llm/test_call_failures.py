@@ -29,11 +29,15 @@ SHAPES = {
         Raw(b'{"cho', promised_length=99),
         Raw(hang_up=True),
         Raw({"choices": None}),
+        Raw({"choices": [{"finish_reason": "stop"}]}),
+        Raw({"choices": [{"message": {"content": ""}, "finish_reason": "other"}]}),
+        error(500, "float division by zero"),
+        error(500, "The request took too long"),
         Raw({"error": {"code": 502, "message": "Host failed"}}),
         Raw({"choices": [{"message": {"content": "Fif"}, "error": {"code": 502, "message": "Hung up"}}]}),
         *(
             Raw({"choices": [{"message": {"content": "Fif"}, "finish_reason": finish}]})
-            for finish in ("error", "insufficient_system_resource", "aborted")
+            for finish in ("error", "insufficient_system_resource", "aborted", "abort")
         ),
         error(404, "No host now", availability={"retryable": True}),
     ],
@@ -59,6 +63,7 @@ SHAPES = {
         error(400, "a/b is not a valid model ID"),
         error(404, "No endpoints found that support tool use"),
         error(400, "Unsupported value: 'temperature'"),
+        error(403, "Project p does not have access to model m"),
         error(400, "gemma does not support tools"),
         error(503, "Gone", availability={"retryable": False}),
     ],

@@ -126,12 +126,21 @@ def test_structured_output_falls_back_where_it_is_refused(workspace, provider):
     assert_true_figures(workspace.summary(), 5, judges=JUDGES[:1])
 
 
-def test_a_token_limit_is_lowered_to_the_maximum_that_a_refusal_names(workspace, provider):
-    refusal = error(400, "max_tokens: 16384 > 4096, which is the most for owl-20240307")
-    provider.script = lambda seen: refusal if seen.body["max_tokens"] > 4096 else None
+@pytest.mark.parametrize(
+    ("said", "most"),
+    [
+        ("max_tokens: 16384 > 4096, which is the most for owl-20240307", 4096),
+        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
+        ("maxOutputTokens must be from 1 (inclusive) to 8193 (exclusive)", 8192),
+        ("`inputs` tokens + `max_new_tokens` must be <= 8000. Given: 1500 `inputs` tokens", 6000),
+        ("The maximum context length is 4000 tokens: 16 in the messages, 16384 in the completion", 3000),
+    ],
+)
+def test_a_token_limit_is_lowered_to_what_a_refusal_allows(workspace, provider, said, most):
+    provider.script = lambda seen: error(400, said) if seen.body["max_tokens"] > most else None
     workspace.questions(8)
-    workspace.run(*job(judges=()))
-    assert (provider.sold, provider.requests[-1].body["max_tokens"]) == (8, 4096)
+    assert f"now gets {most}" in workspace.run(*job(judges=()))
+    assert (provider.sold, provider.requests[-1].body["max_tokens"]) == (8, most)
 
 
 def test_models_lists_names_and_prices(workspace, provider):

@@ -61,6 +61,28 @@ def test_a_provider_that_stays_down_stops_the_run(workspace, provider):
     assert_true_figures(workspace.summary(), 200, judges=())
 
 
+def test_questions_that_always_fail_do_not_keep_a_resume_from_the_others(workspace, provider):
+    provider.script = lambda seen: error(500) if seen.number % 2 else None
+    workspace.questions(24)
+    for arguments in (job("--parallel-answers", 1, "--retries", 0, judges=()), *[("run", "--resume")] * 4):
+        workspace.run(*arguments, status=1)
+    assert workspace.summary()["answered"] == 12
+
+
+def test_a_model_that_is_set_aside_is_not_waited_for(workspace, provider):
+    provider.script = lambda seen: error(429, headers={"Retry-After": "3600"})
+    workspace.questions(20)
+    assert "rate limit outlasts" in workspace.run(*job("--timeout", 600, judges=()), status=1)
+    assert len(provider.requests) <= 5
+
+
+def test_an_evaluator_that_exits_is_a_failure_and_not_a_hang(workspace):
+    workspace.write("mine.py", "class Quits:\n    def evaluate(self, question, answer): raise SystemExit")
+    workspace.questions(2)
+    workspace.run(*job("--extra-evaluator", "mine.py:Quits", judges=()), status=1)
+    assert workspace.summary()["accuracy"] is None
+
+
 def test_a_provider_that_cannot_be_reached_stops_the_run(workspace, provider):
     workspace.questions(20)
     provider.close()
@@ -73,6 +95,8 @@ def test_a_provider_that_cannot_be_reached_stops_the_run(workspace, provider):
         (error(400, "This model's maximum context length is 8 tokens"), "too long"),
         (error(403, "Input refused", metadata={"reasons": ["violence"]}), "moderated"),
         (Says("", finish="content_filter"), "moderated"),
+        (Says(None, finish="content_filter: PROHIBITED_CONTENT"), "moderated"),
+        (Says("It is", finish="RECITATION"), "moderated"),
     ],
 )
 def test_one_questions_error_fails_it_alone_and_for_good(workspace, provider, refusal, cause):

@@ -104,7 +104,7 @@ def test_a_reply_that_is_all_reasoning_is_an_answer_and_is_marked_wrong(workspac
     said = workspace.run(*job("--max-tokens", 50, judges=()))
     row = workspace.summary()
     assert (row["answered"], row["cut_off"], row["accuracy"]) == (2, 2, 0)
-    assert "2 answers hit the limit of 50 tokens" in said
+    assert "2 answers hit the token limit" in said
     assert "--max-tokens 100" in said
 
 

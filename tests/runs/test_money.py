@@ -87,6 +87,18 @@ def test_a_cap_too_small_for_one_call_spends_nothing_and_says_what_to_lower(work
     assert provider.requests == []
 
 
+def test_a_first_question_is_not_started_unless_all_of_it_fits(workspace, provider):
+    workspace.questions(5)
+    workspace.run(*job("--max-cost", 0.01, "--repeats", 20, *SHORT), status=1)
+    assert provider.requests == []
+
+
+def test_a_pilots_time_allows_for_a_fixed_pace(workspace):
+    workspace.questions(1200)
+    said = workspace.run(*job("--pilot", 2, "--requests-per-minute", 120, judges=()))
+    assert re.search(r"Whole run .* 10 min", said.out)
+
+
 def test_a_cap_is_refused_without_a_price_and_works_with_a_declared_one(workspace, provider):
     provider.offer(STUDENT, pricing={"prompt": "-1", "completion": "-1"})
     provider.script = lambda seen: Says(

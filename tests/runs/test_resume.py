@@ -141,6 +141,44 @@ def test_a_higher_token_limit_redoes_only_the_answers_that_were_cut_off(workspac
     assert row["cost_usd"] == pytest.approx(provider.spent)
 
 
+def test_a_cut_off_answer_and_its_grades_stand_until_a_new_reply_is_stored(workspace, provider):
+    workspace.questions(12)
+    workspace.run(*job("--max-tokens", 30))
+    before = workspace.export()
+    run_out_of_credit(workspace, 0, "run", "--resume", "--max-tokens", 1000)
+    provider.script = lambda seen: error(400, "The prompt is too long")
+    workspace.run("run", "--resume")
+    after = workspace.export()
+    assert [after[name] for name in ("answers", "evaluations")] == [before["answers"], before["evaluations"]]
+
+
+def test_a_redo_is_not_bought_where_the_provider_reveals_that_it_would_be_cut_alike(workspace, provider):
+    refusal = error(400, "max_tokens is too large: this model supports at most 1024")
+    provider.script = lambda seen: refusal if seen.body["max_tokens"] > 1024 else "word " * 2000
+    workspace.questions(3)
+    workspace.run(*job(judges=()))
+    workspace.run("run", "--resume", "--max-tokens", 40_000)
+    assert (provider.sold, workspace.summary()["answered"]) == (3, 3)
+
+
+def test_judges_that_return_to_an_emptied_panel_keep_its_rubric(workspace, provider):
+    workspace.questions(3)
+    workspace.run(*job("--evaluation-prompt", workspace.write("mine.md", "{{ question }} {{ answer }}")))
+    workspace.run("run", "--resume", "--evaluator-models", "none")
+    workspace.run("run", "--resume", "--evaluator-models", ",".join(JUDGES))
+    assert (provider.sold, workspace.summary()["graded"]) == (9, 6)
+
+
+def test_a_resume_finishes_or_changes_a_pilot_before_it_goes_past_it(workspace, provider):
+    workspace.questions(20)
+    run_out_of_credit(workspace, 2, *job("--pilot", 8, "--parallel-answers", 1, judges=JUDGES[:1]))
+    assert "Estimate for all 20" in workspace.run("run", "--resume")
+    workspace.run("run", "--resume", "--evaluator-models", ",".join(JUDGES))
+    assert provider.sold == 8 * 3
+    workspace.run("run", "--resume")
+    assert provider.sold == 20 * 3
+
+
 def test_a_limit_raised_past_the_models_own_maximum_buys_nothing_again(workspace, provider):
     provider.offer(STUDENT, top_provider={"max_completion_tokens": 20})
     workspace.questions(4)

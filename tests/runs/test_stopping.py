@@ -48,6 +48,22 @@ def test_a_signal_stores_the_replies_in_flight(workspace, provider, held, how):
     assert (provider.sold, provider.sold_again) == (60, 0)
 
 
+def test_a_signal_that_first_ends_the_reader_of_our_output_loses_nothing(workspace, provider, held):
+    need(os.name == "posix", "POSIX signals")
+    workspace.questions(20)
+    command = [sys.executable, "-m", "markscheme", *job()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        workspace.wait_until(lambda: len(provider.requests) >= 12)
+        process.stdout.close()
+        process.send_signal(signal.SIGINT)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
+        held.set()
+    assert process.returncode == 130
+    workspace.run("run", "--resume")
+    assert provider.sold_again == 0
+
+
 def test_a_second_signal_stops_without_waiting(workspace, held):
     need(os.name == "posix", "POSIX signals")
     process = start_and_hold(workspace)

@@ -48,7 +48,7 @@ class Measure:
 
     def settled(self, results: RunResults) -> Flags:
         """The questions whose score, or lack of one, no resume will change."""
-        is_final = results.answers.are(*FINAL)
+        is_final = results.answers.are(*FINAL) & ~results.to_redo
         for grades in self._grades(results):
             is_final &= grades.statuses.are(*FINAL) | ~results.answers.are(Status.OK)
         return np.asarray(is_final.all(axis=1))

@@ -1,6 +1,8 @@
 """The whole run's cost and time, projected from the questions that a pilot finished."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +12,12 @@ from markscheme.analysis.results import Flags, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats
 from markscheme.analysis.statistics.pilot import projected_total
 from markscheme.analysis.tables import Analysis
+from markscheme.analysis.transcripts import failures_by_cause
+from markscheme.calls import EVALUATOR, STUDENT
+from markscheme.database.ledger import CostState
 from markscheme.database.tables import costs
 from markscheme.records import FINAL, NANO, Status
+from markscheme.work import CUT_OFF
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,48 +37,72 @@ class Projection:
     seconds: Estimate | None
 
 
-def project(analysis: Analysis, pool_sizes: tuple[int, int]) -> Projection:
-    """The runs are of one batch, so a position is the same question in each."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Throttle:
+    """Something that requests queue for: a pool, a provider that takes few at once, a fixed pace."""
+
+    name: str
+    at_once: float = math.inf
+    seconds_apart: float = 0
+
+
+def project(analysis: Analysis, throttles: Callable[[str, str], Sequence[Throttle]]) -> Projection:
+    """The runs are of one batch. `throttles` gives those that hold back a model in a role."""
     end = min(results.run.end for results in analysis.results)
     questions = analysis.results[0].run.question_count
     # A question left half done would make the run look cheaper than it is.
     is_whole = np.all([_finished(results)[:end] for results in analysis.results], axis=0)
-    spent: dict[tuple[str, str], Floats] = {}  # By name and role: dollars and seconds for each question.
-    cut_off = {}
-    for results in analysis.results:
-        run = results.run
-        cut_off[run.label, "student"] = results.cut_off.sum() / max(results.answers.count(Status.OK), 1)
-        amount = sa.case((costs.c.state != "forfeited", costs.c.cost_nano), else_=0)
-        attempts = sa.select(costs.c.model, costs.c.role, costs.c.position, amount, costs.c.seconds)
-        for model, role, position, nano, seconds in analysis.db.read(
-            attempts.where(costs.c.run_id == run.id, costs.c.position < end).order_by(costs.c.role.desc())
-        ):
-            table = spent.setdefault((run.label if role == "student" else model, role), np.zeros((end, 2)))
-            shared_by = pool_sizes[0 if role == "student" else 1]
-            table[position] += np.nan if nano is None else nano / NANO, (seconds or 0) / shared_by
+    dollars: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros(end))  # By name and role.
+    seconds: dict[tuple[str, str, str], Floats] = defaultdict(lambda: np.zeros(end))  # And by throttle.
+    amount = sa.case((costs.c.state != CostState.FORFEITED.value, costs.c.cost_nano), else_=0)
+    attempts = sa.select(costs.c.model, costs.c.role, costs.c.position, amount, costs.c.seconds)
+    for run in (results.run for results in analysis.results):
+        of_the_pilot = attempts.where(costs.c.run_id == run.id, costs.c.position < end)
+        for model, role, position, nano, took in analysis.db.read(of_the_pilot):
+            name = run.label if role == STUDENT else model
+            dollars[name, role][position] += np.nan if nano is None else nano / NANO
+            for throttle in throttles(model, role):
+                held = max((took or 0) / throttle.at_once, throttle.seconds_apart)
+                seconds[name, role, throttle.name][position] += held
 
-    def total(tables: Sequence[Floats], column: int) -> Estimate | None:
-        values = sum((table[is_whole, column] for table in tables), np.zeros(is_whole.sum()))
+    def total(tables: Iterable[Floats]) -> Estimate | None:
+        values = sum((table[is_whole] for table in tables), np.zeros(is_whole.sum()))
         return None if np.isnan(values).any() else projected_total(values, questions)
 
-    pools = [
-        total([t for (_, role), t in spent.items() if role == pool], 1) for pool in ("student", "evaluator")
+    def time_for(parts: Collection[tuple[str, str]]) -> Estimate | None:
+        """The busiest throttle sets the time."""
+        mine = {key: table for key, table in seconds.items() if key[:2] in parts}
+        times = (total(t for key, t in mine.items() if key[2] == name) for name in {key[2] for key in mine})
+        return max(filter(None, times), key=lambda estimate: estimate.value, default=None)
+
+    cut_off = _shares_cut_off(analysis)
+    parts = [
+        Part(
+            name=key[0],
+            role=key[1],
+            cost_usd=total([table]),
+            seconds=time_for([key]),
+            share_cut_off=cut_off.get(key),
+        )
+        for key, table in sorted(dollars.items(), key=lambda item: item[0][1] != STUDENT)
     ]
     return Projection(
-        piloted=int(is_whole.sum()),
-        parts=[
-            Part(
-                name=key[0],
-                role=key[1],
-                cost_usd=total([t], 0),
-                seconds=total([t], 1),
-                share_cut_off=cut_off.get(key),
-            )
-            for key, t in sorted(spent.items(), key=lambda item: item[0][1] != "student")
-        ],
-        cost_usd=total(list(spent.values()), 0),
-        seconds=max(filter(None, pools), key=lambda estimate: estimate.value, default=None),
+        piloted=int(is_whole.sum()), parts=parts, cost_usd=total(dollars.values()), seconds=time_for(dollars)
     )
+
+
+def _shares_cut_off(analysis: Analysis) -> dict[tuple[str, str], float]:
+    cut: Counter[tuple[str, str]] = Counter()
+    replies: Counter[tuple[str, str]] = Counter()
+    for results in analysis.results:
+        run, answered = results.run, results.answers.count(Status.OK)
+        cut[run.label, STUDENT], replies[run.label, STUDENT] = int(results.cut_off.sum()), answered
+        failures = [group for group in failures_by_cause(analysis.db, run) if group["cause"] == CUT_OFF]
+        for judge in run.judges:
+            key = judge.model.name if judge.model else "", EVALUATOR
+            cut[key] += sum(group["count"] for group in failures if group["model"] == judge.name)
+            replies[key] += answered
+    return {key: cut[key] / count for key, count in replies.items() if count}
 
 
 def _finished(results: RunResults) -> Flags:

@@ -70,6 +70,8 @@ class RunResults:
     has_reference: Flags
     answers: Statuses
     cut_off: Flags
+    to_redo: Flags
+    """Cut off, and owed again under a higher limit. They count until they are replaced."""
     latency_seconds: Floats
     first_token_seconds: Floats
     completion_tokens: Floats
@@ -141,6 +143,7 @@ def load_results(db: Database, run: Run) -> RunResults:
         *(answers.c.position, answers.c.repeat, _code(answers)),
         sa.case((is_ok & (answers.c.finish_reason == "length"), 1), else_=0),
         *(sa.case((is_ok, measure)) for measure in measures),
+        sa.cast(answers.c.is_to_redo, sa.Integer),
     ).where(answers.c.run_id == run.id, answers.c.position < run.question_count)
     table = _spread(_fetch(db, answered, np.float64), shape)
     return RunResults(
@@ -152,6 +155,7 @@ def load_results(db: Database, run: Run) -> RunResults:
         latency_seconds=table[:, :, 2],
         first_token_seconds=table[:, :, 3],
         completion_tokens=table[:, :, 4],
+        to_redo=table[:, :, 5] == 1,
         grades=[load_grades(db, run, evaluator) for evaluator in run.evaluators],
     )
 

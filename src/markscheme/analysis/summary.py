@@ -17,6 +17,7 @@ from markscheme.analysis.statistics.means import (
     present,
     rate_interval,
 )
+from markscheme.calls import STUDENT
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.records import FINAL, Criterion, Status
@@ -69,7 +70,7 @@ class RunSummary:
 
     @property
     def student_cost_usd(self) -> float | None:
-        return total_cost(part for part in self.spending if part.role == "student")
+        return total_cost(part for part in self.spending if part.role == STUDENT)
 
 
 def summarise_run(db: Database, run: Run) -> RunSummary:
@@ -80,13 +81,14 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
     run, answers, judges, checker = results.run, results.answers, results.judges, results.checker
     is_due = (np.arange(run.question_count) < run.end)[:, None]
     is_answered = answers.are(Status.OK)
-    is_to_come = is_due & ~answers.are(*FINAL)
+    is_to_come = is_due & (~answers.are(*FINAL) | results.to_redo)
     gradable = int((is_answered | is_to_come).sum())
     ungraded = sum(
-        int((is_due & is_answered & ~grades.statuses.are(*FINAL)).sum()) for grades in results.grades
+        int((is_due & is_answered & ~is_to_come & ~grades.statuses.are(*FINAL)).sum())
+        for grades in results.grades
     )
     accuracy, repeats = rate_interval(results.marks), run.batch.repeats
-    student_cost = total_cost(part for part in spending if part.role == "student")
+    student_cost = total_cost(part for part in spending if part.role == STUDENT)
     # Answers that the checker could not mark were paid for too, so they count at the marked ones' rate.
     right = accuracy.value * int(is_answered.sum()) if accuracy else 0
     timed = results.completion_tokens + results.latency_seconds >= 0

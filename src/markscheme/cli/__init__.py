@@ -62,8 +62,9 @@ def main(only: str | None = None) -> None:
             max_content_width=100,
         )
     except click.ClickException as error:
-        error.message = without_passwords(error.message)
-        error.show()
+        shown = io.StringIO()
+        error.show(shown)
+        click.echo(without_passwords(shown.getvalue()), err=True, nl=False)
         status = error.exit_code
     except (click.Abort, KeyboardInterrupt):
         status = 130

@@ -1,12 +1,10 @@
 """`markscheme run`, which is also `python main.py`."""
 
-import gc
-import os
-import sys
 from typing import Any
 
 import click
 
+from markscheme.cli import tuning
 from markscheme.cli.gates import gate_options, take_gate_flags
 from markscheme.cli.options import (
     COUNT,
@@ -79,7 +77,7 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
     Exit status: 0 nothing is owed, 1 stopped with work owed, 2 bad input, 3 a gate failed,
     130 interrupted.
     """
-    _tune_for_many_threads()
+    tuning.before_imports()
     from markscheme.analysis.gates import Gates, check_gates
     from markscheme.reports import closing, gating, opening
     from markscheme.reports.console import say
@@ -90,7 +88,7 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
     gates = Gates(**take_gate_flags(flags))
     options = RunOptions.from_flags(given(flags) | {"suite": suite_options})
     with invoke(options) as invocation:
-        gc.freeze()  # What the imports made lives for ever, so no collection need look at it.
+        tuning.before_work()
         if invocation is None:
             say("Nothing is owed: every run is complete.")
             return gating.gate_latest_batch(options, gates)
@@ -104,12 +102,3 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
         closing.say_what_next(invocation, finished)
         gate_status = gating.say_checks(check_gates(finished.analysis, gates))
         return finished.exit_status or gate_status
-
-
-def _tune_for_many_threads() -> None:
-    """Settings for the whole process, which is why the Python API leaves them alone."""
-    gc.set_threshold(5_000)
-    # Threads give way at every read and write anyway; at 5 ms, hundreds keep waking only to ask.
-    sys.setswitchinterval(0.1)
-    # The arrays are small, and NumPy's idle threads would spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

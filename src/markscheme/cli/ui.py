@@ -18,7 +18,7 @@ def command(db: str, host: str, port: int | None) -> None:
 
     \b
     Example:
-      markscheme ui --db demo/benchmarking.db
+      markscheme ui --db demo/demo.db
     """
     if not find_spec("streamlit"):
         raise SetupError(

@@ -12,7 +12,15 @@ import sqlalchemy as sa
 
 from markscheme.database.core import Database
 from markscheme.database.rows import QUESTION_COLUMNS, question_from
-from markscheme.database.tables import asked, batches, evaluators, run_evaluators, run_questions, runs
+from markscheme.database.tables import (
+    asked,
+    batches,
+    evaluations,
+    evaluators,
+    run_evaluators,
+    run_questions,
+    runs,
+)
 from markscheme.errors import InputError
 from markscheme.records import Criterion, Job, Json, ModelSettings, Question, Spec
 
@@ -139,6 +147,20 @@ def chosen_runs(db: Database, names: Sequence[str | int]) -> list[Run]:
     if not chosen:
         raise InputError(f"There are no benchmark runs in {db.location}. Start one with `markscheme run`.")
     return chosen
+
+
+def latest_rubric(db: Database, run: Run) -> str | None:
+    """Its judges' evaluation prompt; or, if they have all been dropped, the one that they last used."""
+    if run.judges:
+        return str(run.judges[0].spec["prompt"])
+    used = (
+        sa.select(evaluators.c.spec)
+        .join(evaluations)
+        .where(evaluations.c.run_id == run.id, evaluators.c.kind == "rubric")
+    )
+    return next(
+        (spec["prompt"] for (spec,) in db.read(used.order_by(evaluations.c.stored_at.desc()).limit(1))), None
+    )
 
 
 def stored_questions(db: Database, run: Run) -> Iterator[tuple[int, int, Question]]:

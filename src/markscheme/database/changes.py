@@ -13,14 +13,11 @@ from markscheme.database.batches import Run, RunEvaluator
 from markscheme.database.ledger import COMMITTED
 from markscheme.database.rows import question_values
 from markscheme.database.tables import (
-    ANSWER_KEY,
     batches,
     costs,
     evaluations,
     run_questions,
     runs,
-    same,
-    turns,
 )
 from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import Row, insert_rows
@@ -105,20 +102,6 @@ def set_evaluators(connection: sa.Connection, run_id: int, evaluators: Sequence[
             (tables.run_evaluators, member | {"fills_accuracy": evaluator.fills_accuracy, "model": model})
         )
     insert_rows(connection, rows)
-
-
-def reopen_cut_off_answers(connection: sa.Connection, run_id: int) -> int:
-    """Owe again the answers that hit the token limit, keeping any turns before the one that did."""
-    is_cut_off = (answers.c.run_id == run_id) & (answers.c.finish_reason == "length")
-    of_one = sa.exists().where(is_cut_off, same(answers, evaluations, *ANSWER_KEY))
-    connection.execute(evaluations.delete().where(evaluations.c.run_id == run_id, of_one))
-    cut = turns.alias()
-    from_the_cut = sa.exists().where(
-        same(cut, turns, *ANSWER_KEY), cut.c.finish_reason == "length", cut.c.number <= turns.c.number
-    )
-    connection.execute(turns.delete().where(turns.c.run_id == run_id, from_the_cut))
-    reopened = answers.update().where(is_cut_off).values(status=Status.STARTED.value, finish_reason=None)
-    return connection.execute(reopened).rowcount
 
 
 def reopen_rejected(connection: sa.Connection, run_id: int) -> int:

@@ -142,6 +142,11 @@ def committed_nano(db: Database, batch_id: int) -> int:
     return int(db.read(sa.select(batches.c.committed_nano).filter_by(id=batch_id))[0][0])
 
 
+def has_forfeits(db: Database, batch_id: int) -> bool:
+    lost = sa.select(costs.c.attempt).where(_of_batch(batch_id), costs.c.state == CostState.FORFEITED.value)
+    return bool(db.read(lost.limit(1)))
+
+
 def has_ever_replied(db: Database, run_id: int, model: str, role: str) -> bool:
     replied = sa.select(costs.c.attempt).filter_by(
         run_id=run_id, model=model, role=role, state=CostState.SETTLED.value

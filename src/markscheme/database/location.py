@@ -69,7 +69,9 @@ class Location:
             options |= {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
         if not self.path:
             return self._server_engine(options)
-        engine = sa.create_engine(self.url, hide_parameters=True, **options)
+        # Each length of an IN list is a statement of its own, and the usual 128 of them add up.
+        few = {"cached_statements": 16}
+        engine = sa.create_engine(self.url, hide_parameters=True, connect_args=few, **options)
         sa.event.listen(engine, "connect", _configure_sqlite)
         if writing:
             # A plain BEGIN that later needs to write fails at once with "locked", whatever the timeout.

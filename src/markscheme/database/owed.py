@@ -60,6 +60,7 @@ def _answers(run: Run, start: int, end: int) -> sa.Select[Any, Any]:
         same(answers, run_questions, "run_id", "position"),
         answers.c.repeat == repeats.c.repeat,
         answers.c.status.in_(_FINAL),
+        ~answers.c.is_to_redo,
     )
     return (
         sa.select(run_questions.c.position, repeats.c.repeat)
@@ -77,7 +78,9 @@ def _grades(run: Run, start: int, end: int) -> sa.Select[Any, Any, Any]:
         .select_from(
             run_questions.join(answers).join(run_evaluators, same(run_evaluators, answers, "run_id"))
         )
-        .where(_within(run, start, end), answers.c.status == Status.OK.value, ~is_graded)
+        .where(
+            _within(run, start, end), answers.c.status == Status.OK.value, ~answers.c.is_to_redo, ~is_graded
+        )
     )
 
 

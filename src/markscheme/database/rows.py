@@ -75,6 +75,7 @@ def answer_row(
         "status": status.value,
         "cause": cause,
         "stored_at": tables.now(),
+        "is_to_redo": False,
         "turn_count": len(turns) if turns_stored else 0,
         # One turn cut short spoils the conversation, whichever turn it was.
         "finish_reason": "length" if any(reply.cut_off for reply in replies) else last.finish_reason,

@@ -126,6 +126,8 @@ student_answers = Table(
     _required("status", Text),
     Column("cause", Text),
     _required("stored_at", DateTime),
+    # Cut off under a lower limit: it still counts, and is owed again.
+    Column("is_to_redo", Boolean, nullable=False, server_default=sa.false()),
     _required("turn_count", Integer),
     Column("finish_reason", Text),
     Column("host", Text),
@@ -209,6 +211,9 @@ costs = Table(
     Column("worst_nano", BigInteger),  # The most it could cost: what counts while the cost is unknown.
     sqlite_with_rowid=False,
 )
+
+_IN_FLIGHT = costs.c.state == "reserved"
+sa.Index("reservations", costs.c.run_id, costs.c.state, sqlite_where=_IN_FLIGHT, postgresql_where=_IN_FLIGHT)
 
 workers = Table(
     "workers",

@@ -1,7 +1,8 @@
 """What one unit of work reads before it starts: its question, and whatever is already stored."""
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
@@ -24,7 +25,11 @@ _THE_ANSWER = same(answers, run_questions, "run_id", "position") & (
     answers.c.repeat == sa.bindparam("repeat")
 )
 _TO_ANSWER = (
-    sa.select(*QUESTION_COLUMNS, run_questions.c.question_version, answers.c.status, answers.c.turn_count)
+    sa.select(
+        *QUESTION_COLUMNS,
+        run_questions.c.question_version,
+        *(answers.c[name] for name in ("status", "turn_count", "is_to_redo", "completion_tokens")),
+    )
     .select_from(asked.outerjoin(answers, _THE_ANSWER))
     .where(keyed(run_questions, "run_id", "position"))
 )
@@ -52,6 +57,8 @@ class ToAnswer:
     question_version: int
     status: Status | None = None
     turns: Sequence[Turn] = ()
+    cut_off_after: int | None = None
+    """For an answer to redo, the tokens that it got; `turns` then ends before the one cut off."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,12 +76,13 @@ class Inputs:
 
     def to_answer(self, job: Job) -> ToAnswer:
         (row,) = self._db.read(_TO_ANSWER, job.answer_key)
-        return ToAnswer(
-            question=question_from(row),
-            question_version=row.question_version,
-            status=row.status and Status(row.status),
-            turns=stored_turns(self._db, job) if row.turn_count else (),
-        )
+        asked = ToAnswer(question=question_from(row), question_version=row.question_version)
+        stored = stored_turns(self._db, job) if row.turn_count else []
+        if not row.is_to_redo:
+            return replace(asked, status=row.status and Status(row.status), turns=stored)
+        whole = list(itertools.takewhile(lambda turn: not turn.reply.cut_off, stored))
+        tokens = stored[len(whole)].reply.usage.completion_tokens if stored else row.completion_tokens
+        return replace(asked, turns=whole, cut_off_after=tokens or 0)
 
     def to_grade(self, job: Job) -> ToGrade:
         (row,) = self._db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})

@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 
 from markscheme.records import Job
 
+_JOBS_A_THREAD = 16
+"""glibc keeps freed memory for each thread until it ends, which over 200 threads comes to 30 MB."""
+
 
 class Pool:
     """At most `size` jobs are awake at once, and at most `size` of any one lane are under way.
@@ -15,7 +18,7 @@ class Pool:
     waiting. Here a job that sleeps lends its place to another lane, on a thread started for it.
     """
 
-    def __init__(self, size: int, work: Callable[[Job], None]) -> None:
+    def __init__(self, size: int, work: Callable[[str, Job], None]) -> None:
         self._size, self._work = size, work
         self._lock = threading.Lock()
         self._has_job, self._has_place = threading.Condition(self._lock), threading.Condition(self._lock)
@@ -78,18 +81,25 @@ class Pool:
             self._handed_over.append(taken)
             self._has_job.notify()
         else:
-            threading.Thread(target=self._serve, args=(taken,), daemon=True).start()
+            self._start_thread(taken)
 
     def _serve(self, taken: tuple[str, Job] | None) -> None:
-        while taken:
+        for _ in range(_JOBS_A_THREAD):
+            if taken is None:
+                return
             lane, job = taken
-            self._work(job)
+            self._work(lane, job)
             with self._lock:
                 self._awake -= 1
                 self._under_way[lane] -= 1
                 if self._waking:
                     self._has_place.notify()
                 taken = self._take() or self._wait_for_a_job()
+        if taken:
+            self._start_thread(taken)
+
+    def _start_thread(self, taken: tuple[str, Job]) -> None:
+        threading.Thread(target=self._serve, args=(taken,), daemon=True).start()
 
     def _wait_for_a_job(self) -> tuple[str, Job] | None:
         self._idle += 1

@@ -2,15 +2,16 @@
 
 import contextlib
 import functools
-import os
 import queue
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from markscheme.calls import Stopped
 from markscheme.engines import Engine, Lane
 from markscheme.engines.pool import Pool
 from markscheme.llm.pace import Sleep
+from markscheme.machine import usable_cores
 from markscheme.records import Job
 from markscheme.work import Halt, Outcome, Workplace, do_job
 
@@ -21,17 +22,20 @@ class ThreadEngine(Engine):
     def __init__(
         self, make_workplace: Callable[[Sleep], Workplace], parallel_answers: int, parallel_evaluations: int
     ) -> None:
-        self._stopping = threading.Event()
+        self._is_stopping = False
+        self._lane_stops: dict[Lane, threading.Event] = {}
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._this_thread = threading.local()
         self._workplace = make_workplace(self._sleep)
         self._workplace.prepare()
         # Free evaluators bound their own use of the cores; their threads mostly wait for a commit.
-        free = max(min(parallel_answers, _MOST_WAITING), os.cpu_count() or 1)
+        free = max(min(parallel_answers, _MOST_WAITING), usable_cores())
         sizes = {"student": parallel_answers, "judge": parallel_evaluations, "free": free}
         self._pools = {name: Pool(size, functools.partial(self._do, name)) for name, size in sizes.items()}
 
     def submit(self, job: Job, lane: Lane) -> None:
+        if lane not in self._lane_stops:
+            self._lane_stops[lane] = threading.Event()
         self._pools[lane.pool].submit(lane.name, job)
 
     def collect(self, wait_seconds: float) -> list[Outcome]:
@@ -43,19 +47,23 @@ class ThreadEngine(Engine):
         return outcomes
 
     def drop(self, lane: Lane) -> None:
+        self._lane_stops[lane].set()
         for job in self._pools[lane.pool].drop(lane.name):
             self._outcomes.put(Outcome(job, halt=Halt.STOPPING))
 
     def stop(self) -> None:
-        self._stopping.set()
+        self._is_stopping = True
+        for stopping in list(self._lane_stops.values()):
+            stopping.set()
 
     def close(self) -> None:
         self.stop()
         for pool in self._pools.values():
             pool.close()
 
-    def _do(self, pool: str, job: Job) -> None:
+    def _do(self, pool: Any, lane: str, job: Job) -> None:
         self._this_thread.pool = self._pools[pool]
+        self._this_thread.stopping = self._lane_stops[Lane(pool, lane)]
         outcome = do_job(self._workplace, job)
         if outcome.halt is Halt.RUN:
             self.stop()  # Before this thread takes another job, and sends a bad key again.
@@ -64,6 +72,6 @@ class ThreadEngine(Engine):
     def _sleep(self, seconds: float) -> None:
         if seconds > 0:
             with self._this_thread.pool.asleep():
-                self._stopping.wait(seconds)
-        if self._stopping.is_set():
+                self._this_thread.stopping.wait(seconds)
+        if self._is_stopping or self._this_thread.stopping.is_set():
             raise Stopped

@@ -3,13 +3,16 @@
 import contextlib
 import functools
 import json
+import socket
 import ssl
 import threading
 import time
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
+from markscheme.errors import SetupError
 from markscheme.llm.failures import CallFailure, Cause, classify
 
 if TYPE_CHECKING:
@@ -18,6 +21,12 @@ if TYPE_CHECKING:
 LARGEST_REPLY_BYTES = 200_000_000
 _CONNECT_SECONDS = 15
 _SHORTEST_SECRET = 12  # A placeholder key such as "none" is also an ordinary word.
+# A model may think in silence for minutes, so only the system can tell that a link has died.
+_KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
+    (socket.IPPROTO_TCP, getattr(socket, name), value)
+    for name, value in (("TCP_KEEPIDLE", 30), ("TCP_KEEPINTVL", 10), ("TCP_KEEPCNT", 6))
+    if hasattr(socket, name)
+]
 _context_lock = threading.Lock()
 
 
@@ -33,7 +42,8 @@ class Connection:
     def __init__(self, base_url: str, key: str | None) -> None:
         self._base_url = base_url.rstrip("/")
         self._key = key or "none"  # The SDK refuses an empty key.
-        self._per_thread = threading.local()
+        # A client for each call in flight: one shared pool is scanned on every call, at half as much again.
+        self._idle_clients: list[openai.OpenAI] = []
 
     def without_key(self, text: str) -> str:
         """Providers quote a refused key back, and what they say is stored."""
@@ -52,7 +62,7 @@ class Connection:
         import httpx2
         import openai
 
-        client, url = self.open(), self._base_url + path
+        client, url = self._take_client(), self._base_url + path
         seconds = max(deadline - time.monotonic(), 0.001)
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         options: Any = {"timeout": timeout}
@@ -74,19 +84,23 @@ class Connection:
             if isinstance(broke, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
                 host = urlsplit(self._base_url).netloc
                 raise CallFailure(Cause.UNREACHABLE, f"Cannot connect to {host}: {detail}") from None
-            if isinstance(broke, httpx2.TimeoutException):
+            if isinstance(broke, httpx2.TimeoutException) and time.monotonic() >= deadline - 1:
                 raise _timed_out() from None
             raise CallFailure(
                 Cause.PROVIDER_ERROR, f"The connection broke: {detail}", may_be_billed=True
             ) from None
+        finally:
+            self._idle_clients.append(client)
 
-    def open(self) -> "openai.OpenAI":
-        """This thread's client. Opening it ahead of a call keeps the set-up out of the call's timings."""
-        # One client a thread: a shared pool is scanned on every call, which costs half as much again.
-        client: openai.OpenAI | None = getattr(self._per_thread, "client", None)
-        if client is None:
-            client = self._per_thread.client = self._new_client()
-        return client
+    def open(self) -> None:
+        """Have a client ready, to keep its set-up out of a call's timings."""
+        self._idle_clients.append(self._take_client())
+
+    def _take_client(self) -> "openai.OpenAI":
+        try:
+            return self._idle_clients.pop()
+        except IndexError:
+            return self._new_client()
 
     def _new_client(self) -> "openai.OpenAI":
         import httpx2
@@ -107,12 +121,16 @@ class Connection:
             def _build_headers(self, options: Any, *, retries_taken: int = 0) -> httpx2.Headers:
                 return httpx2.Headers(headers)
 
-        http = httpx2.Client(
-            verify=context,
-            follow_redirects=False,
-            # A proxy has no business with this machine's own servers.
-            trust_env=address.hostname not in ("localhost", "127.0.0.1", "::1"),
-        )
+        # A proxy has no business with this machine's own servers.
+        is_proxied = address.hostname not in ("localhost", "127.0.0.1", "::1") and bool(getproxies())
+        direct = None if is_proxied else httpx2.HTTPTransport(verify=context, socket_options=_KEEP_ALIVE)
+        try:
+            http = httpx2.Client(verify=context, transport=direct, follow_redirects=False)
+        except (ImportError, ValueError) as error:
+            raise SetupError(
+                "The proxy in HTTPS_PROXY or ALL_PROXY cannot be used. Give an http:// one, "
+                "or for SOCKS: pip install socksio"
+            ) from error
         return Client(api_key=self._key, base_url=self._base_url, max_retries=0, http_client=http)
 
 

@@ -52,12 +52,8 @@ class CallFailure(MarkschemeError):
         usage: Usage | None = None,
     ) -> None:
         super().__init__(shorten(printable(message), 500))
-        self.cause, self.retry_after, self.may_be_billed, self.usage = (
-            cause,
-            retry_after,
-            may_be_billed,
-            usage,
-        )
+        self.cause, self.retry_after = cause, retry_after
+        self.may_be_billed, self.usage = may_be_billed, usage
 
 
 _REFUSALS = (400, 403, 404, 413, 415, 422)
@@ -67,10 +63,10 @@ _RULES = [
     for statuses, words, cause in (
         ((402,), r"in_flight_budget", Cause.RATE_LIMITED),
         ((402,), r"", Cause.NO_CREDIT),
-        ((429,), r"free_tier_daily|per[-_ ]?day", Cause.DAILY_QUOTA),
+        ((429,), r"free_tier_daily|per[-_ ]?day|limit_rpd|daily (limit|quota)", Cause.DAILY_QUOTA),
         ((400, 403, 429), r"insufficient[_ ](quota|credit|balance)|credit balance", Cause.NO_CREDIT),
         ((400, 403), r"key limit|usage limits?\b|billing.hard.limit", Cause.NO_CREDIT),
-        ((429,), r"request too large", Cause.TOO_LONG),
+        ((413, 429), r"request too large for", Cause.BAD_REQUEST),  # Over the account's tokens a minute.
         ((429,), r"", Cause.RATE_LIMITED),
         ((401,), r"", Cause.BAD_KEY),
         ((400,), r"api[_ ]key", Cause.BAD_KEY),
@@ -80,12 +76,11 @@ _RULES = [
             Cause.MODERATED,
         ),
         ((413,), r"", Cause.TOO_LONG),
-        (
-            (*_REFUSALS, 500),
-            r"context.(length|size|window|limit)|too long|too many tokens|input token count",
-            Cause.TOO_LONG,
-        ),
-        ((*_REFUSALS, 500), r"\bimage|vision\b|multi-?modal", Cause.CANNOT_SEE),
+        ((*_REFUSALS, 500), r"(maximum|exceed).{0,40}context|context.(length|window|limit)", Cause.TOO_LONG),
+        (_REFUSALS, r"too long|too many tokens|input token count|inputs. tokens", Cause.TOO_LONG),
+        (_REFUSALS, r"\bimage|\bvision\b|multi-?modal", Cause.CANNOT_SEE),
+        ((500,), r"image input", Cause.CANNOT_SEE),
+        ((403,), r"access to (this |the )?model", Cause.MODEL_REFUSED),
         ((403,), r"", Cause.BAD_KEY),
         ((404, 405), r"", Cause.MODEL_REFUSED),
         (
@@ -110,15 +105,10 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> CallFailure:
     said = error | {"metadata": {key: value for key, value in metadata.items() if key != "flagged_input"}}
     words = json.dumps(said, default=str)[:8000]
     cause = next((cause for codes, rule, cause in _RULES if status in codes and rule.search(words)), None)
-    if cause is None:
-        is_passing = status in (408, 409, 425) or status >= 500
-        cause = (
-            Cause.PROVIDER_ERROR
-            if is_passing
-            else Cause.BAD_REQUEST
-            if status >= 400
-            else Cause.MODEL_REFUSED
-        )
+    if cause is None and (status in (408, 409, 425) or status >= 500):
+        cause = Cause.PROVIDER_ERROR
+    elif cause is None:
+        cause = Cause.BAD_REQUEST if status >= 400 else Cause.MODEL_REFUSED
     availability = error.get("availability")
     retryable = availability.get("retryable") if isinstance(availability, dict) else None
     if retryable is True and cause not in TRANSIENT:

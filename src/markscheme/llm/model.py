@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +11,14 @@ from typing import Any
 from markscheme.llm.catalogue import Listing
 from markscheme.llm.connection import Connection
 from markscheme.llm.failures import CallFailure, Cause
+from markscheme.llm.limits import stated_limit, within_context
 from markscheme.llm.pace import Gate, Sleep
 from markscheme.llm.providers import JsonMode, Provider
 from markscheme.llm.replies import OnDelta, ReplyBuilder
 from markscheme.llm.request_body import request_body
 from markscheme.records import ModelSettings, Reply, Request
+
+log = logging.getLogger(__name__)
 
 _LONGEST_PROMPT_BYTES = 20_000_000
 _TOKENS_AROUND_A_MESSAGE = 32
@@ -25,7 +29,6 @@ _WEAKER: dict[JsonMode, JsonMode] = {"json_schema": "json_object", "json_object"
 _ABOUT_JSON = re.compile(
     r"response.format|json|schema|structured|grammar|requested parameters", re.IGNORECASE
 )
-_ABOUT_LIMIT = re.compile(r"max_?(completion_?|output_?|new_?)?tokens", re.IGNORECASE)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -43,21 +46,23 @@ class Model:
     def __post_init__(self) -> None:
         self._json_mode = self.provider.structured_output
         self._has_taken_json_mode = False
-        self._most_output = self.listing.max_output_tokens
+        context = self.listing.context_tokens
+        bounds = (self.listing.max_output_tokens, context and within_context(context))
+        self.most_output = min(filter(None, bounds), default=None)
 
     @contextlib.contextmanager
     def turn(self, sleep: Sleep) -> Iterator[None]:
         shared = self.provider_gate.turn(sleep) if self.provider_gate else contextlib.nullcontext()
-        with shared, self.gate.turn(sleep):
+        with self.gate.turn(sleep), shared:  # In this order, a paused model holds no shared place.
             yield
 
     def default_limit(self, wanted: int) -> int:
         """A default token limit, cut to leave half the context for the prompt."""
         context = self.listing.context_tokens
-        return min(filter(None, (wanted, self._most_output, context and context // 2)))
+        return min(filter(None, (wanted, self.most_output, context and context // 2)))
 
     def output_limit(self, settings: ModelSettings) -> int | None:
-        return min(filter(None, (settings.max_tokens, self._most_output))) if settings.max_tokens else None
+        return min(filter(None, (settings.max_tokens, self.most_output))) if settings.max_tokens else None
 
     def worst_cost_nano(self, settings: ModelSettings, request: Request, extra_tokens: int = 0) -> int | None:
         """The most that one attempt can cost, or None without a price or an output limit."""
@@ -125,16 +130,16 @@ class Model:
 
     def _adjust(self, failure: CallFailure, json_mode: JsonMode, limit: int | None) -> bool:
         """Narrow later requests if the provider refused something that we can do without."""
-        if failure.cause not in (Cause.BAD_REQUEST, Cause.MODEL_REFUSED):
+        if failure.cause not in (Cause.BAD_REQUEST, Cause.MODEL_REFUSED, Cause.TOO_LONG):
             return False
         said = str(failure).partition(": ")[2]
-        if limit and _ABOUT_LIMIT.search(said):
-            lower = [
-                number for number in map(int, re.findall(r"(?<![\w-])\d{3,7}\b", said)) if number < limit
-            ]
-            if lower:
-                self._most_output = max(lower)
-                return True
+        if limit and (most := stated_limit(said)) and most < limit:
+            if self.most_output != most:
+                log.warning("%s refused a limit of %d tokens, and now gets %d.", self.name, limit, most)
+            self.most_output = most
+            return True
+        if failure.cause is Cause.TOO_LONG:
+            return False
         is_suspect = failure.cause is Cause.BAD_REQUEST and not self._has_taken_json_mode
         if json_mode != "none" and (is_suspect or _ABOUT_JSON.search(said)):
             if self._json_mode == json_mode:

@@ -1,6 +1,7 @@
 """Turn a provider's reply, whole or streamed, into a Reply."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -14,8 +15,19 @@ from markscheme.text import split_reasoning, storable, storable_json
 OnDelta = Callable[[str, str], None]
 """Called with each new piece of (text, reasoning). Reasoning in tags arrives as text."""
 
-_BROKEN_FINISHES = ("error", "insufficient_system_resource", "aborted")
-_FINISHES = {"max_tokens": "length", "model_length": "length", "end_turn": "stop"}
+_BROKEN_FINISH = re.compile(r".*error|abort|cancel|insufficient_system_resource")
+_FILTERED_FINISH = re.compile(
+    r"content_filter|safety|recitation|prohibited|blocklist|spii|sensitive|guardrail"
+)
+_FINISHES = {
+    "max_tokens": "length",
+    "model_length": "length",
+    "end_turn": "stop",
+    "eos": "stop",
+    "eos_token": "stop",
+}
+# A reply may be empty for these reasons and still be the model's own doing.
+_ORDINARY_FINISHES = ("stop", "length", "tool_calls", "refusal")
 
 
 class ReplyBuilder:
@@ -75,10 +87,10 @@ class ReplyBuilder:
             failure.may_be_billed, failure.usage = bool(self._text or self._reasoning), self._billed()
             raise failure
         finish = choice.get("finish_reason")
-        if finish in _BROKEN_FINISHES:
-            raise self._broken(f"The provider gave up on the reply ({finish}).")
-        if isinstance(finish, str) and finish:
-            self._finish = _FINISHES.get(finish.lower(), storable(finish.lower())[:40])
+        if isinstance(finish, str) and (finish := storable(finish.lower())[:40]):
+            if _BROKEN_FINISH.match(finish):
+                raise self._broken(f"The provider gave up on the reply ({finish}).")
+            self._finish = _FINISHES.get(finish, finish)
         for key in ("delta", "message"):
             if isinstance(choice.get(key), dict):
                 self._add_message(choice[key], streamed=key == "delta")
@@ -130,11 +142,11 @@ class ReplyBuilder:
             known["extra_content"] = piece["extra_content"]
 
     def _reply(self) -> Reply:
-        if self._finish == "content_filter":
-            message = "The provider's content filter withheld the reply."
+        if _FILTERED_FINISH.match(self._finish or ""):
+            message = f"The provider's filter withheld the reply ({self._finish})."
             raise CallFailure(Cause.MODERATED, message, may_be_billed=True, usage=self._billed())
-        is_blank = not (self._text or self._reasoning or self._calls or self._finish)
-        if is_blank:
+        is_blank = not (self._text or self._reasoning or self._calls)
+        if is_blank and not (self._has_message and self._finish in _ORDINARY_FINISHES):
             raise self._broken("The reply holds no message.")
         tagged, text = split_reasoning(_joined(self._text))
         reasoning = _joined(self._reasoning)

@@ -51,7 +51,7 @@ def show_results(invocation: Invocation, finished: Finished) -> None:
         *decision_grids(analysis),
     ]
     if invocation.runs[0].batch.horizon:
-        grids.append(pilot_grid(analysis, invocation.options.pool_sizes))
+        grids.append(pilot_grid(analysis, invocation.directory, invocation.options.pool_sizes))
     say("")
     show_grids(grids)
     say("")

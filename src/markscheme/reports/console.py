@@ -1,6 +1,7 @@
 """The terminal. Results go to standard output, messages to standard error, and all text stays text."""
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -12,10 +13,17 @@ from markscheme.text import printable
 _WIDTH_WHEN_PIPED = 100
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Ctrl-C ends `tee` first. Rich would exit on the spot, with replies still in flight."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else _WIDTH_WHEN_PIPED
-    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -10,7 +10,6 @@ from typing import IO, Any
 from markscheme.analysis.tables import TABLE_NAMES, Analysis
 from markscheme.errors import InputError
 
-DEFAULT_EXPORT_DIR = "reports"
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d[\d,]*(\.\d*)?|\.\d+)([eE][+-]?\d+)?%?")
 

@@ -56,7 +56,7 @@ def caveats(summary: RunSummary) -> list[str]:
     if summary.cut_off:
         limit = run.student.max_tokens or 0
         said.append(
-            f"{counted(summary.cut_off, 'answer')} hit the limit of {limit:,} tokens and "
+            f"{counted(summary.cut_off, 'answer')} hit the token limit and "
             f"{'was' if summary.cut_off == 1 else 'were'} marked as written; "
             f"--resume --run {run.id} --max-tokens {2 * limit} redoes only those."
         )

@@ -9,8 +9,8 @@ from markscheme.llm.failures import Cause
 from markscheme.records import Status
 from markscheme.work import CRASHED, CUT_OFF, UNREADABLE, Outcome
 
-# Calls given up in a row, each after all its retries, that show a provider to be down.
-_DOWN_AFTER: dict[str | None, int] = {Cause.UNREACHABLE: 1, Cause.PROVIDER_ERROR: 3, Cause.TIMED_OUT: 3}
+_DOWN_AFTER = 3
+"""Calls given up in a row, each after all its retries, that show a provider to be down."""
 _SET_ASIDE_AFTER: dict[str | None, tuple[int, str]] = {
     Cause.MODEL_REFUSED: (1, "the provider refuses it"),
     Cause.RATE_LIMITED: (1, "its rate limit outlasts --timeout"),
@@ -22,7 +22,7 @@ _HOPELESS: dict[str | None, str] = {
     UNREADABLE: "none of its replies holds a readable grade",
     CUT_OFF: "its replies keep being cut off, so raise --evaluator-max-tokens",
     CRASHED: "it fails on everything, and run.log has the details",
-    Cause.TOO_LONG: "every request is too long for it, so try a lower token limit",
+    Cause.TOO_LONG: "every request is too long for it, so try a new run with a lower token limit",
 }
 
 
@@ -33,8 +33,8 @@ class Trip:
 
 
 class Breakers:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, pool_sizes: tuple[int, int]) -> None:
+        self._db, self._pool_sizes = db, pool_sizes
         self._streaks: dict[Lane, Counter[str | None]] = defaultdict(Counter)
         self._has_succeeded: set[Lane] = set()
 
@@ -44,8 +44,10 @@ class Breakers:
             self._has_succeeded.add(lane)
             return None
         cause, streak = outcome.cause, self._streaks[lane]
+        if outcome.has_failed_before and cause in (Cause.PROVIDER_ERROR, Cause.TIMED_OUT):
+            return None  # It may be the question, and then every resume would stop at it.
         streak[cause] += 1
-        if cause in _DOWN_AFTER and streak[cause] >= _DOWN_AFTER[cause]:
+        if self._is_down(lane, cause, streak[cause]):
             return Trip(
                 True, f"The provider of {lane.name} is down, and retries have not helped. {outcome.message}"
             )
@@ -57,6 +59,12 @@ class Breakers:
                 return _set_aside(lane, _HOPELESS[cause], outcome)
             self._has_succeeded.add(lane)
         return None
+
+    def _is_down(self, lane: Lane, cause: str | None, in_a_row: int) -> bool:
+        if cause == Cause.TIMED_OUT:
+            # Slow questions gather in the pool and time out together, so fresh ones must fail too.
+            return in_a_row >= self._pool_sizes[lane.pool != "student"] + _DOWN_AFTER
+        return cause == Cause.UNREACHABLE or (cause == Cause.PROVIDER_ERROR and in_a_row >= _DOWN_AFTER)
 
 
 def _set_aside(lane: Lane, reason: str, outcome: Outcome) -> Trip:

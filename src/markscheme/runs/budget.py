@@ -25,16 +25,14 @@ class Budget:
 
     def admits(self, jobs: Sequence[Job], open_positions: Collection[int]) -> bool:
         """Whether to start one question's jobs now. With no question open, a refusal is final."""
-        if self._worst_calls[0] is not jobs:
-            self._worst_calls = (
-                jobs,
-                [call.nano or 0 for job in jobs for call in self._ceiling.calls_for(job)],
-            )
+        if self._worst_calls[0] != jobs:
+            calls = (call for job in jobs for call in self._ceiling.calls_for(job))
+            self._worst_calls = jobs, [call.nano or 0 for call in calls]
         worst_calls, position = self._worst_calls[1], jobs[0].position
         worst, dearest = sum(worst_calls), max(worst_calls, default=0)
         committed = ledger.committed_nano(self._db, self._batch_id)
         finished = position - len(open_positions)
-        usual = _MARGIN * committed // finished if finished > 0 else 0
+        usual = _MARGIN * committed // finished if finished > 0 else worst
         allowance = min(worst, usual) if finished >= _ENOUGH_TO_JUDGE_BY else worst
         self._allowances = {open_: self._allowances[open_] for open_ in open_positions}
         others = sum(self._allowances.values())
@@ -51,10 +49,11 @@ class Budget:
             f"The cap of {dollars(self._cap / NANO)} is reached: "
             f"the {dollars(left / NANO)} left may not finish another question."
         )
-        dearest = max(self._worst_calls[1], default=0)
-        if dearest > self._cap / 4:
+        if (worst := sum(self._worst_calls[1])) > self._cap / 4:
             reason += (
-                f" One call alone could cost {dollars(dearest / NANO)};"
+                f" One question could cost {dollars(worst / NANO)};"
                 " a lower --max-tokens or --evaluator-max-tokens lets a small cap go further."
             )
+        if ledger.has_forfeits(self._db, self._batch_id):
+            reason += " Requests whose reply was lost count at their worst cost."
         return reason

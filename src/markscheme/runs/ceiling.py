@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from markscheme.calls import EVALUATOR, STUDENT
 from markscheme.database import Database
 from markscheme.database.batches import Run, RunEvaluator, stored_questions
 from markscheme.database.owed import owed_jobs
@@ -71,7 +72,7 @@ class Ceiling:
         # Each later turn carries the replies before it, and what was observed of them.
         observed = task.observed_bytes(question)
         asking = [
-            self._call(run.student, "student", step, turn and turn * limit + observed)
+            self._call(run.student, STUDENT, step, turn and turn * limit + observed)
             for turn in range(task.turns_for(question))
         ]
         return asking + self._grading(run.judges, question, Answer(text="[the student's answer]"), limit)
@@ -103,7 +104,7 @@ class Ceiling:
     ) -> list[WorstCall]:
         return [
             self._call(
-                judge.model, "evaluator", self._judges[judge.id].request(question, answer), unseen_tokens
+                judge.model, EVALUATOR, self._judges[judge.id].request(question, answer), unseen_tokens
             )
             for judge in judges
             if judge.model

@@ -76,7 +76,7 @@ def execute(
                     break
                 for watcher in watchers:
                     watcher(outcomes)
-            except StorageError as error:
+            except (StorageError, OSError) as error:
                 feeder.stop(str(error))  # The replies in flight may yet be stored.
     reasons = feeder.reasons + ([budget.why_stopped()] if budget and feeder.is_capped else [])
     with contextlib.suppress(StorageError):

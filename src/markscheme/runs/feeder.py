@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 
 from markscheme.database import Database
@@ -48,7 +48,8 @@ class Feeder:
         self._answer_window, self._judge_window = 2 * answering, 2 * judging + answering
         self._backlog: Counter[Lane] = Counter()
         self._open: Counter[int] = Counter()
-        self._breakers = Breakers(db)
+        self._collected: deque[Outcome] = deque()
+        self._breakers = Breakers(db, pool_sizes)
         self._questions = self._owed_by_question(start)
         self._next: list[Job] = []
         self._unfed = start
@@ -72,9 +73,11 @@ class Feeder:
                 self._referee.look(self._unfed, is_last=True)
                 self.reasons += self._referee.why_paused()
             return None
-        outcomes = self._engine.collect(wait_seconds)
-        for outcome in outcomes:
-            self._take_in(outcome)
+        # Held here until taken in, so that an error over one outcome does not lose the others.
+        self._collected += self._engine.collect(wait_seconds)
+        outcomes = list(self._collected)
+        while self._collected:
+            self._take_in(self._collected.popleft())
         return outcomes
 
     def _owed_by_question(self, start: int) -> Iterator[list[Job]]:
@@ -146,14 +149,14 @@ class Feeder:
 
     def _take_in(self, outcome: Outcome) -> None:
         job, lane = outcome.job, self._lane(outcome.job)
-        if job.evaluator_id is None and outcome.status is Status.OK:
-            for grading in self._runs[job.run_id].grading_of(job):
-                self._submit(grading)
         self._backlog[lane] -= 1
         self._open[job.position] -= 1
         if not self._open[job.position]:
             del self._open[job.position]
-        if outcome.halt is Halt.RUN or (outcome.halt is Halt.CAP and outcome.message):
+        if job.evaluator_id is None and outcome.status is Status.OK:
+            for grading in self._runs[job.run_id].grading_of(job):
+                self._submit(grading)
+        if outcome.halt is Halt.RUN:
             self.stop(outcome.message)
         elif outcome.halt is Halt.CAP:
             self.is_capped = True

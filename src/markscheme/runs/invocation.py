@@ -19,7 +19,7 @@ from markscheme.runs import plan as planning
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import DEFAULT_RESULTS_DIR, RunOptions
 from markscheme.runs.plan import Plan
-from markscheme.runs.resume import apply_changes, runs_to_resume
+from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_resume
 from markscheme.settings import Settings
 
 Planner = Callable[[RunOptions, Directory], Plan]
@@ -89,6 +89,8 @@ def _resume(options: RunOptions, held: contextlib.ExitStack) -> Invocation | Non
     else:
         _check_results_dir(whole)
     notices = apply_changes(db, runs, options, directory)
+    if runs[0].batch.horizon and not options.pilot:
+        end_a_finished_pilot(db, reloaded(db, runs))
     return _invocation(db, directory, whole, reloaded(db, runs), notices, None if options.dry_run else lock)
 
 

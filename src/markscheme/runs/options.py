@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import numbers
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ _REMEMBERED = (
     "until_decided",
 )
 _LISTS = ("student_model", "evaluator_models", "extra_evaluator", "student_prompt", "hosts", "run")
+_FRACTIONAL = ("temperature", "max_cost", "requests_per_minute", "timeout", "retry_wait")
 _RANGES = {
     "repeats": (1, 1_000),
     "max_tokens": (1, 10_000_000),
@@ -99,9 +101,13 @@ class RunOptions:
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
-            if value is not None and not low <= value <= high:
+            kind = numbers.Real if name in _FRACTIONAL else numbers.Integral
+            if value is not None and not (isinstance(value, kind) and low <= float(value) <= high):
                 span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
-                raise InputError(f"{flag(name)} is {value}. Give a number {span}.")
+                raise InputError(
+                    f"{flag(name)} is {value!r}. Give a "
+                    f"{'' if name in _FRACTIONAL else 'whole '}number {span}."
+                )
         if self.engine not in (None, "threads", "cluster"):
             raise InputError(f"--engine is {self.engine!r}. Give threads or cluster.")
         if self.label is not None and (self.label.strip().isdigit() or not self.label.strip()):

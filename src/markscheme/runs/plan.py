@@ -10,7 +10,14 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from markscheme.database import Database, changes, tables
-from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, list_runs, stored_questions
+from markscheme.database.batches import (
+    BENCHMARK,
+    Run,
+    RunEvaluator,
+    latest_rubric,
+    list_runs,
+    stored_questions,
+)
 from markscheme.database.rows import batch_values, run_values
 from markscheme.errors import InputError
 from markscheme.evaluators import build_evaluator
@@ -86,7 +93,7 @@ def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Direct
     wanted = _student_settings(options, earlier.student)
     names = options.student_model or [earlier.student.name]
     students = [directory.settings_for(name, wanted, DEFAULT_STUDENT_TOKENS) for name in names]
-    evaluators = changed_panel(earlier, suite.evaluators, options, directory)
+    evaluators = changed_panel(db, earlier, suite.evaluators, options, directory)
     runs = _runs(students, tasks, evaluators, options.label, directory)
     if not (options.label or options.student_model) and len(runs) == 1:
         runs = [dataclasses.replace(runs[0], label=earlier.label)]
@@ -94,7 +101,7 @@ def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Direct
 
 
 def changed_panel(
-    run: Run, own: Sequence[Spec], options: RunOptions, directory: Directory
+    db: Database, run: Run, own: Sequence[Spec], options: RunOptions, directory: Directory
 ) -> list[RunEvaluator]:
     """The run's evaluators, with the changes that the options and a suite's `own` evaluators make."""
     stored = [member.spec for member in run.evaluators if not member.model]
@@ -104,9 +111,7 @@ def changed_panel(
         [judge.name for judge in run.judges] if options.evaluator_models is None else options.evaluator_models
     )
     if names:
-        rubric = panel.read_rubric(
-            options.evaluation_prompt, run.judges[0].spec["prompt"] if run.judges else None
-        )
+        rubric = panel.read_rubric(options.evaluation_prompt, latest_rubric(db, run))
         evaluators += panel.judges(names, rubric, options, directory, run.judges)
     return evaluators
 

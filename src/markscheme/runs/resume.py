@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from markscheme.database import Database, changes, ledger
+from markscheme.database import Database, changes, ledger, redo
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs, stored_questions
-from markscheme.database.owed import is_unfinished
+from markscheme.database.owed import is_unfinished, owed_jobs
+from markscheme.database.units import Inputs
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
-from markscheme.records import Question, Spec, Suite
+from markscheme.records import Question, Spec, Status, Suite
 from markscheme.runs import deciding
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import RunOptions, flag, given
@@ -75,7 +76,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
     for run in runs:
         _refuse_other_answers(run, options)
         tasks[run.id] = _same_task(run, options, suite)
-        panels[run.id] = changed_panel(run, suite.evaluators if suite else (), options, directory)
+        panels[run.id] = changed_panel(db, run, suite.evaluators if suite else (), options, directory)
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
         if _is_raised(run, options):
             _refuse_a_futile_limit(run, directory)
@@ -97,7 +98,11 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
         notices = [*(suite.notices if suite else ()), *of_the_race]
         deciding.set_horizons(connection, horizons)
         changes.update_batch(
-            connection, batch.id, cap_nano=cap_nano, horizon=options.pilot, settings=whole.to_remember()
+            connection,
+            batch.id,
+            cap_nano=cap_nano,
+            horizon=options.pilot or batch.horizon,
+            settings=whole.to_remember(),
         )
         for run in runs:
             changes.update_run(connection, run.id, task=tasks[run.id])
@@ -107,6 +112,16 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
         return notices
 
     return db.transact(apply)
+
+
+def end_a_finished_pilot(db: Database, runs: Sequence[Run]) -> None:
+    """Go on to the other questions only once the pilot, with any changes just made to it, has been tried."""
+    inputs, batch = Inputs(db), runs[0].batch
+    for job in (job for run in runs for job in owed_jobs(db, run, 0, run.end)):
+        stored = inputs.to_answer(job) if job.evaluator_id is None else inputs.to_grade(job)
+        if stored.status is not Status.FAILED:
+            return
+    db.transact(lambda connection: changes.update_batch(connection, batch.id, horizon=None))
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -146,9 +161,7 @@ def _change_run(
     if _is_raised(run, options):
         student = dataclasses.replace(run.student, max_tokens=options.max_tokens)
         changes.update_run(connection, run.id, student=dataclasses.asdict(student))
-        notices.append(
-            f"{counted(changes.reopen_cut_off_answers(connection, run.id), 'cut-off answer')} to redo."
-        )
+        notices.append(f"{counted(redo.owe_cut_off_answers(connection, run.id), 'cut-off answer')} to redo.")
     if options.retry_rejected:
         notices.append(
             f"{counted(changes.reopen_rejected(connection, run.id), 'rejected request')} to try again."
@@ -210,7 +223,7 @@ def _same_task(run: Run, options: RunOptions, suite: Suite | None) -> Spec:
 
 
 def _refuse_a_futile_limit(run: Run, directory: Directory) -> None:
-    most = directory.model(run.student.name).listing.max_output_tokens
+    most = directory.model(run.student.name).most_output
     if most and most <= (run.student.max_tokens or 0):
         raise InputError(
             f"{run.student.name} writes at most {most:,} tokens, which run {run.id} already allows. "

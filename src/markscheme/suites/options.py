@@ -41,6 +41,9 @@ class SuiteOptions:
             values[name] = listed(values[name])
         if not all(tier.isdecimal() for tier in values.get("tier", ())):
             raise InputError(f"--tier is {flags['tier']}. Give numbers, such as 1,2.")
+        for name in values.keys() & {"limit", "sample", "seed", "fix_attempts", "max_turns"}:
+            if not isinstance(values[name], int | None):
+                raise InputError(f"--{name.replace('_', '-')} is {values[name]!r}. Give a whole number.")
         where = values.get("where", ())
         values["where"] = (where,) if isinstance(where, str) else tuple(where)
         values["tier"] = tuple(map(int, values.get("tier", ())))

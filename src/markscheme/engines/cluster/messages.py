@@ -51,9 +51,17 @@ def unpack_job(terms: Json, job: Json) -> tuple[Terms, Job]:
 
 def pack_outcome(outcome: Outcome) -> Json:
     words = {"status": outcome.status, "cause": outcome.cause, "halt": outcome.halt}
-    return {name: word and str(word) for name, word in words.items()} | {"message": storable(outcome.message)}
+    rest = {"message": storable(outcome.message), "has_failed_before": outcome.has_failed_before}
+    return {name: word and str(word) for name, word in words.items()} | rest
 
 
 def unpack_outcome(job: Job, packed: Json) -> Outcome:
     status, halt = packed["status"], packed["halt"]
-    return Outcome(job, status and Status(status), packed["cause"], packed["message"], halt and Halt(halt))
+    return Outcome(
+        job,
+        status and Status(status),
+        packed["cause"],
+        packed["message"],
+        halt and Halt(halt),
+        packed["has_failed_before"],
+    )
