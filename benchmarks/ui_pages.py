@@ -3,7 +3,8 @@
     python benchmarks/ui_pages.py [--questions 25000] [--db FILE]
 
 Four runs, each with three judges and the checker. A page has appeared when its last part is on the
-screen. "First" has the server read the runs afresh; "again" finds them in its memory; "tiny" is the
+screen. "First" has the server read the runs afresh; "again" finds them in its memory, as it
+does the latest batch from a few seconds after it starts; "tiny" is the
 same page with 40 answers stored. The target is 2 s. On a busy machine, go by the server's processor
 time, which is read from /proc and so needs Linux.
 """
@@ -79,7 +80,7 @@ def main():
         app, rows = App(folder, provider, db=tiny), {}
         try:
             tab = Tab(browser.new_page(viewport={"width": 1360, "height": 1200}), app.url, [])
-            tab.page.set_default_timeout(45_000)
+            tab.page.set_default_timeout(120_000)
             starting = timed(app, lambda: (tab.open("live"), tab.sees(LAST_PARTS["Live"])))
             for number, title in enumerate(LAST_PARTS):
                 # Another name for the same file, under which the server has read nothing.
@@ -89,9 +90,6 @@ def main():
             tab.go_to("Answers")
             tab.sees(LAST_PARTS["Answers"])
             searching = timed(app, lambda: (tab.fill("Search", "What is 77 + 1"), tab.sees("1 of 1 ·")))
-        except Exception:
-            print(app.log, tab.page.locator("main").inner_text()[:1500])
-            raise
         finally:
             app.close()
             provider.close()

@@ -45,7 +45,7 @@ def _choose_batch(runs: Sequence[Run]) -> int:
     latest = max(batches)
 
     def described(batch_id: int) -> str:
-        labels = shorten(", ".join(run.label for run in batches[batch_id]), 70)
+        labels = shorten(", ".join(run.label for run in batches[batch_id]), 40)
         first = batches[batch_id][0]
         return printable(f"Run {first.id} · {first.timestamp:%d %b %H:%M} UTC · {labels}")
 
