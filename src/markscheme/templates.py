@@ -12,12 +12,22 @@ from jinja2 import meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from markscheme.errors import InputError
-from markscheme.records import Message
+from markscheme.records import Criterion, Message
 from markscheme.text import shorten
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # A criterion's fields are plain data, and vetting them anew would be most of a rubric's rendering.
+        if type(obj) is Criterion and attribute in Criterion.__slots__:
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
+
+
 # LaTeX such as \frac{#1}{2} would open one of Jinja's own comments.
-_JINJA = ImmutableSandboxedEnvironment(
+_JINJA = _Sandbox(
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

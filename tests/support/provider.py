@@ -103,6 +103,8 @@ class Raw:
     drip: float = 0
     promised_length: int | None = None
     hang_up: bool = False
+    chunked: bool = False
+    then_close: bool = False
 
 
 def error(status, message="It went wrong", headers=None, **fields):
@@ -111,7 +113,11 @@ def error(status, message="It went wrong", headers=None, **fields):
 
 def events(*parts, done=True):
     lines = [f"data: {json.dumps(part)}\n\n".encode() for part in parts]
-    return Raw([b": waiting\n\n", *lines, *([b"data: [DONE]\n\n"] if done else [])], headers=_EVENT_STREAM)
+    return Raw(
+        [b": waiting\n\n", *lines, *([b"data: [DONE]\n\n"] if done else [])],
+        chunked=True,
+        headers=_EVENT_STREAM,
+    )
 
 
 def grade(*scores, feedback="Checked."):
@@ -131,7 +137,7 @@ PASSING_FAULTS = [
 
 
 class Provider:
-    def __init__(self, host="127.0.0.1"):
+    def __init__(self, host="127.0.0.1", tls=None):
         self.script = lambda seen: None
         self.latency = 0
         pricing = {"prompt": f"{PRICE_IN:f}", "completion": f"{PRICE_OUT:f}"}
@@ -146,7 +152,9 @@ class Provider:
         self._lock = threading.Lock()
         self._server = _Server((host, 0), _Handler)
         self._server.provider = self
-        self.url = f"http://{host}:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://{host}:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
@@ -261,7 +269,7 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionError
         headers = {name.lower(): value for name, value in self.headers.items()}
         raw = self.server.provider.respond(Seen(self.path, headers, json.loads(body or "{}")))
-        self.close_connection = raw.hang_up or raw.promised_length is not None
+        self.close_connection = raw.hang_up or raw.then_close or raw.promised_length is not None
         if raw.hang_up:
             self.connection.shutdown(socket.SHUT_RDWR)
             return
@@ -272,12 +280,11 @@ class _Handler(BaseHTTPRequestHandler):
             else [raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()]
         )
         self.send_response(raw.status)
-        length = raw.promised_length or sum(map(len, pieces))
-        for name, value in {
-            "Content-Type": "application/json",
-            "Content-Length": length,
-            **raw.headers,
-        }.items():
+        framing = {"Content-Length": raw.promised_length or sum(map(len, pieces))}
+        if raw.chunked:
+            framing = {"Transfer-Encoding": "chunked"}
+            pieces = [b"%x\r\n%s\r\n" % (len(piece), piece) for piece in (*pieces, b"")]
+        for name, value in {"Content-Type": "application/json", **framing, **raw.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         for piece in pieces if raw.drip else [b"".join(pieces)]:

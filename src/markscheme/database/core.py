@@ -197,6 +197,8 @@ class Database:
                 time.sleep(0.5)
                 return
         remedy = "Check its disk for space" if self.location.path else "Check the server and its disk"
+        if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT):
+            remedy = "It is damaged or has been altered: restore a copy, or name another --db"
         raise StorageError(f"Cannot use {self.location}: {_reason(error)}. {remedy}.") from error
 
 

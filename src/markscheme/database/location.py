@@ -70,7 +70,7 @@ class Location:
         if not self.path:
             return self._server_engine(options)
         # Each length of an IN list is a statement of its own, and the usual 128 of them add up.
-        few = {"cached_statements": 16}
+        few = {"cached_statements": 48 if writing else 16}
         engine = sa.create_engine(self.url, hide_parameters=True, connect_args=few, **options)
         sa.event.listen(engine, "connect", _configure_sqlite)
         if writing:

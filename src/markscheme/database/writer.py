@@ -12,12 +12,13 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from markscheme.database import tables
-from markscheme.records import Status
+from markscheme.records import FINAL, Status
 
 Row = tuple[sa.Table, Mapping[str, Any]]
 Step = Callable[[sa.Connection], Any]
 
 _LARGEST_BATCH = 512
+_ROWS_A_STATEMENT = 32
 _PARENTS_FIRST = tables.metadata.sorted_tables
 
 
@@ -27,7 +28,9 @@ def upsert(table: sa.Table, dialect: str) -> sa.Insert:
     statement: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
     is_open: sa.ColumnElement[bool]
     if table in (tables.student_answers, tables.evaluations):
-        is_open = (table.c.status == Status.FAILED.value) | (table.c.status == Status.STARTED.value)
+        is_open = table.c.status.in_(
+            [sa.literal_column(f"'{status}'") for status in Status if status not in FINAL]
+        )
     elif table is tables.turns:
         is_open = table.c.observation.is_(None)
     else:
@@ -43,7 +46,35 @@ def insert_rows(connection: sa.Connection, rows: Sequence[Row]) -> None:
     for table, values in rows:
         by_table[table].append(values)
     for table in sorted(by_table, key=_PARENTS_FIRST.index):
-        connection.execute(upsert(table, connection.dialect.name), by_table[table])
+        if connection.dialect.name == "sqlite":
+            _insert_together(connection, table, by_table[table])
+        else:
+            connection.execute(upsert(table, connection.dialect.name), by_table[table])
+
+
+def _insert_together(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Many rows a statement. `executemany` gives up the GIL for each row, and then queues for it."""
+    names = tuple(column.name for column in table.c if column.name in rows[0])
+    head, tail, encoders = _sqlite_upsert(table, names)
+    marks = f"({', '.join('?' * len(names))})"
+    while rows:
+        # Powers of two keep the distinct statements few, so that they stay prepared.
+        count = min(1 << (len(rows).bit_length() - 1), _ROWS_A_STATEMENT)
+        values = [
+            encode(row[name]) if encode else row[name] for row in rows[:count] for name, encode in encoders
+        ]
+        connection.exec_driver_sql(f"{head} VALUES {', '.join([marks] * count)} {tail}", tuple(values))
+        rows = rows[count:]
+
+
+@functools.cache
+def _sqlite_upsert(table: sa.Table, names: tuple[str, ...]) -> tuple[str, str, list[tuple[str, Any]]]:
+    """The statement's text before and after its values, and how to encode each column."""
+    dialect = sqlite.dialect()  # type: ignore[no-untyped-call]
+    text = str(upsert(table, "sqlite").compile(dialect=dialect, column_keys=list(names)))
+    head, _, rest = text.partition(" VALUES ")
+    encoders = [(name, table.c[name].type.dialect_impl(dialect).bind_processor(dialect)) for name in names]
+    return head, rest.partition(")")[2], encoders
 
 
 @dataclass(slots=True)

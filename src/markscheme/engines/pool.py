@@ -7,9 +7,6 @@ from collections.abc import Callable, Iterator
 
 from markscheme.records import Job
 
-_JOBS_A_THREAD = 16
-"""glibc keeps freed memory for each thread until it ends, which over 200 threads comes to 30 MB."""
-
 
 class Pool:
     """At most `size` jobs are awake at once, and at most `size` of any one lane are under way.
@@ -81,12 +78,10 @@ class Pool:
             self._handed_over.append(taken)
             self._has_job.notify()
         else:
-            self._start_thread(taken)
+            threading.Thread(target=self._serve, args=(taken,), daemon=True).start()
 
     def _serve(self, taken: tuple[str, Job] | None) -> None:
-        for _ in range(_JOBS_A_THREAD):
-            if taken is None:
-                return
+        while taken:
             lane, job = taken
             self._work(lane, job)
             with self._lock:
@@ -95,11 +90,10 @@ class Pool:
                 if self._waking:
                     self._has_place.notify()
                 taken = self._take() or self._wait_for_a_job()
-        if taken:
-            self._start_thread(taken)
 
-    def _start_thread(self, taken: tuple[str, Job]) -> None:
-        threading.Thread(target=self._serve, args=(taken,), daemon=True).start()
+    # CPython keeps frames in 16 KB blocks, and a call's stack would map and unmap a second one four
+    # times, stalling every core. One outsize frame at the bottom gets the thread a block with room to spare.
+    _serve.__code__ = _serve.__code__.replace(co_stacksize=4_200)
 
     def _wait_for_a_job(self) -> tuple[str, Job] | None:
         self._idle += 1
