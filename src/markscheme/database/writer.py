@@ -70,7 +70,7 @@ def _insert_together(connection: sa.Connection, table: sa.Table, rows: Sequence[
 @functools.cache
 def _sqlite_upsert(table: sa.Table, names: tuple[str, ...]) -> tuple[str, str, list[tuple[str, Any]]]:
     """The statement's text before and after its values, and how to encode each column."""
-    dialect = sqlite.dialect()  # type: ignore[no-untyped-call]
+    dialect = sqlite.dialect()
     text = str(upsert(table, "sqlite").compile(dialect=dialect, column_keys=list(names)))
     head, _, rest = text.partition(" VALUES ")
     encoders = [(name, table.c[name].type.dialect_impl(dialect).bind_processor(dialect)) for name in names]

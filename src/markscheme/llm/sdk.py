@@ -37,7 +37,7 @@ class Client(openai.OpenAI):
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         options = _OPTIONS["get" if body is None else "post"]
         options = options.model_copy(update={"url": url, "content": body, "timeout": timeout})
-        response: httpx2.Response = self.request(httpx2.Response, options, stream=True)  # type: ignore[call-overload]
+        response: httpx2.Response = self.request(httpx2.Response, options, stream=True)
         return response
 
     def _idempotency_key(self) -> str:
