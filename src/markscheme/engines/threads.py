@@ -11,7 +11,7 @@ from markscheme.calls import Stopped
 from markscheme.engines import Engine, Lane
 from markscheme.engines.pool import Pool
 from markscheme.llm.pace import Sleep
-from markscheme.machine import usable_cores
+from markscheme.machine import keep_to_one_core, usable_cores
 from markscheme.records import Job
 from markscheme.work import Halt, Outcome, Workplace, do_job
 
@@ -28,6 +28,8 @@ class ThreadEngine(Engine):
         self._this_thread = threading.local()
         self._workplace = make_workplace(self._sleep)
         self._workplace.prepare()
+        runs_programs = any(task.observes for task in self._workplace.tasks.values())
+        self._only_calling = {"judge"} if runs_programs else {"judge", "student"}
         # Free evaluators bound their own use of the cores; their threads mostly wait for a commit.
         free = max(min(parallel_answers, _MOST_WAITING), usable_cores())
         sizes = {"student": parallel_answers, "judge": parallel_evaluations, "free": free}
@@ -62,7 +64,10 @@ class ThreadEngine(Engine):
             pool.close()
 
     def _do(self, pool: Any, lane: str, job: Job) -> None:
-        self._this_thread.pool = self._pools[pool]
+        if not hasattr(self._this_thread, "pool"):
+            self._this_thread.pool = self._pools[pool]
+            if pool in self._only_calling:
+                keep_to_one_core()
         self._this_thread.stopping = self._lane_stops[Lane(pool, lane)]
         outcome = do_job(self._workplace, job)
         if outcome.halt is Halt.RUN:
