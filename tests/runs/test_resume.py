@@ -118,6 +118,14 @@ def test_new_questions_and_edited_solutions_cost_only_the_difference(workspace, 
     assert {row["run"] for row in tables["by_topic"] if row["topic"] == "Renamed"} == {"2"}
 
 
+def test_grades_against_a_solution_since_edited_count_in_no_figure(workspace):
+    workspace.questions(4)
+    workspace.run(*job())
+    workspace.questions([*sums(3), sums(4)[3] | {"solution": "It is $\\boxed{1}$."}])
+    run_out_of_credit(workspace, 0, "run", "--resume", "--data-dir", "data")
+    assert workspace.summary()["graded"] == 6
+
+
 def test_a_change_to_one_run_leaves_its_batch_mates_alone(workspace):
     workspace.questions(6)
     workspace.run(*job(student="test/student-50,test/student-90", judges=JUDGES[:1]))
