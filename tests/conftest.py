@@ -69,3 +69,8 @@ def workspace(tmp_path, monkeypatch, provider, db_url):
     made = Workspace(tmp_path, provider, db_url)
     yield made
     made.close()
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Parallel workers must agree on each test's name, and an archive's bytes hold the time."""
+    return argname if isinstance(val, bytes) else None

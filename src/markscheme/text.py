@@ -91,7 +91,7 @@ def dollars(amount: float | None) -> str:
     """Enough digits that a small cost never reads as nothing."""
     if amount is None:
         return "unknown"
-    if amount >= 1 or amount == 0:
+    if amount >= 1 or amount == round(amount, 2):
         return f"${amount:,.2f}"
     return f"${amount:.4f}" if amount >= 0.001 else f"${amount:.6f}"
 

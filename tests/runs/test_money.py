@@ -15,7 +15,7 @@ def test_the_cap_leaves_every_student_fully_graded_on_one_random_sample(workspac
     students = ("test/student-30", "test/student-90")
     said = workspace.run(*job("--max-cost", 0.08, *SHORT, student=",".join(students)), status=1)
     assert 0.06 < provider.spent <= 0.08
-    assert "cap of $0.0800" in said
+    assert "cap of $0.08 " in said
     assert "--resume --max-cost" in said
     tables, asked = workspace.export(), defaultdict(set)
     for answer in tables["answers"]:
@@ -85,6 +85,13 @@ def test_a_cap_too_small_for_one_call_spends_nothing_and_says_what_to_lower(work
     workspace.questions(5)
     assert "lower --max-tokens" in workspace.run(*job("--max-cost", 0.001), status=1)
     assert provider.requests == []
+
+
+def test_a_small_cap_is_used_even_with_the_roomy_default_limits(workspace, provider):
+    workspace.questions(60)
+    workspace.run(*job("--max-cost", 0.1, student=f"{STUDENT},test/student-90"), status=1)
+    assert 0.05 < provider.spent <= 0.1
+    assert len({(row["answered"], row["graded"]) for row in workspace.export()["summary"]}) == 1
 
 
 def test_a_first_question_is_not_started_unless_all_of_it_fits(workspace, provider):

@@ -1,4 +1,5 @@
 import datetime
+import functools
 import gzip
 import io
 import zipfile
@@ -13,6 +14,8 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from markscheme.suites import limits
 
+gzipped = functools.partial(gzip.compress, mtime=0)  # The bytes name the tests, so they must not vary.
+
 CLEAN = 'question,solution\n"A crêpe is £3, so two are?",6\nWhat is 9 × 9?,81\n'
 PAIRS = [("A crêpe is £3, so two are?", "6"), ("What is 9 × 9?", "81")]
 SEMICOLONS = "question;solution\nA crêpe is £3, so two are?;6\nWhat is 9 × 9?;81\n"
@@ -25,7 +28,7 @@ SEMICOLONS = "question;solution\nA crêpe is £3, so two are?;6\nWhat is 9 × 9?
             CLEAN.encode(name)
             for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
         ),
-        gzip.compress(CLEAN.encode()),
+        gzipped(CLEAN.encode()),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",,\n"),
@@ -86,7 +89,7 @@ def test_every_row_that_is_left_out_is_named(folder):
         ("question,answer\nСколько будет два?,2\n".encode("cp1251"), "line 2: is damaged, or in an encoding"),
         ("question,answer\nいくつですか,2\n".encode("shift_jis"), "Save it as UTF-8"),
         (CLEAN.encode() + "Né?,1\n".encode("cp1252"), "line 4: is damaged"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
+        (gzipped(CLEAN.encode())[:-12], "damaged gzip"),
     ],
 )
 def test_an_ambiguous_table_is_refused_with_the_place_and_the_cause(folder, content, said):
@@ -216,7 +219,7 @@ def test_the_size_limit_applies_after_decompression(folder, monkeypatch):
     with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as parts:
         parts.writestr("xl/workbook.xml", " " * 2_000_000)
     files = {
-        "q.csv.gz": gzip.compress(b"x" * 2_000_000),
+        "q.csv.gz": gzipped(b"x" * 2_000_000),
         "q.xlsx": archive.getvalue(),
         "q.parquet": parquet(question=["x" * 10_000] * 200, answer=[1] * 200),
     }

@@ -40,9 +40,9 @@ def pilot_grid(analysis: Analysis, directory: Directory, pool_sizes: tuple[int, 
     ]
     if run.batch.cap_nano is not None and projection.cost_usd:
         cap, total = run.batch.cap_nano / NANO, projection.cost_usd.value
-        bought = "all" if total <= cap else f"about {int(run.question_count * cap / total):,} of"
+        bought = "all" if total <= cap else f"about {int(run.question_count * cap / total):,} of the"
         notes.append(
-            f"The cap of {dollars(cap)} would buy {bought} the {counted(run.question_count, 'question')}."
+            f"The cap of {dollars(cap)} would buy {bought} {counted(run.question_count, 'question')}."
         )
     return Grid(
         title=f"Estimate for all {counted(run.question_count, 'question')}, from {projection.piloted:,}",

@@ -74,7 +74,7 @@ def caveats(summary: RunSummary) -> list[str]:
 def criteria_grid(summaries: Sequence[RunSummary]) -> Grid:
     names = list(dict.fromkeys(name for summary in summaries for name in summary.criteria))
     rows = [
-        [name_of(s.run), *(score(s.criteria.get(name)) for name in names)] for s in summaries if s.criteria
+        [name_of(s.run), *(score(s.criteria.get(name)) for name in names)] for s in summaries if s.overall
     ]
     if len(names) > 3:  # Too many to set side by side.
         rows = [[name_of(s.run), name, score(mean)] for s in summaries for name, mean in s.criteria.items()]

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from markscheme.database import Database, ledger
 from markscheme.database.batches import Batch
 from markscheme.records import NANO, Job
-from markscheme.runs.ceiling import Ceiling
+from markscheme.runs.ceiling import Ceiling, WorstCall
 from markscheme.text import dollars
 
 _ENOUGH_TO_JUDGE_BY = 5
@@ -21,18 +21,19 @@ class Budget:
     def __init__(self, db: Database, batch: Batch, cap_nano: int, ceiling: Ceiling) -> None:
         self._db, self._batch_id, self._cap, self._ceiling = db, batch.id, cap_nano, ceiling
         self._allowances: dict[int, int] = {}
-        self._worst_calls: tuple[Sequence[Job], list[int]] = ((), [])
+        self._jobs: Sequence[Job] = ()
+        self._calls: list[WorstCall] = []
 
     def admits(self, jobs: Sequence[Job], open_positions: Collection[int]) -> bool:
         """Whether to start one question's jobs now. With no question open, a refusal is final."""
-        if self._worst_calls[0] != jobs:
-            calls = (call for job in jobs for call in self._ceiling.calls_for(job))
-            self._worst_calls = jobs, [call.nano or 0 for call in calls]
-        worst_calls, position = self._worst_calls[1], jobs[0].position
+        if self._jobs != jobs:
+            self._jobs, self._calls = jobs, [call for job in jobs for call in self._ceiling.calls_for(job)]
+        worst_calls, position = [call.nano or 0 for call in self._calls], jobs[0].position
         worst, dearest = sum(worst_calls), max(worst_calls, default=0)
         committed = ledger.committed_nano(self._db, self._batch_id)
         finished = position - len(open_positions)
-        usual = _MARGIN * committed // finished if finished > 0 else worst
+        likely = sum(call.likely_nano or 0 for call in self._calls)
+        usual = _MARGIN * committed // finished if finished > 0 else likely
         allowance = min(worst, usual) if finished >= _ENOUGH_TO_JUDGE_BY else worst
         self._allowances = {open_: self._allowances[open_] for open_ in open_positions}
         others = sum(self._allowances.values())
@@ -49,7 +50,7 @@ class Budget:
             f"The cap of {dollars(self._cap / NANO)} is reached: "
             f"the {dollars(left / NANO)} left may not finish another question."
         )
-        if (worst := sum(self._worst_calls[1])) > self._cap / 4:
+        if (worst := sum(call.nano or 0 for call in self._calls)) > self._cap / 4:
             reason += (
                 f" One question could cost {dollars(worst / NANO)};"
                 " a lower --max-tokens or --evaluator-max-tokens lets a small cap go further."

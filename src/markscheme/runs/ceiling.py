@@ -1,5 +1,6 @@
 """The most that owed work can cost, retries aside."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from markscheme.llm.directory import Directory
 from markscheme.records import Answer, Job, ModelSettings, Question, Request
 from markscheme.tasks import build_task
 
+_ORDINARY_TOKENS = 500
+
 
 class HasModels(Protocol):
     @property
@@ -30,6 +33,8 @@ class WorstCall:
     role: str
     request: Request
     nano: int | None
+    likely_nano: int | None
+    """Its cost if replies are of an ordinary length."""
 
 
 def require_prices(directory: Directory, runs: Sequence[HasModels]) -> None:
@@ -111,5 +116,7 @@ class Ceiling:
         ]
 
     def _call(self, settings: ModelSettings, role: str, request: Request, unseen_tokens: int) -> WorstCall:
-        nano = self._directory.model(settings.name).worst_cost_nano(settings, request, unseen_tokens)
-        return WorstCall(settings.name, role, request, nano)
+        worst = self._directory.model(settings.name).worst_cost_nano
+        ordinary = dataclasses.replace(settings, max_tokens=min(settings.max_tokens or 0, _ORDINARY_TOKENS))
+        likely = worst(ordinary, request, min(unseen_tokens, _ORDINARY_TOKENS))
+        return WorstCall(settings.name, role, request, worst(settings, request, unseen_tokens), likely)

@@ -137,12 +137,16 @@ def _check_results_dir(options: RunOptions) -> None:
 
 
 def _unfinished_twin(db: Database, new: Run) -> list[str]:
-    for run in reversed(list_runs(db, kind=new.batch.kind)):
-        is_twin = run.batch.fingerprint == new.batch.fingerprint and run.batch.id != new.batch.id
-        if is_twin and is_unfinished(db, run):
-            return [
-                f"Run {run.id} has the same settings and is unfinished. "
-                "This new run buys its answers afresh; "
-                f"to continue that one instead, press Ctrl-C and use --resume --run {run.id}."
-            ]
-    return []
+    twins = [
+        run
+        for run in list_runs(db, kind=new.batch.kind)
+        if run.batch.fingerprint == new.batch.fingerprint and run.batch.id != new.batch.id
+    ]
+    latest = next((run for run in reversed(twins) if is_unfinished(db, run)), None)
+    if latest is None:
+        return []
+    ids = ",".join(str(run.id) for run in twins if run.batch.id == latest.batch.id)
+    return [
+        f"Run {latest.id} has the same settings and is unfinished. This new run buys its answers afresh; "
+        f"to continue that one instead, press Ctrl-C and use --resume --run {ids}."
+    ]
