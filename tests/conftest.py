@@ -1,5 +1,6 @@
 import os
 import re
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.needs import need  # noqa: E402
 from tests.support.postgres import Postgres, find_programs  # noqa: E402
 from tests.support.provider import KEY, Provider  # noqa: E402
+from tests.support.web import chromium, find_chromium  # noqa: E402
 from tests.support.workspace import Workspace  # noqa: E402
 
 settings.register_profile(
@@ -41,6 +43,14 @@ def postgres():
     server = Postgres()
     yield server
     server.close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for all, since a process can run Playwright only once at a time."""
+    need(find_spec("streamlit") and find_spec("playwright") and find_chromium(), "Chromium and the dev extra")
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-import shutil
+import contextlib
 
 import pytest
 
@@ -8,7 +8,6 @@ from markscheme.database.batches import list_runs
 from markscheme.reports import charts
 from markscheme.suites.chains.generator import generate_suite
 from tests.support.chains import worker
-from tests.support.needs import need
 from tests.support.provider import KEY, Says, is_right, sums
 from tests.support.workspace import job
 
@@ -17,17 +16,13 @@ HOSTILE = "</text></svg><script>document.title='owned'</script><img src=x> {{ 7*
 
 
 @pytest.fixture
-def open_report(workspace):
+def open_report(workspace, browser):
     """Opens reports/report.html in an offline Chromium. Gives the page, and whatever else it asked for."""
-    from playwright.sync_api import sync_playwright
-
-    need(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+    with contextlib.closing(browser.new_context(offline=True)) as context:
 
         def opened(width=1100):
-            page = browser.new_page(offline=True, viewport={"width": width, "height": 800})
+            page = context.new_page()
+            page.set_viewport_size({"width": width, "height": 800})
             address, events = (workspace.folder / "reports/report.html").as_uri(), []
             page.on("request", lambda request: request.url == address or events.append(request.url))
             page.on("console", lambda message: events.append(message.text))
@@ -35,7 +30,6 @@ def open_report(workspace):
             return page, events
 
         yield opened
-        browser.close()
 
 
 def written(workspace, name="summary.md"):

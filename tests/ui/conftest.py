@@ -1,20 +1,11 @@
 """One app and one browser for all these tests. Each test gets its own database, tab and stand-in script."""
 
-from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.needs import need
 from tests.support.provider import KEY, Provider
-from tests.support.web import PATIENCE_SECONDS, App, Tab, chromium, find_chromium
-
-
-@pytest.fixture(scope="package")
-def browser():
-    need(find_spec("streamlit") and find_spec("playwright") and find_chromium(), "Chromium and the dev extra")
-    with chromium() as launched:
-        yield launched
+from tests.support.web import PATIENCE_SECONDS, App, Tab
 
 
 @pytest.fixture(scope="package")

@@ -24,6 +24,7 @@ _LONGEST_PROMPT_BYTES = 20_000_000
 _TOKENS_AROUND_A_MESSAGE = 32
 _TOKENS_AROUND_A_REQUEST = 64
 _TOKENS_AROUND_TOOLS = 1_000  # Providers add a system prompt of their own to explain them.
+_BYTES_A_TOKEN, _ORDINARY_REPLY_TOKENS = 4, 500
 _MOST_TOKENS_FOR_AN_IMAGE = 50_000
 _WEAKER: dict[JsonMode, JsonMode] = {"json_schema": "json_object", "json_object": "none"}
 _ABOUT_JSON = re.compile(
@@ -77,6 +78,16 @@ class Model:
         )
         predicted = len((request.prediction or "").encode())
         return price.worst_nano(min(tokens, self.listing.context_tokens or tokens), limit + predicted)
+
+    def likely_cost_nano(
+        self, settings: ModelSettings, request: Request, extra_tokens: int = 0
+    ) -> int | None:
+        """A rough guess at one attempt's cost, with prompts and replies of the ordinary sort."""
+        if self.listing.price is None:
+            return None
+        tokens = _measure(request)[0] // _BYTES_A_TOKEN + min(extra_tokens, _ORDINARY_REPLY_TOKENS)
+        reply = min(self.output_limit(settings) or _ORDINARY_REPLY_TOKENS, _ORDINARY_REPLY_TOKENS)
+        return self.listing.price.worst_nano(tokens, reply)
 
     def check(self, request: Request) -> None:
         """Raise CallFailure for a request that is not worth sending."""

@@ -1,6 +1,5 @@
 """The most that owed work can cost, retries aside."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.directory import Directory
 from markscheme.records import Answer, Job, ModelSettings, Question, Request
 from markscheme.tasks import build_task
-
-_ORDINARY_TOKENS = 500
 
 
 class HasModels(Protocol):
@@ -116,7 +113,7 @@ class Ceiling:
         ]
 
     def _call(self, settings: ModelSettings, role: str, request: Request, unseen_tokens: int) -> WorstCall:
-        worst = self._directory.model(settings.name).worst_cost_nano
-        ordinary = dataclasses.replace(settings, max_tokens=min(settings.max_tokens or 0, _ORDINARY_TOKENS))
-        likely = worst(ordinary, request, min(unseen_tokens, _ORDINARY_TOKENS))
-        return WorstCall(settings.name, role, request, worst(settings, request, unseen_tokens), likely)
+        model, call = self._directory.model(settings.name), (settings, request, unseen_tokens)
+        return WorstCall(
+            settings.name, role, request, model.worst_cost_nano(*call), model.likely_cost_nano(*call)
+        )
