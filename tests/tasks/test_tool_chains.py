@@ -179,9 +179,9 @@ def test_the_dry_runs_ceiling_follows_each_chains_own_length_and_holds(workspace
 def test_a_cap_stops_chains_and_a_resume_finishes_them(workspace, provider):
     provider.script = worker
     workspace.run(
-        *chains(workspace, [6], 20), "--technique", "loop", "--max-tokens", 50, "--max-cost", 0.045, status=1
+        *chains(workspace, [6], 20), "--technique", "loop", "--max-tokens", 50, "--max-cost", 0.02, status=1
     )
-    assert 0 < provider.spent <= 0.045
+    assert 0 < provider.spent <= 0.02
     workspace.run("run", "--resume", "--max-cost", 1)
     assert (workspace.summary()["accuracy"], provider.sold, provider.sold_again) == (1, 20 * 7, 0)
 
