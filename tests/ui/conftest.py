@@ -49,6 +49,8 @@ def tab(context, app):
     logged = len(app.log)
     yield Tab(page, app.url, frames)
     page.close()
+    if page.url == "about:blank":  # The test was skipped.
+        return
     assert hosts - {""} == {urlsplit(app.url).netloc}
     assert complaints == []
     assert frames and not any(KEY.encode() in frame for frame in frames)
