@@ -93,6 +93,8 @@ class Calls:
             run_id=job.run_id,
             attempt=ledger.new_attempt_id(),
             position=job.position,
+            repeat=job.repeat,
+            evaluator_id=job.evaluator_id,
             model=settings.name,
             role=role_of(job),
             started_at=tables.now(),

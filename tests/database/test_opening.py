@@ -1,4 +1,5 @@
 import contextlib
+import re
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -42,9 +43,7 @@ def test_a_new_file_is_the_same_as_a_migrated_one(tmp_path):
 
     def definitions(name):
         listed = "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL AND name != 'alembic_version'"
-        return {
-            table: sorted(sql.replace(",", " ").split()) for table, sql in execute(tmp_path / name, listed)
-        }
+        return {table: sorted(re.findall(r"\w+", sql)) for table, sql in execute(tmp_path / name, listed)}
 
     assert definitions("new.db") == definitions("migrated.db")
 

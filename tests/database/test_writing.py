@@ -102,6 +102,8 @@ def test_no_pattern_of_kills_takes_the_bill_past_the_cap(db, seed):
                     run_id=1,
                     attempt=attempt,
                     position=0,
+                    repeat=0,
+                    evaluator_id=None,
                     model="m",
                     role="student",
                     started_at=since,

@@ -42,6 +42,8 @@ class Charge:
     run_id: int
     attempt: str
     position: int
+    repeat: int
+    evaluator_id: int | None
     model: str
     role: str
     started_at: datetime
@@ -129,10 +131,10 @@ def open_epoch(connection: sa.Connection, batch_id: int) -> None:
     connection.execute(this_batch.values(committed_nano=batches.c.deleted_nano + spent))
 
 
-def forfeit(connection: sa.Connection, job: Job, model: str) -> None:
+def forfeit(connection: sa.Connection, job: Job) -> None:
     """Stop waiting for a dead worker's call to settle. Should it settle after all, that still counts."""
     lost = costs.update().filter_by(
-        run_id=job.run_id, position=job.position, model=model, state=CostState.RESERVED.value
+        **job.answer_key, evaluator_id=job.evaluator_id, state=CostState.RESERVED.value
     )
     connection.execute(lost.values(state=CostState.FORFEITED.value, cause="process ended"))
 

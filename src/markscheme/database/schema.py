@@ -15,7 +15,7 @@ from markscheme.resources import bundled
 if TYPE_CHECKING:
     from alembic.config import Config
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it saves importing Alembic to open a database that is up to date."""
 
 _MIGRATION_LOCK = 0x6D61726B

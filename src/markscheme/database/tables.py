@@ -66,6 +66,7 @@ batches = Table(
     _required("stop_requested", Boolean),
     Column("stop_reason", Text),
     _required("settings", JSON),
+    Column("sources", JSON(none_as_null=True)),  # The files that it was made from, each with its hash.
     sqlite_autoincrement=True,
 )
 
@@ -82,6 +83,7 @@ runs = Table(
     Column("folder", Text),
     _required("student", JSON),
     _required("task", JSON),
+    Column("notes", JSON(none_as_null=True)),  # What is known of it that shapes no request.
     sqlite_autoincrement=True,
 )
 
@@ -209,11 +211,24 @@ costs = Table(
     Column("reasoning_tokens", Integer),
     Column("cost_nano", BigInteger),  # NULL is unknown, never 0.
     Column("worst_nano", BigInteger),  # The most it could cost: what counts while the cost is unknown.
+    Column("repeat", Integer),
+    Column("evaluator_id", BigInteger),  # These two are NULL in rows from format 0001.
     sqlite_with_rowid=False,
 )
 
 _IN_FLIGHT = costs.c.state == "reserved"
 sa.Index("reservations", costs.c.run_id, costs.c.state, sqlite_where=_IN_FLIGHT, postgresql_where=_IN_FLIGHT)
+
+gate_results = Table(
+    "gate_results",
+    metadata,
+    _key("run_id", Integer, _of_a_run()),
+    _key("gate", Text),
+    _key("terms", Text),  # Its threshold or baseline. Only the same check again replaces a result.
+    _required("passed", Boolean),
+    _required("checked_at", DateTime),
+    _required("reason", Text),
+)
 
 workers = Table(
     "workers",

@@ -166,7 +166,7 @@ class ClusterEngine(Engine):
 
         def forfeit_reservations(connection: sa.Connection) -> None:
             for _, open_ in lost:
-                ledger.forfeit(connection, open_.job, self._model_of(open_.job))
+                ledger.forfeit(connection, open_.job)
 
         if lost:
             self._db.transact(forfeit_reservations)
