@@ -118,6 +118,22 @@ def test_the_deadline_covers_a_drip_and_a_stall_and_both_may_be_billed(attempt, 
     assert (failure.cause, failure.may_be_billed) == (Cause.TIMED_OUT, True)
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (error(503), 503),
+        (Raw({"error": {"code": 429, "message": "Busy upstream"}}), 429),
+        (Raw({"error": "No code"}), 200),
+        (Raw(b"<html>Sign in</html>"), 200),
+        (Raw(b'{"cho', promised_length=99), 200),
+        (Raw(hang_up=True), None),
+    ],
+)
+def test_a_failure_has_the_status_that_came(attempt, reply, status, stream):
+    assert failure_of(attempt, reply, stream=stream).status == status
+
+
 def test_the_accounts_id_is_not_kept_in_a_message(attempt):
     reply = Raw(
         {"error": {"message": "No", "metadata": {"raw": '{"user_id": "user_77"}'}}, "user_id": "user_77"}, 500

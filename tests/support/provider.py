@@ -9,6 +9,7 @@ import contextlib
 import json
 import re
 import socket
+import ssl
 import threading
 import time
 from collections import Counter
@@ -105,6 +106,10 @@ class Raw:
     hang_up: bool = False
     chunked: bool = False
     then_close: bool = False
+    early_hints: int = 0
+    """How many HTTP 103 replies go first, `drip` seconds apart."""
+    endless: bool = False
+    """Whether the last piece of the body is sent again until the caller hangs up."""
 
 
 def error(status, message="It went wrong", headers=None, **fields):
@@ -259,7 +264,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with contextlib.suppress(ConnectionError):  # The product under test is often killed.
+        with contextlib.suppress(ConnectionError, ssl.SSLError):  # The product under test is often killed.
             super().handle()
 
     def do_POST(self):
@@ -279,9 +284,14 @@ class _Handler(BaseHTTPRequestHandler):
             if is_pieces
             else [raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()]
         )
+        for _ in range(raw.early_hints):
+            self.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n")
+            time.sleep(raw.drip)
         self.send_response(raw.status)
         framing = {"Content-Length": raw.promised_length or sum(map(len, pieces))}
-        if raw.chunked:
+        if raw.endless:
+            framing = {"Connection": "close"}
+        elif raw.chunked:
             framing = {"Transfer-Encoding": "chunked"}
             pieces = [b"%x\r\n%s\r\n" % (len(piece), piece) for piece in (*pieces, b"")]
         for name, value in {"Content-Type": "application/json", **framing, **raw.headers}.items():
@@ -289,6 +299,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for piece in pieces if raw.drip else [b"".join(pieces)]:
             self.wfile.write(piece)
+            time.sleep(raw.drip)
+        while raw.endless:
+            self.wfile.write(pieces[-1])
             time.sleep(raw.drip)
 
     do_GET = do_POST

@@ -3,22 +3,27 @@
 import contextlib
 import json
 import time
-from collections.abc import Generator, Iterator
+import weakref
+from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from markscheme.llm.certificates import certificate_advice
 from markscheme.llm.failures import CallFailure, Cause, classify
 
 if TYPE_CHECKING:
+    from httpx2 import Response
+
     from markscheme.llm.sdk import Client
 
 LARGEST_REPLY_BYTES = 200_000_000
+_PROBE_SECONDS = 5
 _SHORTEST_SECRET = 12  # A placeholder key such as "none" is also an ordinary word.
 
 
 class Connection:
-    def __init__(self, base_url: str, key: str | None) -> None:
-        self._base_url = base_url.rstrip("/")
+    def __init__(self, base_url: str, key: str | None, headers: Mapping[str, str] | None = None) -> None:
+        self._base_url, self._headers = base_url.rstrip("/"), headers or {}
         self._key = key or "none"  # The SDK refuses an empty key.
         # A client for each call in flight: one shared pool is scanned on every call, at half as much again.
         self._idle_clients: list[Client] = []
@@ -37,33 +42,55 @@ class Connection:
 
     def exchange(self, path: str, body: bytes | None, deadline: float) -> Generator[bytes]:
         """POST the body (or GET), and yield the reply's bytes as they come. Raises CallFailure."""
+
+        def refusal(reply: "Response") -> CallFailure:
+            return classify(reply.status_code, self.parse(b"".join(_read(reply, deadline))), reply.headers)
+
+        with self._reply_to(path, body, deadline, refusal) as reply:
+            yield from _read(reply, deadline)
+
+    def is_up(self) -> bool:
+        """Whether the provider answers at all, by one free request."""
+
+        def refusal(reply: "Response") -> CallFailure:
+            return classify(reply.status_code, None, {})
+
+        try:
+            with self._reply_to("/models", None, time.monotonic() + _PROBE_SECONDS, refusal):
+                return True
+        except CallFailure as failure:
+            return failure.status is not None and failure.status < 500
+
+    def open(self) -> None:
+        """Have a client ready, to keep its set-up out of a call's timings."""
+        self._idle_clients.append(self._take_client())
+
+    @contextlib.contextmanager
+    def _reply_to(
+        self, path: str, body: bytes | None, deadline: float, refusal: Callable[["Response"], CallFailure]
+    ) -> Iterator["Response"]:
         import httpx2
         import openai
 
-        client, seconds = self._take_client(), max(deadline - time.monotonic(), 0.001)
+        client, status = self._take_client(), None
         try:
-            with contextlib.closing(client.send(self._base_url + path, body, seconds)) as response:
-                yield from _bounded(response.iter_bytes(), deadline)
-        except openai.APIStatusError as error:
-            refusal = error.response
-            raise classify(refusal.status_code, self.parse(refusal.content), refusal.headers) from None
+            with client.reply_to(self._base_url + path, body, deadline, refusal) as reply:
+                status = reply.status_code
+                yield reply
         except (openai.APIConnectionError, httpx2.HTTPError, httpx2.StreamError, OSError) as error:
             broke = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
             detail = self.without_key(str(broke or error))
             if isinstance(broke, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
                 host = urlsplit(self._base_url).netloc
-                raise CallFailure(Cause.UNREACHABLE, f"Cannot connect to {host}: {detail}") from None
-            if isinstance(broke, httpx2.TimeoutException):
-                raise _timed_out() from None
-            raise CallFailure(
-                Cause.PROVIDER_ERROR, f"The connection broke: {detail}", may_be_billed=True
-            ) from None
+                advice = certificate_advice() if "certificate" in detail else ""
+                raise CallFailure(Cause.UNREACHABLE, f"Cannot connect to {host}: {detail}{advice}") from None
+            # By the clock, since the system's verdict on a dead link is called a timeout too.
+            if time.monotonic() >= deadline:
+                raise _timed_out(status) from None
+            message = f"The connection broke: {detail}"
+            raise CallFailure(Cause.PROVIDER_ERROR, message, status=status, may_be_billed=True) from None
         finally:
             self._idle_clients.append(client)
-
-    def open(self) -> None:
-        """Have a client ready, to keep its set-up out of a call's timings."""
-        self._idle_clients.append(self._take_client())
 
     def _take_client(self) -> "Client":
         try:
@@ -71,21 +98,23 @@ class Connection:
         except IndexError:
             from markscheme.llm.sdk import Client
 
-            return Client(self._base_url, self._key)
+            client = Client(self._base_url, self._key, self._headers)
+            weakref.finalize(self, client.close).atexit = False  # Calls may be in flight at exit.
+            return client
 
 
-def _bounded(chunks: Iterator[bytes], deadline: float) -> Iterator[bytes]:
-    """Behind a proxy the timeout is for each read, so a reply that drips would outlast it."""
+def _read(reply: "Response", deadline: float) -> Iterator[bytes]:
     size = 0
-    for chunk in chunks:
+    for chunk in reply.iter_bytes():
         size += len(chunk)
         if size > LARGEST_REPLY_BYTES:
             raise CallFailure(Cause.TOO_LONG, "The reply is over the limit of 200 MB.", may_be_billed=True)
         yield chunk
-        if time.monotonic() > deadline:
-            raise _timed_out()
+    # A reply with no stated length ends alike whether it is whole or we hung up on it.
+    if time.monotonic() >= deadline:
+        raise _timed_out(reply.status_code)
 
 
-def _timed_out() -> CallFailure:
+def _timed_out(status: int | None) -> CallFailure:
     message = "No whole reply came in time; --timeout allows longer."
-    return CallFailure(Cause.TIMED_OUT, message, may_be_billed=True)
+    return CallFailure(Cause.TIMED_OUT, message, status=status, may_be_billed=True)

@@ -40,19 +40,23 @@ OF_THE_ACCOUNT = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.DAILY_QUOTA}
 
 
 class CallFailure(MarkschemeError):
-    """One attempt went wrong. `may_be_billed` is false only where the provider surely did no work."""
+    """One attempt went wrong. `may_be_billed` is false only where the provider surely did no work.
+
+    `status` is the HTTP status, or the code inside a 200. It is None where no reply came.
+    """
 
     def __init__(
         self,
         cause: Cause,
         message: str,
         *,
+        status: int | None = None,
         retry_after: float | None = None,
         may_be_billed: bool = False,
         usage: Usage | None = None,
     ) -> None:
         super().__init__(shorten(printable(message), 500))
-        self.cause, self.retry_after = cause, retry_after
+        self.cause, self.status, self.retry_after = cause, status, retry_after
         self.may_be_billed, self.usage = may_be_billed, usage
 
 
@@ -97,9 +101,9 @@ _RULES = [
 def classify(status: int, body: Any, headers: Mapping[str, str]) -> CallFailure:
     """Read an error reply. `body` is parsed JSON, or text; a status of 200 defers to the code inside."""
     error = _inner_error(body)
-    if status == 200:
-        code = str(error.get("code"))
-        status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+    code = str(error.get("code"))
+    stated = int(code) if status == 200 and re.fullmatch(r"[45]\d\d", code) else status
+    status = 502 if stated == 200 else stated
     metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
     # Moderation errors quote the prompt, whose words say nothing about the cause.
     said = error | {"metadata": {key: value for key, value in metadata.items() if key != "flagged_input"}}
@@ -119,6 +123,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> CallFailure:
     return CallFailure(
         cause,
         f"HTTP {status}: {_ACCOUNT_ID.sub('', message) or 'no message'}",
+        status=stated,
         retry_after=_retry_after(headers, words),
         # A gateway that gave up waiting has not stopped the model behind it.
         may_be_billed=status in (504, 524),

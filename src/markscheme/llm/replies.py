@@ -144,7 +144,7 @@ class ReplyBuilder:
     def _reply(self) -> Reply:
         if _FILTERED_FINISH.match(self._finish or ""):
             message = f"The provider's filter withheld the reply ({self._finish})."
-            raise CallFailure(Cause.MODERATED, message, may_be_billed=True, usage=self._billed())
+            raise CallFailure(Cause.MODERATED, message, status=200, may_be_billed=True, usage=self._billed())
         is_blank = not (self._text or self._reasoning or self._calls)
         if is_blank and not (self._has_message and self._finish in _ORDINARY_FINISHES):
             raise self._broken("The reply holds no message.")
@@ -170,7 +170,9 @@ class ReplyBuilder:
         return read_usage(self._usage, self._price) if self._usage else None
 
     def _broken(self, message: str) -> CallFailure:
-        return CallFailure(Cause.PROVIDER_ERROR, message, may_be_billed=True, usage=self._billed())
+        return CallFailure(
+            Cause.PROVIDER_ERROR, message, status=200, may_be_billed=True, usage=self._billed()
+        )
 
 
 def _continues(known: Mapping[str, Any], piece: Mapping[str, Any], index: int | None) -> bool:
