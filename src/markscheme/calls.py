@@ -67,7 +67,7 @@ class Calls:
 
         def attempt(deadline: Callable[[], float]) -> None:
             self.sleep(0)
-            self.db.check_space()
+            self.db.check_can_store()
             if cut_off_after and (model.output_limit(settings) or math.inf) <= cut_off_after:
                 raise CallFailure(Cause.TOO_LONG, f"{settings.name} can write no more than it already has.")
             charge = self._charge(job, settings, model.worst_cost_nano(settings, request))

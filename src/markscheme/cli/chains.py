@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from markscheme.errors import InputError
+from markscheme.files import write_whole
 from markscheme.text import counted
 
 
@@ -40,7 +41,7 @@ def command(file: Path, lengths: str, cases: int, seed: int, force: bool) -> Non
         raise InputError(f"{file} exists. Name another file, or add --force to replace it.")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8", newline="\n")
+        write_whole({file: text})
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
     say(f"Wrote {counted(len(suite['cases']), 'case')} to {file}.")

@@ -1,6 +1,7 @@
 """The open database: reads, transactions, and errors as sentences."""
 
 import contextlib
+import dataclasses
 import logging
 import sqlite3
 import threading
@@ -12,15 +13,17 @@ from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
 
-from markscheme.database import tables
-from markscheme.database.location import Location, allow_pauses
+from markscheme.database import faults, tables
+from markscheme.database.location import READERS, Location, allow_pauses
+from markscheme.database.read_only import ReadOnlyFile
+from markscheme.database.rescue import Rescue
 from markscheme.database.rows import batch_values, question_values, run_values
-from markscheme.database.schema import bring_up_to_date
+from markscheme.database.schema import bring_up_to_date, is_ready
 from markscheme.database.spare import SpareSpace
 from markscheme.database.writer import Row, Step, Writer, insert_rows
 from markscheme.errors import InputError, StorageError
 from markscheme.records import ModelSettings, Question
-from markscheme.text import shorten, storable, storable_json
+from markscheme.text import storable, storable_json
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -39,33 +42,42 @@ class Database:
 
     def __init__(self, path: str | Path = DEFAULT_DATABASE, *, create: bool = True) -> None:
         self.location = Location.parse(path)
-        self._reading = self.location.engine(writing=False)
-        self._writing = self.location.engine(writing=True)
+        self._open = contextlib.ExitStack()
         self._writer: Writer | None = None
         self._writer_lock = threading.Lock()
         self._rehearsing: sa.Connection | None = None
         self._gone_since: float | None = None
         self._warned_of: float | None = None
         self._spare = SpareSpace()
-        try:
-            bring_up_to_date(self.location, self._writing, create=create)
-        except (sa.exc.DBAPIError, sqlite3.Error, OSError) as error:
-            self.close()
-            raise InputError(f"Cannot open {self.location}: {_reason(error)}. Check --db.") from None
+        self._rescue = Rescue(self._move_to)
+        self._must_report_loss = False
+        self._copy: Path | None = None
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            try:
+                self._prepare(create)
+            except (sa.exc.DBAPIError, sqlite3.Error, OSError) as error:
+                raise InputError(faults.explain(self.location, error, opening=True)) from None
+            on_failure.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        with contextlib.closing(self):
+            # A run whose file went after its last paid call has not been stopped by that.
+            if self._must_report_loss:
+                self._rescue.look(at_once=True)
+                if self._rescue.loss and not failure:
+                    raise StorageError(self._rescue.loss)
 
     def close(self) -> None:
         self._spare.spend()
         if self._writer:
             self._writer.close()
             self._writer = None
-        self._reading.dispose()
-        self._writing.dispose()
+        self._rescue.close()
+        self._open.close()
 
     def save_question(
         self,
@@ -112,7 +124,15 @@ class Database:
 
     def transact(self, step: Callable[[sa.Connection], Result]) -> Result:
         """Run a step in a transaction of its own. It is run again if a server drops the connection."""
-        return self._persistently(self._writing.begin, step)
+        if self._rehearsing:
+            return step(self._rehearsing)
+        if read_only := self.location.read_only:
+            raise InputError(
+                f"This needs to write to {self.location}, but {read_only.obstacle} is read-only. "
+                "Make that writable, or work on a copy made with `markscheme db copy`."
+            )
+        with self._rescue.held_off() if self.location.path else contextlib.nullcontext():
+            return self._persistently(self._writing.begin, step)
 
     def patiently(self, action: Callable[[], Result]) -> Result:
         """Run something that uses this database, again and again while a server is out of reach."""
@@ -149,6 +169,11 @@ class Database:
     @contextlib.contextmanager
     def rehearsal(self) -> Iterator[None]:
         """Inside, on one thread, reads see the changes made; on leaving, they are all undone."""
+        if self.location.read_only and not self._copy:
+            try:
+                self._use_a_copy(self.location.read_only)
+            except (sa.exc.DBAPIError, OSError) as error:
+                raise StorageError(faults.explain(self.location, error)) from error
         with self._writing.connect() as connection:
             allow_pauses(connection)
             self._rehearsing = connection
@@ -158,14 +183,60 @@ class Database:
                 self._rehearsing = None
                 connection.rollback()
 
-    def hold_spare_space(self) -> None:
-        if self.location.path:
-            self._spare.hold(self.location.path.parent)
+    def prepare_for_a_run(self) -> None:
+        """Its replies in flight must be stored if the disk fills or the file goes."""
+        if not self.location.path:
+            return
+        self._must_report_loss = True
+        self._rescue.look(at_once=True)
+        self._spare.hold(self.location.path.parent)
+        with contextlib.suppress(sa.exc.DBAPIError), contextlib.ExitStack() as all_at_once:
+            for _ in range(READERS):  # None can be opened once the file has gone.
+                all_at_once.enter_context(self._reading.connect()).exec_driver_sql("PRAGMA schema_version")
 
-    def check_space(self) -> None:
-        """Raise StorageError once the spare space is in use: it is for replies already paid for."""
-        if self._spare.is_spent:
-            raise StorageError(f"The disk that holds {self.location} is full. Free some space.")
+    def check_can_store(self) -> None:
+        """Raise StorageError if nothing more should be bought: the file was lost, or its disk is full."""
+        self._rescue.look()
+        if self._rescue.loss:
+            self._must_report_loss = False
+            raise StorageError(self._rescue.loss)
+        if self._spare.is_spent:  # It is for replies already paid for.
+            raise StorageError(faults.disk_is_full(self.location))
+
+    def saved_in(self) -> Location:
+        """Where all that has been stored now is. Raises StorageError if it is nowhere."""
+        self._rescue.look(at_once=True)
+        if not self._rescue.is_saved:
+            raise StorageError(self._rescue.loss)
+        return self.location
+
+    def _prepare(self, create: bool) -> None:
+        if read_only := self.location.path and ReadOnlyFile.at(self.location.path):
+            self._open.callback(read_only.close)
+            self.location = dataclasses.replace(self.location, read_only=read_only)
+            self._connect(self.location)
+            if not is_ready(self.location, create=False):
+                self._use_a_copy(read_only)
+        else:
+            self._connect(self.location)
+            bring_up_to_date(self.location, self._writing, create=create)
+            if self.location.path:
+                self._rescue.watch(self.location.path)
+
+    def _connect(self, location: Location) -> None:
+        self._reading, self._writing = location.engine(writing=False), location.engine(writing=True)
+        for engine in (self._reading, self._writing):
+            self._open.callback(engine.dispose)
+            sa.event.listen(engine, "do_connect", self._rescue.refuse_a_successor)
+
+    def _use_a_copy(self, read_only: ReadOnlyFile) -> None:
+        self._copy = read_only.copy()
+        self._connect(copied := Location.parse(self._copy))
+        bring_up_to_date(copied, self._writing, create=False)
+
+    def _move_to(self, location: Location) -> None:
+        self.location = location
+        self._connect(location)
 
     def _persistently(
         self,
@@ -183,12 +254,9 @@ class Database:
 
     def _wait_out(self, error: Exception) -> None:
         """Replies in hand are paid for, so they wait out a server's restart. Or raise StorageError."""
-        if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError):
-            raise StorageError(f"{self.location} refused a change: {_reason(error)}.") from error
-        code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) and self._spare.spend():
+        if faults.sqlite_code(error) in faults.OF_THE_DISK and self._spare.spend():
             return
-        if not self.location.path and _may_pass(error):
+        if not self.location.path and faults.may_pass(error):
             since = self._gone_since = self._gone_since or time.monotonic()
             if (waited := time.monotonic() - since) < _SERVER_PATIENCE_SECONDS:
                 if waited > _SILENT_SECONDS and self._warned_of != since:
@@ -196,23 +264,7 @@ class Database:
                     log.warning("%s is out of reach. Waiting up to two minutes for it.", self.location)
                 time.sleep(0.5)
                 return
-        remedy = "Check its disk for space" if self.location.path else "Check the server and its disk"
-        if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT):
-            remedy = "It is damaged or has been altered: restore a copy, or name another --db"
-        raise StorageError(f"Cannot use {self.location}: {_reason(error)}. {remedy}.") from error
-
-
-def _may_pass(error: Exception) -> bool:
-    """Whether it is a lost connection, a restart or a deadlock."""
-    state = getattr(getattr(error, "orig", None), "sqlstate", None)
-    is_operational = isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)
-    is_dropped = getattr(error, "connection_invalidated", False)
-    return is_dropped or (is_operational and (state is None or state[:2] in ("08", "40", "57")))
-
-
-def _reason(error: Exception) -> str:
-    cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
-    return shorten(str(cause), 200).rstrip(".")
+        raise StorageError(faults.explain(self.location, error)) from error
 
 
 def _moment(timestamp: datetime | str) -> datetime:

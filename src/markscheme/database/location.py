@@ -1,15 +1,18 @@
 """Where a database is, and how to connect to it."""
 
+import contextlib
 import re
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.database.read_only import ReadOnlyFile
 from markscheme.errors import InputError, SetupError
 
+READERS = 4
 _BUSY_MILLISECONDS = 120_000
 # Taken for a file's name, these would put a password on the screen and on the disk.
 _MEANT_FOR_A_SERVER = re.compile(r"://|^\W*postgres[\w+]*:|^[^/\\]+:[^/\\].*@|\b(password|dbname)\s*=", re.I)
@@ -32,14 +35,20 @@ class Location:
     url: sa.URL
     path: Path | None
     """None for a server."""
+    read_only: ReadOnlyFile | None = field(default=None, compare=False)
+    """Set on opening, for a file that this user may not write."""
 
     @classmethod
     def parse(cls, given: str | Path) -> "Location":
         text = str(given)
         if _MEANT_FOR_A_SERVER.search(text) and not text.startswith("sqlite:///"):
             return cls(_server_url(text), None)
-        path = Path(text.removeprefix("sqlite:///")).expanduser().resolve()
-        if path.is_dir() or text == ":memory:":
+        try:
+            path = Path(text.removeprefix("sqlite:///")).expanduser().resolve()
+            is_folder = path.is_dir()
+        except OSError as error:
+            raise InputError(f"Cannot reach {given}: {error.strerror}. Check --db.") from error
+        if is_folder or text == ":memory:":
             raise InputError(
                 f"{given} cannot hold a database. Give --db a file's name, such as benchmarking.db."
             )
@@ -48,9 +57,9 @@ class Location:
     def __str__(self) -> str:
         """Safe to print: no password, in the address or among its options."""
         if self.path:
-            return str(
-                self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path
-            )
+            with contextlib.suppress(ValueError, OSError):  # It is elsewhere, or the working folder has gone.
+                return str(self.path.relative_to(Path.cwd()))
+            return str(self.path)
         secrets = [name for name in self.url.query if re.search("pass|pwd|secret|key", name, re.I)]
         public = self.url.set(drivername="postgresql").difference_update_query(secrets)
         return public.render_as_string(hide_password=True)
@@ -59,10 +68,14 @@ class Location:
 
     @property
     def lock_folder(self) -> Path:
-        return Path(f"{self.path}.locks")
+        return self.read_only.scratch if self.read_only else Path(f"{self.path}.locks")
 
     def engine(self, *, writing: bool) -> sa.Engine:
-        size = 1 if writing and self.path else 4
+        if self.read_only:
+            return sa.create_engine(
+                self.url, creator=self.read_only.connect, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT"
+            )
+        size = 1 if writing and self.path else READERS
         options: dict[str, Any] = {"pool_size": size, "max_overflow": 0, "pool_timeout": 600}
         if not writing:
             # Each read is one statement, and needs no transaction around it.

@@ -1,6 +1,7 @@
 """Recognise our database, refuse any other untouched, and migrate an older one."""
 
 import contextlib
+import functools
 import sqlite3
 from typing import TYPE_CHECKING
 
@@ -32,9 +33,8 @@ def bring_up_to_date(location: Location, engine: sa.Engine, *, create: bool) -> 
                 allow_pauses(connection)
                 _upgrade(connection)
         return
-    with contextlib.suppress(sa.exc.OperationalError):  # Busy: another process is setting it up.
-        if not _file_needs_migrating(location, create):
-            return
+    if is_ready(location, create=create):
+        return
     location.lock_folder.mkdir(parents=True, exist_ok=True)
     with FileLock(location.lock_folder / "migration.lock"):
         if _file_needs_migrating(location, create):
@@ -42,6 +42,13 @@ def bring_up_to_date(location: Location, engine: sa.Engine, *, create: bool) -> 
                 plain.execute("PRAGMA journal_mode=WAL")
             with engine.begin() as connection:
                 _upgrade(connection)
+
+
+def is_ready(location: Location, *, create: bool) -> bool:
+    """Whether a file can be read as it is."""
+    with contextlib.suppress(sa.exc.OperationalError):  # Such as busy: another process is setting it up.
+        return not _file_needs_migrating(location, create)
+    return False
 
 
 def migrate(connection: sa.Connection) -> None:
@@ -66,10 +73,9 @@ def _file_needs_migrating(location: Location, create: bool) -> bool:
         if not create:
             raise _nothing_at(location)
         return True
-    address = f"{path.as_uri()}?mode=ro"
-    looking = sa.create_engine(
-        "sqlite://", creator=lambda: sqlite3.connect(address, uri=True, timeout=60), poolclass=sa.NullPool
-    )
+    in_place = functools.partial(sqlite3.connect, f"{path.as_uri()}?mode=ro", uri=True, timeout=60)
+    connect = location.read_only.connect if location.read_only else in_place
+    looking = sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool)
     try:
         with looking.connect() as connection:
             connection.exec_driver_sql("BEGIN")

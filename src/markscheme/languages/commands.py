@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from markscheme.errors import SetupError
+from markscheme.files import write_whole
 from markscheme.languages.declaration import JsonReport, Language, Stage
 from markscheme.languages.process import Outcome, SandboxJob
 from markscheme.languages.programs import find_program
@@ -154,8 +155,7 @@ def keep(stage: str, code: str, files: Mapping[str, str]) -> None:
         program = Path(KEPT_FOLDER, digest(code)[:12])
         program.mkdir(parents=True, exist_ok=True)
         folder = tempfile.mkdtemp(prefix=f"{stage}-", dir=program)
-        for name, text in files.items():
-            Path(folder, name).write_text(text, encoding="utf-8", errors="replace")
+        write_whole({Path(folder, name): text for name, text in files.items()})
     except OSError as error:
         raise SetupError(f"--keep-temps could not write to {KEPT_FOLDER}: {error}.") from error
 

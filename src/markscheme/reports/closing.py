@@ -55,7 +55,8 @@ def show_results(invocation: Invocation, finished: Finished) -> None:
     say("")
     show_grids(grids)
     say("")
-    say(f"Saved in {invocation.db.location} and {', '.join(map(str, finished.folders))}")
+    kept = ", ".join(str(folder) for folder in finished.folders if folder.exists())
+    say(f"Saved in {invocation.db.saved_in()}" + (f" and {kept}" if kept else ""))
 
 
 def say_what_next(invocation: Invocation, finished: Finished) -> None:

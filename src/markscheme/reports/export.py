@@ -1,6 +1,7 @@
 """The CSV files: UTF-8 that Excel opens, with no cell that it would run."""
 
 import csv
+import errno
 import io
 import re
 import zipfile
@@ -9,6 +10,7 @@ from typing import IO, Any
 
 from markscheme.analysis.tables import TABLE_NAMES, Analysis
 from markscheme.errors import InputError
+from markscheme.files import drafts_of
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d[\d,]*(\.\d*)?|\.\d+)([eE][+-]?\d+)?%?")
@@ -43,12 +45,14 @@ def export(analysis: Analysis, folder: Path) -> list[Path]:
     paths = [folder / f"{table}.csv" for table in TABLE_NAMES]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path in paths:
-            with path.open("w", encoding="utf-8-sig", newline="") as file:
-                write_csv(analysis, path.stem, file)
+        with drafts_of(*paths) as drafts:
+            for table, draft in zip(TABLE_NAMES, drafts, strict=True):
+                with draft.open("w", encoding="utf-8-sig", newline="") as file:
+                    write_csv(analysis, table, file)
     except OSError as error:
+        remedy = "Free some space" if error.errno == errno.ENOSPC else "Close it if a spreadsheet has it open"
         raise InputError(
             f"Cannot write {error.filename or folder}: {error.strerror}. "
-            "Close it if a spreadsheet has it open, or give --export another folder."
+            f"{remedy}, or give --export another folder."
         ) from error
     return paths

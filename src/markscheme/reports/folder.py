@@ -1,8 +1,10 @@
 """A run's folder: settings, JSON Lines and a summary, all copied from the database."""
 
+import contextlib
 import dataclasses
 import json
 import logging
+import os
 import queue
 import re
 import threading
@@ -16,6 +18,7 @@ from markscheme.analysis.tables import Analysis, iso_time
 from markscheme.database import Database, changes, tables
 from markscheme.database.batches import Run
 from markscheme.errors import StorageError
+from markscheme.files import drafts_of, write_whole
 from markscheme.records import NANO, Job, Json
 from markscheme.reports import overview
 from markscheme.reports.by_task import reporter_for
@@ -84,13 +87,15 @@ def finish(analysis: Analysis, folder: Path) -> None:
     grids = overview.headline(analysis, in_full=True)
     grids += overview.sections(analysis, ["criterion", "evaluator", "speed", "cost"])
     title = f"{run.label}: run {run.id}, started {run.timestamp:%Y-%m-%d %H:%M} UTC"
-    (folder / "summary.md").write_text(overview.as_markdown(title, grids), encoding="utf-8")
+    write_whole({folder / "summary.md": overview.as_markdown(title, grids)})
     if reporter := reporter_for(run):
-        started = set()
-        for page in transcripts.pages(db, run):
-            for name, records in reporter.lines(db, run, page).items():
-                _write_lines(folder / name, records, "a" if name in started else "w")
-                started.add(name)
+        with contextlib.ExitStack() as unfinished:
+            drafts: dict[str, Path] = {}
+            for page in transcripts.pages(db, run):
+                for name, records in reporter.lines(db, run, page).items():
+                    if name not in drafts:
+                        [drafts[name]] = unfinished.enter_context(drafts_of(folder / name))
+                    _append_lines(drafts[name], records)
 
 
 class Follower:
@@ -138,7 +143,7 @@ class Follower:
                 for start in range(0, len(positions), _POSITIONS_AT_ONCE):
                     records = read(self._db, run, positions[start : start + _POSITIONS_AT_ONCE])
                     new = (r for r in records if (r["position"], r["repeat"], r.get("evaluator_id")) in jobs)
-                    _write_lines(folder / name, new, "a")
+                    _append_lines(folder / name, new)
 
 
 def _answers(db: Database, run: Run, positions: Collection[int]) -> list[Json]:
@@ -153,18 +158,25 @@ _READERS = ((_ANSWERS, _answers, False), (_EVALUATIONS, transcripts.grade_record
 
 def _write_records(db: Database, run: Run, folder: Path, *, before: datetime | None) -> None:
     settings = json.dumps(run_settings(run), indent=2, ensure_ascii=False)
-    (folder / SETTINGS_FILE).write_text(settings + "\n", encoding="utf-8")
-    for name, read, _ in _READERS:
-        # A run that has only now been given a folder has nothing stored.
-        pages = transcripts.pages(db, run) if run.folder or not before else ()
-        records = (record for page in pages for record in read(db, run, page))
-        _write_lines(folder / name, (r for r in records if not before or r["stored_at"] < before), "w")
+    write_whole({folder / SETTINGS_FILE: settings + "\n"})
+    with drafts_of(*(folder / name for name, _, _ in _READERS)) as drafts:
+        for draft, read in zip(drafts, [read for _, read, _ in _READERS], strict=True):
+            # A run that has only now been given a folder has nothing stored.
+            pages = transcripts.pages(db, run) if run.folder or not before else ()
+            records = (record for page in pages for record in read(db, run, page))
+            _append_lines(draft, (r for r in records if not before or r["stored_at"] < before))
 
 
-def _write_lines(path: Path, records: Iterable[Json], mode: str) -> None:
-    with path.open(mode, encoding="utf-8", newline="\n") as file:
-        for record in records:
-            line = _encode({name: value for name, value in record.items() if name != "evaluator_id"})
-            if not line.isascii():
-                line = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-            file.write(line + "\n")
+def _append_lines(path: Path, records: Iterable[Json]) -> None:
+    size = path.stat().st_size if path.exists() else 0
+    try:
+        with path.open("a", encoding="utf-8", newline="\n") as file:
+            for record in records:
+                line = _encode({name: value for name, value in record.items() if name != "evaluator_id"})
+                if not line.isascii():
+                    line = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+                file.write(line + "\n")
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.truncate(path, size)  # A full disk would leave half a line.
+        raise

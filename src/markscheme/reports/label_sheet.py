@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from markscheme.database import Database
 from markscheme.errors import InputError
+from markscheme.files import drafts_of
 from markscheme.records import Job
 from markscheme.reports.export import safe_cell
 from markscheme.runs.review import Item, Label, find_item, save_labels
@@ -57,12 +58,12 @@ def export_sheet(items: Iterable[Item], path: Path) -> None:
     if path.suffix.lower() != ".csv":
         raise InputError(f"The sheet is a CSV file, so {path} needs to end in .csv.")
     try:
+        if path.is_file():
+            raise InputError(f"{path} exists, and may hold someone's marks. Name another file.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8-sig", newline="") as file:
+        with drafts_of(path) as [draft], draft.open("w", encoding="utf-8-sig", newline="") as file:
             write_sheet(items, file)
     except OSError as error:
-        if path.is_file():
-            raise InputError(f"{path} exists, and may hold someone's marks. Name another file.") from error
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
 

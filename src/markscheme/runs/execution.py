@@ -51,7 +51,7 @@ def execute(
     starts = [owed.first_position for owed in invocation.owed.values() if owed.first_position is not None]
     if not starts:
         return Ending()
-    db.hold_spare_space()
+    db.prepare_for_a_run()
     budget = None
     if batch.cap_nano is not None:
         budget = Budget(db, batch, batch.cap_nano, Ceiling(db, invocation.directory, invocation.runs))

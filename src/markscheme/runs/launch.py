@@ -12,6 +12,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from markscheme.errors import InputError
+from markscheme.files import write_whole
 from markscheme.text import digest, shorten, storable
 
 _DOUBLE_CLICK_SECONDS = 5
@@ -86,12 +87,14 @@ def keep_files(files: Sequence[tuple[str, bytes]], folder: Path) -> Path:
     try:
         kept.mkdir(parents=True, exist_ok=True)
         with _lock:
-            for name, content in named.items():
-                if not (kept / name).exists() or (kept / name).stat().st_size != len(content):
-                    (kept / name).write_bytes(content)
+            write_whole({kept / name: data for name, data in named.items() if not _holds(kept / name, data)})
     except OSError as error:
         raise InputError(f"Cannot save the files in {folder}: {error.strerror}.") from error
     return kept
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.exists() and path.stat().st_size == len(content)
 
 
 def _fingerprint(files: Mapping[str, bytes]) -> str:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from markscheme.database.tables import now
 from markscheme.errors import InputError
+from markscheme.files import write_whole
 from markscheme.reports.charts import as_svg
 from markscheme.reports.document.contents import Part
 from markscheme.reports.grid import for_markdown, markdown_text
@@ -22,8 +23,7 @@ def write_report(parts: Sequence[Part], title: str, folder: Path) -> list[Path]:
     texts = {folder / HTML_FILE: as_html(parts, title), folder / MARKDOWN_FILE: as_markdown(parts, title)}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path, text in texts.items():
-            path.write_text(text, encoding="utf-8")
+        write_whole(texts)
     except OSError as error:
         raise InputError(
             f"Cannot write {error.filename or folder}: {error.strerror}. Give --output another folder."
