@@ -1,3 +1,4 @@
+import dataclasses
 import heapq
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from markscheme.calls import Calls
+from markscheme.calls import Calls, role_of
 from markscheme.database import ledger, tables
 from markscheme.database.batches import list_runs
 from markscheme.database.ledger import Charge, CostState, Reservation
@@ -86,6 +87,25 @@ def test_a_worker_from_before_a_resume_can_spend_nothing(db, provider):
     db.transact(lambda connection: ledger.open_epoch(connection, 1))
     assert do_job(stale, Job(1, 0, 0)).halt is Halt.STOPPING
     assert provider.requests == []
+
+
+@pytest.mark.parametrize("lost", [Job(1, 0, 0), Job(1, 0, 0, 7)])
+def test_a_lost_job_forfeits_nothing_of_its_questions_other_repeats_and_roles(db, lost):
+    jobs = {Job(1, 0, repeat, evaluator) for repeat in (0, 1) for evaluator in (None, 7, 8)} | {Job(1, 1, 0)}
+    epoch, now = list_runs(db)[0].batch.epoch, tables.now()
+    for unit in jobs:
+        charge = Charge(
+            **dataclasses.asdict(unit),
+            attempt=ledger.new_attempt_id(),
+            model="m",
+            role=role_of(unit),
+            started_at=now,
+            worst_nano=1,
+        )
+        db.transact(lambda connection, charge=charge: ledger.reserve(connection, 1, epoch, charge, now))
+    db.transact(lambda connection: ledger.forfeit(connection, lost))
+    whose = sa.select(*tables.costs.c["run_id", "position", "repeat", "evaluator_id"])
+    assert {Job(*row) for row in db.read(whose.filter_by(state="reserved"))} == jobs - {lost}
 
 
 @pytest.mark.parametrize("seed", range(5))
