@@ -7,6 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from markscheme.database.batches import list_runs
+from markscheme.database.locks import BatchLock
+from markscheme.engines import Lane
+from markscheme.engines.cluster.engagement import Engagement
+from markscheme.engines.cluster.messages import Terms
+from markscheme.llm.retry import RetryPolicy
+from markscheme.records import Job
+from markscheme.work import Halt
 from tests.support.cluster import Cluster, figures
 from tests.support.postgres import PASSWORD
 from tests.support.provider import JUDGES, KEY, STUDENT, Says, error
@@ -183,6 +191,50 @@ def test_a_dead_workers_reservation_counts_as_spent_and_holds_nothing_up(
     hold.release()
 
 
+def test_a_rescue_forfeits_no_live_reservation_and_a_late_reply_still_settles(
+    workspace, provider, cluster, postgres
+):
+    def states():
+        return sorted(state for (state,) in postgres.sql("SELECT state FROM costs", workspace.db))
+
+    workspace.questions(1)
+    frozen, _ = (worker.ready() for worker in [cluster.add(heartbeat=0.5), cluster.add()])
+    hold = Hold(provider, lambda _: True)
+    flags = ("--repeats", 2, "--parallel-per-worker", 1, "--max-cost", 5)
+    running = meanwhile(workspace, *job(*ON_CLUSTER, *flags, judges=()))
+    until(workspace, lambda: len(hold.held) == 2, running)
+    frozen.process.send_signal(signal.SIGSTOP)
+    until(workspace, lambda: "forfeited" in states(), running)
+    assert states() == ["forfeited", "reserved"]
+    frozen.process.send_signal(signal.SIGCONT)
+    hold.release()
+    running.result(120)
+    frozen.leave()
+    assert frozen.process.wait(60) == 0
+    assert states() == ["settled"] * len(provider.requests)
+
+
+def test_a_judge_that_is_set_aside_gets_no_retry_and_its_reply_in_flight_is_stored(
+    workspace, provider, cluster
+):
+    workspace.questions(3)
+    (worker,) = cluster.start(1)
+    together = threading.Barrier(3, timeout=60)
+
+    def script(seen):
+        if seen.model != JUDGES[1] or len(provider.asked(JUDGES[1])) > 3:
+            return None
+        if not (place := together.wait()):
+            return error(404, "No endpoints found")
+        workspace.wait_until(lambda: f"{JUDGES[1]} is set aside" in worker.output(), seconds=30)
+        return error(500) if place == 1 else None
+
+    provider.script = script
+    assert f"{JUDGES[1]} is set aside" in workspace.run(*job(*ON_CLUSTER), status=1)
+    assert len(provider.asked(JUDGES[1])) == 3
+    assert workspace.summary()["graded"] == 3 + 1
+
+
 def test_an_interrupt_stores_the_replies_in_flight_and_a_kill_leaves_no_worker_spending(
     workspace, provider, cluster, postgres
 ):
@@ -237,6 +289,46 @@ def test_what_stops_a_run_or_sets_a_judge_aside_on_threads_does_so_on_a_cluster(
     said = workspace.run(*job(*ON_CLUSTER, "--unsafe-no-sandbox", judges=(), data="code.jsonl"), status=1)
     assert "only if it too was started with --unsafe-no-sandbox" in said
     assert worker.process.poll() is None
+
+
+def test_withdrawing_jobs_spares_one_that_a_worker_has_claimed(workspace, provider, cluster, postgres):
+    from markscheme.engines.cluster.queues import Queues
+
+    workspace.questions(2)
+    cluster.start(1)
+    hold = Hold(provider, lambda _: True)
+    running = meanwhile(workspace, *job(*ON_CLUSTER, "--parallel-per-worker", 1, judges=()))
+    until(workspace, lambda: hold.held, running)
+    listed = "SELECT workflow_uuid, status FROM dbos.workflow_status"
+    before = dict(postgres.sql(listed, workspace.db))
+    with workspace.database() as db:
+        queues = Queues(db, Terms(batch_id=1, epoch=1, policy=RetryPolicy(), requests_per_minute={}))
+        queues.cancel_unclaimed(list(before))
+        queues.close(tidily=False)
+    kept = before.items() & set(postgres.sql(listed, workspace.db))
+    assert [status for _, status in kept] == ["PENDING"]
+    hold.release()
+    running.result(120)
+    assert (provider.sold, provider.sold_again) == (2, 0)
+
+
+def test_after_a_refused_key_a_worker_keeps_refusing_jobs_until_the_queues_are_shut(workspace, provider):
+    workspace.questions(2)
+    provider.script = lambda _: error(401, "No such key")
+    workspace.run(*job(judges=()), status=1)
+    provider.requests.clear()
+    with workspace.database() as db, BatchLock(db, 1):
+        epoch = list_runs(db)[0].batch.epoch
+        terms = Terms(batch_id=1, epoch=epoch, policy=RetryPolicy(), requests_per_minute={})
+        queues, lane = [f"{terms.prefix}student"], Lane("student", STUDENT)
+        first, successor = (Engagement(db, terms, queues.copy, allows_unsafe=False) for _ in range(2))
+        assert first.do(Job(1, 0, 0), lane).halt is Halt.RUN
+        assert not first.is_over(patience_seconds=600)
+        assert first.do(Job(1, 1, 0), lane).halt is Halt.STOPPING
+        queues.clear()
+        assert first.is_over(patience_seconds=600)
+        assert successor.do(Job(1, 1, 0), lane).halt is Halt.STOPPING
+    assert len(provider.requests) == 1
 
 
 def test_with_no_worker_of_this_version_the_user_is_told_and_the_run_stops_at_its_timeout(

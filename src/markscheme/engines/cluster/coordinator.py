@@ -108,15 +108,14 @@ class ClusterEngine(Engine):
         if self._is_stopping and self._shared_among:
             self._queues.shut()
             self._shared_among.clear()
-            time.sleep(_ROUND_SECONDS)  # For a claim already under way to land, and so be waited for.
+        for lane in self._dropped if self._shared_among else ():
+            self._queues.set_aside(lane)
         if self._sent:
             self._rescue(self._queues.held_by(self._roll.dead))
-        if self._sent and (self._is_stopping or self._dropped):
-            waiting = [job for job in self._queues.waiting() if job.workflow_id in self._sent]
-            self._recall([job for job in waiting if self._is_withdrawn(self._sent[job.workflow_id])])
+        self._queues.cancel_unclaimed([id_ for id_, open_ in self._sent.items() if self._is_withdrawn(open_)])
         patience = self._terms.policy.timeout
         if not self._roll.ready and self._roll.seconds_without_workers > patience and not self._is_stopping:
-            self._recall(self._queues.waiting() if self._sent else [])
+            self._queues.cancel_unclaimed(list(self._sent))
             self._give_up(self._unsent, f"No worker was alive for {patience:g} s, which is the --timeout.")
         self._next_round = time.monotonic() + _ROUND_SECONDS
 
@@ -127,8 +126,8 @@ class ClusterEngine(Engine):
             return
         if not self._shared_among:
             self._queues.clear_up_after_others()
-        jobs = {job_id: (self._queue_for(open_), open_.job) for job_id, open_ in self._unsent.items()}
-        for queue in {*self._shared_among, *(queue for queue, _ in jobs.values())}:
+        jobs = {id_: (self._queue_for(open_), open_.job, open_.lane) for id_, open_ in self._unsent.items()}
+        for queue in {*self._shared_among, *(queue for queue, *_ in jobs.values())}:
             if self._shared_among.get(queue) != self._roll.ready:
                 self._share_out(queue)
         if jobs:
@@ -145,7 +144,9 @@ class ClusterEngine(Engine):
 
     def _take_back(self, ended: Sequence[WorkflowStatus]) -> None:
         for record, open_ in self._release(ended):
-            if record.status != "SUCCESS" or not record.output:
+            if record.status == "CANCELLED":
+                self._unsent[next(self._ids)] = open_
+            elif record.status != "SUCCESS" or not record.output:
                 fault = shorten(f"Worker {record.executor_id}: {record.error or record.status}", 300)
                 self._outcomes.append(Outcome(open_.job, Status.FAILED, CRASHED, fault))
             elif (outcome := unpack_outcome(open_.job, record.output)).halt is Halt.STOPPING:
@@ -172,9 +173,6 @@ class ClusterEngine(Engine):
             self._db.transact(forfeit_reservations)
             workers = ", ".join(sorted({str(record.executor_id) for record, _ in lost}))
             log.warning("Lost worker %s, and took back %s.", workers, counted(len(lost), "job"))
-
-    def _recall(self, waiting: Sequence[WorkflowStatus]) -> None:
-        self._unsent |= {next(self._ids): open_ for _, open_ in self._release(waiting)}
 
     def _release(self, records: Sequence[WorkflowStatus]) -> list[tuple[WorkflowStatus, _Open]]:
         self._queues.remove(records)

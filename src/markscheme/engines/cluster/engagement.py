@@ -12,7 +12,8 @@ from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.database.cluster import book_turn
 from markscheme.database.locks import is_running, should_stop
-from markscheme.engines.cluster.messages import Terms
+from markscheme.engines import Lane
+from markscheme.engines.cluster.messages import Terms, aside
 from markscheme.errors import MarkschemeError, SetupError
 from markscheme.llm.directory import Directory
 from markscheme.llm.pace import Gate, Sleep
@@ -40,14 +41,19 @@ class _SharedGate(Gate):
 class Engagement:
     """One invocation, as one worker serves it. Its jobs come on many threads."""
 
-    def __init__(self, db: Database, terms: Terms, *, allows_unsafe: bool) -> None:
-        self._db, self._terms, self._allows_unsafe = db, terms, allows_unsafe
+    def __init__(
+        self, db: Database, terms: Terms, list_queues: Callable[[], Collection[str]], *, allows_unsafe: bool
+    ) -> None:
+        self._db, self._terms, self._list_queues, self._allows_unsafe = db, terms, list_queues, allows_unsafe
         self._building = threading.Lock()
         self._workplaces: dict[int, Workplace] = {}
-        self._stopping = threading.Event()
+        self._is_stopping = False
+        self._lane_stops: dict[Lane, threading.Event] = {}
+        self._this_thread = threading.local()
         self._last_coordinated = time.monotonic()
 
-    def do(self, job: Job) -> Outcome:
+    def do(self, job: Job, lane: Lane) -> Outcome:
+        self._this_thread.stopping = self._lane_stops.setdefault(lane, threading.Event())
         try:
             outcome = do_job(self._workplace(job.run_id), job)
         except Stopped:
@@ -59,32 +65,40 @@ class Engagement:
         return outcome
 
     def stop(self) -> None:
-        was_stopping = self._stopping.is_set()
-        self._stopping.set()
+        was_stopping, self._is_stopping = self._is_stopping, True
+        for stopping in list(self._lane_stops.values()):
+            stopping.set()
         for run_id in [] if was_stopping else list(self._workplaces):
             log.info("Sending no more requests for run %d.", run_id)
 
-    def is_over(self, queues: Collection[str], patience_seconds: float) -> bool:
-        """Whether it has been stopped or taken over, or its coordinator has been gone for that long."""
-        terms = self._terms
-        if is_running(self._db, terms.batch_id):
+    def is_over(self, patience_seconds: float) -> bool:
+        """Whether it has been called off, or its coordinator has been gone for that long.
+
+        One that stopped itself lasts as long too, since its successor would send a bad key again.
+        """
+        if not self._is_stopping and is_running(self._db, self._terms.batch_id):
             self._last_coordinated = time.monotonic()
-        return (
-            self._stopping.is_set()
-            or not any(queue.startswith(terms.prefix) for queue in queues)
-            or should_stop(self._db, terms.batch_id, terms.epoch)
-            or time.monotonic() - self._last_coordinated > patience_seconds
-        )
+        return not self._take_orders() or time.monotonic() - self._last_coordinated > patience_seconds
+
+    def _take_orders(self) -> bool:
+        """Stop the lanes that are set aside, and say whether the invocation still wants any work."""
+        terms, queues = self._terms, self._list_queues()
+        for lane, stopping in self._lane_stops.copy().items():
+            if terms.prefix + aside(lane) in queues and not stopping.is_set():
+                stopping.set()
+                log.info("%s is set aside.", lane.name)
+        has_queues = any(queue.startswith(terms.prefix) for queue in queues)
+        return has_queues and not should_stop(self._db, terms.batch_id, terms.epoch)
 
     def _workplace(self, run_id: int) -> Workplace:
         """One for each run, since a resume may leave out a run that this machine could not serve."""
         with self._building:
             if run_id not in self._workplaces:
                 self._sleep(0)
-                batch_id, epoch = self._terms.batch_id, self._terms.epoch
+                batch_id = self._terms.batch_id
                 runs = [run for run in list_runs(self._db, batch_id=batch_id) if run.id == run_id]
                 # A killed coordinator leaves its jobs in the queues.
-                if not runs or should_stop(self._db, batch_id, epoch) or not is_running(self._db, batch_id):
+                if not runs or not self._take_orders() or not is_running(self._db, batch_id):
                     raise Stopped
                 self._workplaces[run_id] = self._new_workplace(runs[0])
                 log.info("Working on run %d, %s.", run_id, runs[0].label)
@@ -118,5 +132,5 @@ class Engagement:
         return Directory(Settings.load(), gates=gates)
 
     def _sleep(self, seconds: float) -> None:
-        if self._stopping.wait(seconds):
+        if self._is_stopping or self._this_thread.stopping.wait(seconds):
             raise Stopped

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from markscheme.engines import Lane
 from markscheme.llm.retry import RetryPolicy
 from markscheme.records import Job, Json, Status
 from markscheme.text import storable
@@ -41,12 +42,17 @@ def batch_and_epoch(name: str) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
-def pack_job(terms: Terms, job: Job) -> tuple[Json, Json]:
-    return dataclasses.asdict(terms), dataclasses.asdict(job)
+def aside(lane: Lane) -> str:
+    """After the prefix, the name of the queue which says that the lane is set aside."""
+    return f"aside {lane.pool} {lane.name}"
 
 
-def unpack_job(terms: Json, job: Json) -> tuple[Terms, Job]:
-    return Terms(**{**terms, "policy": RetryPolicy(**terms["policy"])}), Job(**job)
+def pack_job(terms: Terms, job: Job, lane: Lane) -> tuple[Json, Json, Json]:
+    return dataclasses.asdict(terms), dataclasses.asdict(job), dataclasses.asdict(lane)
+
+
+def unpack_job(terms: Json, job: Json, lane: Json) -> tuple[Terms, Job, Lane]:
+    return Terms(**{**terms, "policy": RetryPolicy(**terms["policy"])}), Job(**job), Lane(**lane)
 
 
 def pack_outcome(outcome: Outcome) -> Json:

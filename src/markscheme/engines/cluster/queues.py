@@ -10,11 +10,13 @@ from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, Workflo
 
 from markscheme.database import Database
 from markscheme.database.tables import batches
+from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import (
     APPLICATION,
     VERSION,
     WORKFLOW,
     Terms,
+    aside,
     batch_and_epoch,
     pack_job,
 )
@@ -24,6 +26,7 @@ from markscheme.records import Job
 # A worker's free places are filled only when it polls.
 _POLL_SECONDS = 0.1
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_JOBS = sa.table("workflow_status", sa.column("workflow_uuid"), sa.column("status"), schema="dbos")
 
 
 class Queues:
@@ -54,11 +57,11 @@ class Queues:
             )
         )
 
-    def put(self, jobs: Mapping[str, tuple[str, Job]]) -> None:
-        """By id, each job with its queue. Putting one id twice does no harm."""
+    def put(self, jobs: Mapping[str, tuple[str, Job, Lane]]) -> None:
+        """By id, each job with its queue and lane. Putting one id twice does no harm."""
 
         def put_all(connection: sa.Connection) -> None:
-            for job_id, (queue, job) in jobs.items():
+            for job_id, (queue, job, lane) in jobs.items():
                 options: EnqueueOptions = {
                     "workflow_id": job_id,
                     "workflow_name": WORKFLOW,
@@ -67,15 +70,18 @@ class Queues:
                     # In question order, so that a dead worker's job goes back to the front.
                     "priority": job.position + 1,
                 }
-                self._client.enqueue_in_transaction(connection, options, *pack_job(self._terms, job))
+                self._client.enqueue_in_transaction(connection, options, *pack_job(self._terms, job, lane))
 
         self._db.transact(put_all)
 
     def ended(self) -> list[WorkflowStatus]:
         return self._list(self._terms.prefix, status=_ENDED, load_output=True)
 
-    def waiting(self) -> list[WorkflowStatus]:
-        return self._list(self._terms.prefix, status="ENQUEUED")
+    def cancel_unclaimed(self, job_ids: Sequence[str]) -> None:
+        """In one statement: DBOS's own cancelling would also hit a job that a worker has just begun."""
+        unclaimed = _JOBS.update().where(_JOBS.c.workflow_uuid.in_(job_ids), _JOBS.c.status == "ENQUEUED")
+        if job_ids:
+            self._db.transact(lambda connection: connection.execute(unclaimed.values(status="CANCELLED")))
 
     def held_by(self, workers: list[str]) -> list[WorkflowStatus]:
         return self._list(self._terms.prefix, status="PENDING", executor_id=workers) if workers else []
@@ -83,6 +89,11 @@ class Queues:
     def remove(self, jobs: Sequence[WorkflowStatus]) -> None:
         if jobs:
             self._db.patiently(lambda: self._client.delete_workflows([job.workflow_id for job in jobs]))
+
+    def set_aside(self, lane: Lane) -> None:
+        """Lanes can share a queue, so an empty one is the word to send no more requests for just this one."""
+        if self._terms.prefix + aside(lane) not in self._names:
+            self.open(aside(lane), in_all=None, on_a_worker=1)
 
     def shut(self) -> None:
         """Workers claim no more jobs, and take the queues' absence as the word to send no more requests."""

@@ -10,13 +10,15 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
+from dbos import error as dbos_errors
 
 from markscheme.database import Database
 from markscheme.database.cluster import beat, forget_the_long_gone
+from markscheme.engines import Lane
 from markscheme.engines.cluster import messages
 from markscheme.engines.cluster.engagement import Engagement
 from markscheme.errors import StorageError
-from markscheme.records import Json
+from markscheme.records import Job, Json
 from markscheme.work import Halt, Outcome
 
 log = logging.getLogger(__name__)
@@ -68,10 +70,11 @@ class Worker:
             "log_level": "ERROR",
         }
         DBOS(config=config)
+        DBOS.logger.addFilter(_is_a_fault)
 
         @DBOS.workflow(name=messages.WORKFLOW)
-        def do_job(terms: Json, job: Json) -> Json:
-            return messages.pack_outcome(self._do(terms, job))
+        def do_job(terms: Json, job: Json, lane: Json) -> Json:
+            return messages.pack_outcome(self._do(*messages.unpack_job(terms, job, lane)))
 
         try:
             DBOS.launch()
@@ -81,28 +84,29 @@ class Worker:
                 "The user needs the right to create a schema, dbos, in that database."
             ) from error
 
-    def _do(self, packed_terms: Json, packed_job: Json) -> Outcome:
-        terms, job = messages.unpack_job(packed_terms, packed_job)
+    def _do(self, terms: messages.Terms, job: Job, lane: Lane) -> Outcome:
         with self._lock:
             if self._is_leaving:
                 return Outcome(job, halt=Halt.STOPPING)
             if terms.prefix not in self._engagements:
                 self._engagements[terms.prefix] = Engagement(
-                    self._db, terms, allows_unsafe=self._allows_unsafe
+                    self._db, terms, self._queues, allows_unsafe=self._allows_unsafe
                 )
             engagement = self._engagements[terms.prefix]
-        outcome = engagement.do(job)
+        outcome = engagement.do(job, lane)
         if outcome.halt and outcome.message:
             log.warning("%s", outcome.message)
             return dataclasses.replace(outcome, message=f"On worker {self.name}: {outcome.message}")
         return outcome
 
+    def _queues(self) -> list[str]:
+        return [queue.name for queue in self._db.patiently(DBOS.list_queues)]
+
     def _end_what_is_over(self) -> None:
         with self._lock:
             engagements = dict(self._engagements)
-        queues = [queue.name for queue in self._db.patiently(DBOS.list_queues)] if engagements else []
         for prefix, engagement in engagements.items():
-            if engagement.is_over(queues, messages.BEATS_UNTIL_DEAD * self._heartbeat_seconds):
+            if engagement.is_over(messages.BEATS_UNTIL_DEAD * self._heartbeat_seconds):
                 engagement.stop()
                 with self._lock:
                     del self._engagements[prefix]
@@ -124,3 +128,8 @@ class Worker:
 
     def _beat(self) -> None:
         beat(self._db, self.name, messages.VERSION, self._heartbeat_seconds, takes_jobs=self._takes_jobs)
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """It is none when a job was taken back while we did it, by a rescue or a resume: its reply is stored."""
+    return not (record.exc_info and isinstance(record.exc_info[1], dbos_errors.DBOSNonExistentWorkflowError))
