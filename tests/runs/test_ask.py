@@ -206,6 +206,25 @@ def test_the_cap_refuses_a_reply_that_could_pass_it(workspace, provider):
     assert not provider.asked("test/dear")
 
 
+def test_exchanges_that_share_a_cap_count_replies_in_flight_and_send_no_late_retry(workspace, provider):
+    provider.offer("test/dear", pricing={"prompt": "0", "completion": "0.001"})
+    options = RunOptions(
+        student_model=["test/dear"], db=workspace.db, retry_wait=0.005, max_tokens=100, max_cost=0.15
+    )
+    gate = threading.Event()
+    provider.script = lambda seen: gate.wait(60) and error(429)
+    first = start("One?", options)
+    workspace.wait_until(lambda: provider.requests)
+    second = start("Two?", options, shares_cap_with=[first.poll().id])
+    assert second.wait(60) and "--max-cost" in second.poll().columns[0].error
+    gate.set()
+    assert first.wait(60) and len(provider.requests) == 1
+
+    provider.script = lambda seen: "It cost nothing, so there is room again."
+    third = start("Three?", options, shares_cap_with=[first.poll().id, second.poll().id])
+    assert third.wait(60) and third.poll().columns[0].state is State.DONE
+
+
 def test_a_reply_cannot_drive_the_terminal(workspace, provider):
     provider.script = lambda seen: "[bold]\x1b]0;title\x07plain"
     said = workspace.run("ask", "Why?", "--models", A)

@@ -74,6 +74,24 @@ def test_a_late_completion_is_totalled_but_never_replaces_a_newer_one(app, tab):
     expect(row.get_by_role("cell").last).to_have_text("100% of 1")
 
 
+def test_the_cap_holds_across_pauses_in_typing(app, tab):
+    app.configure(MARKSCHEME_MAX_COST=0.01)
+    app.provider.script = lambda seen: Says(f"After {seen.prompt.split()[-1]}", usage={"cost": 0.005})
+    tab.open("autocomplete")
+    tab.choose("Models", FIRST)
+    box = tab.page.get_by_label("Your text")
+    box.fill("One")
+    expect(tab.page.get_by_role("radio", name="Right")).to_have_count(2)
+    box.fill("Two")
+    tab.sees("To go on, raise MARKSCHEME_MAX_COST")
+    assert len(app.provider.requests) == 2
+
+    app.configure(MARKSCHEME_MAX_COST=0.02)
+    box.fill("Three")
+    expect(tab.card(f"{FIRST} + prediction")).to_contain_text("After Three")
+    tab.sees("used up to $0.01")
+
+
 def test_a_built_chain_is_attempted_by_each_technique_and_its_wrong_call_shown(app, tab):
     app.provider.script = lambda seen: worker(seen, lambda jobs: jobs if "tools" in seen.body else jobs[:1])
     tab.open("tools")

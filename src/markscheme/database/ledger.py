@@ -3,6 +3,7 @@
 import itertools
 import os
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -129,6 +130,13 @@ def open_epoch(connection: sa.Connection, batch_id: int) -> None:
     connection.execute(lost.values(state=CostState.FORFEITED.value, cause="process ended"))
     spent = sa.select(COMMITTED).where(_of_batch(batch_id)).scalar_subquery()
     connection.execute(this_batch.values(committed_nano=batches.c.deleted_nano + spent))
+
+
+def seal(connection: sa.Connection, batch_ids: Collection[int], kind: str) -> int:
+    """Let those batches reserve no more, and return the most that they can have spent under their caps."""
+    chosen = batches.update().where(batches.c.id.in_(batch_ids), batches.c.kind == kind)
+    sealed = chosen.values(epoch=batches.c.epoch + 1).returning(batches.c.committed_nano)
+    return sum(connection.scalars(sealed))
 
 
 def forfeit(connection: sa.Connection, job: Job) -> None:

@@ -16,26 +16,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from markscheme.calls import Calls, Stopped
-from markscheme.database import Database
+from markscheme.database import Database, ledger
 from markscheme.database.batches import Run
 from markscheme.database.rows import answer_row
 from markscheme.errors import InputError, MarkschemeError
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
-from markscheme.records import Job, ModelSettings, Question, Status
+from markscheme.records import NANO, Job, ModelSettings, Question, Status
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.exchanges import ASK, Column, Exchange, State, find_exchange, with_cost_ratios
 from markscheme.runs.options import RunOptions
 from markscheme.runs.plan import Plan, PlannedRun, store_plan
 from markscheme.settings import Settings
-from markscheme.text import printable, split_reasoning, storable
+from markscheme.text import dollars, printable, split_reasoning, storable
 from markscheme.work import Halt, Workplace, do_job
 
 MOST_MODELS = 64
 _HALF_A_TAG = re.compile(r"</?[a-z]{0,9}\Z", re.IGNORECASE)
-_WHY_UNSENT = {
-    Halt.STOPPING: "Stopped before it replied.",
-    Halt.CAP: "Its reply could cost more than --max-cost leaves. Raise that, or lower --max-tokens.",
-}
+OVER_THE_CAP = "Its reply could cost more than --max-cost leaves. Raise that, or lower --max-tokens."
+_WHY_UNSENT = {Halt.STOPPING: "Stopped before it replied.", Halt.CAP: OVER_THE_CAP}
 
 
 def start(
@@ -47,11 +45,13 @@ def start(
     wants_reasoning: bool = True,
     purpose: str = ASK,
     directory: Directory | None = None,
+    shares_cap_with: Sequence[int] = (),
 ) -> "Asking":
     """Store the exchange and send its requests. Raises InputError, with nothing spent, for bad input.
 
     Of the options, the models, their settings, the cap, the retries and `db` apply. Each `purpose` has a
     history of its own. Passing one `directory` again saves fetching the providers' catalogues.
+    The earlier exchanges in `shares_cap_with` count against the cap, and under one they send nothing more.
     """
     if not prompt.strip():
         raise InputError("The prompt is empty. Say what to ask.")
@@ -84,6 +84,12 @@ def start(
     ]
     with contextlib.ExitStack() as on_failure:
         db = on_failure.enter_context(Database(options.db))
+        if shares_cap_with and (cap := options.cap_nano) is not None:
+            spent = db.transact(lambda connection: ledger.seal(connection, shares_cap_with, ASK))
+            options = replace(options, max_cost=max(cap - spent, 0) / NANO)
+            notices.append(
+                f"Earlier requests used up to {dollars(spent / NANO)} of the cap of {dollars(cap / NANO)}."
+            )
         runs = store_plan(db, Plan(kind=ASK, runs=planned, questions=[question]), options)
         asking = Asking(db, directory, options, runs, notices)
         on_failure.pop_all()

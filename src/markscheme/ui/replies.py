@@ -30,10 +30,19 @@ class Desk:
     def __init__(self) -> None:
         self.askings: list[Asking] = []
         """Those still under way, and always the newest, which is last."""
+        self._exchange_ids: list[int] = []
         self._lock = threading.Lock()
         self._last: tuple[object, float] = None, 0.0
 
-    def ask(self, prompt: str, names: Sequence[str], *, max_tokens: int | None = None, **how: Any) -> None:
+    def ask(
+        self,
+        prompt: str,
+        names: Sequence[str],
+        *,
+        max_tokens: int | None = None,
+        under_one_cap: bool = False,
+        **how: Any,
+    ) -> None:
         if not names:
             raise InputError("No model is chosen. Choose at least one.")
         flags = {"student_model": list(names), "max_tokens": max_tokens}
@@ -43,7 +52,9 @@ class Desk:
             is_recent = time.monotonic() - sent_at < _DOUBLE_CLICK_SECONDS
             if request == earlier and (is_recent or not self.askings[-1].wait(0)):
                 return
-            asking = ask.start(prompt, options, directory=directory, **how)
+            sharers = self._exchange_ids if under_one_cap else ()
+            asking = ask.start(prompt, options, directory=directory, shares_cap_with=sharers, **how)
+            self._exchange_ids.append(asking.poll().id)
             for older in self.askings:
                 older.stop()
             self.askings = [*(older for older in self.askings if not older.wait(0)), asking]

@@ -6,7 +6,7 @@ import streamlit as st
 
 from markscheme.errors import InputError
 from markscheme.reports.grid import Grid, duration, figure
-from markscheme.runs.ask import Asking
+from markscheme.runs.ask import OVER_THE_CAP, Asking
 from markscheme.runs.exchanges import Column, Exchange, State, find_exchange, history, mark, totals
 from markscheme.text import counted, dollars
 from markscheme.ui import models, replies, store, widgets
@@ -65,6 +65,7 @@ def _complete(desk: replies.Desk, typed: str, prompt: str, names: list[str], *, 
             prompt.replace(_PLACE, typed),
             names,
             max_tokens=_MOST_TOKENS,
+            under_one_cap=True,
             prediction=typed if predicts else None,
             wants_reasoning=False,
             purpose=_PURPOSE,
@@ -88,6 +89,8 @@ def _show_newest(asking: Asking | None) -> None:
                 _verdict(column)
     for notice in asking.notices:
         widgets.note(notice)
+    if any(column.error == OVER_THE_CAP for column in exchange.columns):
+        widgets.note("To go on, raise MARKSCHEME_MAX_COST in .env. Reloading the page starts a new count.")
 
 
 def _verdict(column: Column) -> None:
