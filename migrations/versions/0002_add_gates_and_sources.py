@@ -1,4 +1,4 @@
-"""Add what each cost was for, the results of gates, and the files behind a batch."""
+"""Add what each cost was for, the results of gates, and the files behind a run."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,7 +10,6 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("costs", sa.Column("repeat", sa.Integer(), nullable=True))
     op.add_column("costs", sa.Column("evaluator_id", sa.BigInteger(), nullable=True))
-    op.add_column("batches", sa.Column("sources", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("runs", sa.Column("notes", sa.JSON(none_as_null=True), nullable=True))
     op.create_table(
         "gate_results",

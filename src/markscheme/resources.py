@@ -18,3 +18,19 @@ def local_or_bundled(path: str | Path) -> Path:
     if is_bundled_name and not given.exists() and bundled(str(given)).exists():
         return bundled(str(given))
     return given
+
+
+def usual_prompt(name: str) -> Path:
+    """The working folder's `prompts/NAME`, else its `NAME`, else the bundled one."""
+    own = (path for path in (Path("prompts", name), Path(name)) if path.is_file())
+    return next(own, bundled(f"prompts/{name}"))
+
+
+def on_usual_prompt(name: str) -> list[str]:
+    """What to say of a prompt that lies in the working folder itself, and was not named."""
+    if not Path(name).is_file():
+        return []
+    if usual_prompt(name) == Path(name):
+        return [f"Using {name} from this folder."]
+    flag = "--" + name.removesuffix(".md").replace("_", "-")
+    return [f"Using prompts/{name}, not the {name} in this folder. To use that one: {flag} {name}"]

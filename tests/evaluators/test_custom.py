@@ -6,7 +6,7 @@ import pytest
 
 from markscheme.errors import SetupError
 from markscheme.evaluators import build_evaluator
-from markscheme.evaluators.custom import custom_spec
+from markscheme.evaluators.custom import custom_spec, forget_loaded
 from tests.support.provider import STUDENT, is_right
 from tests.support.workspace import job
 
@@ -133,5 +133,6 @@ def test_a_worker_with_another_version_of_the_file_refuses_to_mark(workspace):
     write_evaluator(workspace, "return Grade()", "version = 2")
     spec = custom_spec("mine.py:Mine")
     write_evaluator(workspace, "return Grade()", "version = 1")
+    forget_loaded()
     with pytest.raises(SetupError, match="version 1 here"):
         build_evaluator(spec).prepare()

@@ -39,6 +39,9 @@ def test_gaps_are_paired_corrected_and_put_into_a_sentence(workspace):
     assert [pair["p_adjusted"] for pair in found["pairs"]] == pytest.approx(adjusted, rel=1e-6, abs=0)
     widest = found["pairs"][1]
     assert (widest["low"], widest["high"]) == pytest.approx(tests[0].confidence_interval())
+    # The first of three pairs must pass at a third of the usual 5%.
+    deciding = (widest["deciding_low"], widest["deciding_high"])
+    assert deciding == pytest.approx(tests[0].confidence_interval(1 - 0.05 / 3))
     spread = widest["difference"] / tests[0].statistic * 10
     assert widest["questions_needed"] == pytest.approx(
         TTestPower().solve_power(0.25 / spread, None, 0.05, 0.8), abs=3
@@ -48,7 +51,7 @@ def test_gaps_are_paired_corrected_and_put_into_a_sentence(workspace):
     said = workspace.run("compare")
     assert said.out.splitlines()[-1] == (
         f"{GOOD} and {ALMOST} cannot be told apart on 100 questions; "
-        f"{GOOD} beats {WEAK} by 2.00 (1.60 to 2.40)."
+        f"{GOOD} beats {WEAK} by 2.00 (1.51 to 2.49)."
     )
     parted = {n for n in range(100) if is_right(GOOD, n) != is_right(ALMOST, n)}
     assert set(map(int, re.findall(r"Item (\d+):", said.out))) == parted

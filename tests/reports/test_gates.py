@@ -72,3 +72,48 @@ def test_a_gate_that_cannot_be_applied_buys_nothing_and_leaves_no_run(workspace,
 
     assert words in workspace.run(*job(*gate, judges=JUDGES[1:]), status=2)
     assert (workspace.provider.sold, workspace.summary()["run"]) == (sold, 1)
+
+
+@pytest.mark.both_databases
+def test_a_run_that_failed_a_gate_never_becomes_the_baseline_of_its_label(workspace):
+    workspace.questions(40)
+    workspace.run(*job("--label", "main", student=GOOD, judges=()))
+    gated = ("--label", "main", "--fail-if-worse-than", "main")
+    for _ in range(2):
+        assert "below run 1's" in workspace.run(*job(*gated, student=WEAK, judges=()), status=3)
+    assert "below run 1's" in workspace.run("run", "--like", "main", *gated[2:], status=3)
+
+    workspace.run("compare", 4, "--fail-under", "10%")
+    assert "run 1's" in workspace.run(*job(*gated, student=GOOD, judges=()))
+    assert "above run 4's" in workspace.run("compare", 5, "--fail-if-worse-than", 4)
+
+
+def test_a_gate_checked_by_compare_counts_too_and_a_label_with_no_good_run_is_refused(workspace):
+    workspace.questions(10)
+    workspace.run(*job("--label", "main", student=WEAK, judges=()))
+    workspace.run("compare", "main", "--fail-under", "90%", status=3)
+    said = workspace.run("run", "--like", "main", "--fail-if-worse-than", "main", status=2)
+    assert "--fail-if-worse-than 1" in said
+    assert workspace.provider.sold == 10
+
+
+def test_a_gated_run_that_is_killed_is_no_baseline_until_it_has_passed(workspace, provider):
+    workspace.questions(30)
+    workspace.run(*job("--label", "main", student=GOOD, judges=()))
+    provider.latency = 0.2
+    gated = ("--label", "main", "--fail-if-worse-than", "main")
+    process = workspace.start(*job(*gated, student=WEAK, judges=()))
+    workspace.wait_until(lambda: provider.sold > 30, process)
+    process.kill()
+    process.wait()
+    provider.latency = 0
+    workspace.run("run", "--resume")
+    assert "below run 1's" in workspace.run(*job(*gated, student=WEAK, judges=()), status=3)
+
+
+def test_a_drop_within_noise_is_shown_with_an_interval_that_takes_in_no_drop(workspace, provider):
+    workspace.questions(40)
+    workspace.run(*job(student="test/student-100", judges=()))
+    provider.script = lambda seen: "It is \\boxed{0}." if seen.number < 4 else None
+    said = workspace.run("run", "--like", 1, "--fail-if-worse-than", 1)
+    assert "by 10.0 points (-2.0 to 19.7) on 40 questions, which is within noise" in said

@@ -196,7 +196,7 @@ def test_an_image_goes_to_models_that_see_and_is_counted_for_those_that_do_not(w
         "data/questions.json", [{"question": "Item 0: what?", "solution": "1000", "image": "a.png"}]
     )
     (workspace.folder / "data/a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(30))
-    workspace.run(*job(student=f"{STUDENT},test/student-100"))
+    workspace.run(*job(student=f"{STUDENT},test/student-100"), status=1)
     assert Counter(
         seen.model for seen in provider.requests if "data:image/png" in json.dumps(seen.body)
     ) == dict.fromkeys((STUDENT, *JUDGES), 1)

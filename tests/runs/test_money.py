@@ -10,25 +10,27 @@ pytestmark = pytest.mark.both_databases
 SHORT = ("--max-tokens", 200, "--evaluator-max-tokens", 200)
 
 
-def test_the_cap_leaves_every_student_fully_graded_on_one_random_sample(workspace, provider):
+def test_the_cap_leaves_the_students_on_one_random_sample_but_for_the_last_question(workspace, provider):
     workspace.questions(60)
     students = ("test/student-30", "test/student-90")
     said = workspace.run(*job("--max-cost", 0.08, *SHORT, student=",".join(students)), status=1)
     assert 0.06 < provider.spent <= 0.08
-    assert "cap of $0.08 " in said
+    assert "cap of $0.08:" in said
     assert "--resume --max-cost" in said
     tables, asked = workspace.export(), defaultdict(set)
     for answer in tables["answers"]:
         asked[answer["student_model"]].add(int(re.search(r"\d+", answer["question"])[0]))
-    sample = asked[students[0]]
-    assert sample == asked[students[1]] != set(range(len(sample)))
-    for row in tables["summary"]:
-        assert_true_figures(row, sorted(sample), row["student_model"])
-        assert int(row["graded"]) == 2 * len(sample)
+    sample = asked[students[0]] & asked[students[1]]
+    assert sample != set(range(len(sample)))
+    assert len(asked[students[0]] ^ asked[students[1]]) <= 1
+    assert all(int(row["graded"]) >= 2 * (len(sample) - 1) for row in tables["summary"])
+
     workspace.run("run", "--resume", status=1)
     assert provider.spent <= 0.08
     workspace.run("run", "--resume", "--max-cost", 5)
     assert (provider.sold, provider.sold_again) == (360, 0)
+    for row in workspace.export()["summary"]:
+        assert_true_figures(row, 60, row["student_model"])
 
 
 def test_replies_that_were_billed_and_lost_count_against_the_cap(workspace, provider):
@@ -81,23 +83,38 @@ def test_a_cap_added_on_resume_counts_what_was_spent_before(workspace, provider)
     assert 0.03 < provider.spent <= 0.04
 
 
-def test_a_cap_too_small_for_one_call_spends_nothing_and_says_what_to_lower(workspace, provider):
-    workspace.questions(5)
-    assert "lower --max-tokens" in workspace.run(*job("--max-cost", 0.001), status=1)
-    assert provider.requests == []
+def test_a_hopeless_cap_makes_no_run_and_names_a_cap_and_limits_that_work(workspace, provider):
+    workspace.questions(2)
+    said = workspace.run(*job("--max-cost", 0.01), status=2)
+    assert (provider.requests, [path.name for path in workspace.folder.iterdir()]) == ([], ["data"])
+
+    cap = float(re.search(r"--max-cost ([\d.]+)", said.err)[1])
+    workspace.run(*job("--max-cost", cap), status=None)
+    assert provider.sold >= 3
+    assert provider.spent <= cap
+
+    limits = re.search(r"--max-tokens \d+ --evaluator-max-tokens \d+", said.err)[0].split()
+    workspace.run(*job("--max-cost", 0.01, *limits), status=None)
+    assert workspace.summary()["graded"] >= 2
 
 
-def test_a_small_cap_is_used_even_with_the_roomy_default_limits(workspace, provider):
-    workspace.questions(60)
-    workspace.run(*job("--max-cost", 0.1, student=f"{STUDENT},test/student-90"), status=1)
-    assert 0.05 < provider.spent <= 0.1
-    assert len({(row["answered"], row["graded"]) for row in workspace.export()["summary"]}) == 1
+def test_a_tight_cap_buys_one_call_at_a_time_for_as_long_as_one_fits(workspace, provider):
+    workspace.questions(30)
+    students = ",".join(f"test/student-{skill}" for skill in range(50, 100, 10))
+    said = workspace.run(*job("--max-cost", 0.05, student=students, judges=JUDGES[:1]), status=1)
+    left, needed = map(float, re.search(r"\$([\d.]+) is left.* up to \$([\d.]+)\.", said.err).groups())
+    assert left == pytest.approx(0.05 - provider.spent, abs=1e-4)
+    assert left <= needed < 0.034
+    assert provider.peak["student"] == 1
 
 
-def test_a_first_question_is_not_started_unless_all_of_it_fits(workspace, provider):
-    workspace.questions(5)
-    workspace.run(*job("--max-cost", 0.01, "--repeats", 20, *SHORT), status=1)
-    assert provider.requests == []
+def test_the_cap_advised_for_a_resume_buys_more_where_twice_the_old_one_would_not(workspace, provider):
+    workspace.questions(4)
+    workspace.run(*job("--pilot", 2, judges=()))
+    said = workspace.run("run", "--resume", "--max-cost", 0.001, status=1)
+    assert provider.sold == 2
+    workspace.run(*re.search(r"To continue: markscheme (.*)", said.err)[1].split()[:4], status=None)
+    assert provider.sold > 2
 
 
 def test_a_pilots_time_allows_for_a_fixed_pace(workspace):

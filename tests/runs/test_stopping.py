@@ -120,3 +120,19 @@ def test_a_full_disk_stops_the_run_with_no_paid_reply_lost(workspace, provider):
     workspace.run("run", "--resume")
     assert_true_figures(workspace.summary(), 150)
     assert provider.sold_again == 0
+
+
+def test_a_stop_asked_for_while_a_resume_is_still_reading_its_files_is_kept(workspace, provider):
+    workspace.questions(30)
+    workspace.run(*job("--pilot", 2, judges=()))
+    slow = "import pathlib, time\npathlib.Path('loading').touch()\n"
+    slow += "while not pathlib.Path('asked').exists():\n    time.sleep(0.01)\n"
+    slow += "class Check:\n    def evaluate(self, question, answer): ...\n"
+    process = workspace.start(
+        "run", "--resume", "--extra-evaluator", workspace.write("slow.py", slow) + ":Check"
+    )
+    workspace.wait_until((workspace.folder / "loading").exists, process)
+    workspace.run("runs", "stop", 1)
+    workspace.write("asked", "")
+    assert (process.wait(60), provider.sold) == (130, 2)
+    assert "Stopped on request" not in workspace.run("run", "--resume", status=1)

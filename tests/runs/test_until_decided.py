@@ -5,7 +5,7 @@ import pytest
 
 from markscheme.analysis.statistics.betting import BettingSequence
 from markscheme.database.batches import list_runs, stored_questions
-from tests.support.provider import JUDGES, Seen, error, is_right, sums
+from tests.support.provider import JUDGES, Seen, error, is_right, sums, total
 from tests.support.workspace import job
 
 BEST, MIDDLE, WORST = "test/student-90", "test/student-60", "test/student-10"
@@ -183,3 +183,26 @@ def test_a_race_stopped_by_its_cap_goes_on_to_the_same_decision(workspace):
 
     workspace.run("run", "--resume", "--max-cost", 1)
     assert horizons(workspace) == [replayed(draw(workspace))] * 2
+
+
+@pytest.mark.parametrize("is_overtaken", [True, False])
+def test_a_run_that_was_beaten_is_never_called_tied_with_the_leader(workspace, provider, is_overtaken):
+    """WORST loses to MIDDLE while BEST is slow to start, so BEST is never clearly ahead of it directly."""
+    workspace.questions(80)
+    workspace.run(*job("--pilot", 2, student=f"{BEST},{MIDDLE},{WORST}", judges=()))
+    order = draw(workspace)
+
+    def script(seen):
+        place = order.index(seen.number)
+        late = place < 16 or (not is_overtaken and place % 8)
+        is_so = {BEST: place >= 16 or place % 2, MIDDLE: late, WORST: False}[seen.model]
+        return f"\\boxed{{{total(seen.number) if is_so else 0}}}"
+
+    provider.script = script
+    assert f"{WORST} is beaten" in workspace.run("run", "--resume", "--until-decided")
+    compared = json.loads(workspace.run("compare", "--json").out)
+    assert compared["runs"][0]["label"] == BEST
+    tie = next((clause for clause in compared["verdict"].split(";") if "told apart" in clause), "")
+    assert WORST not in tie
+    assert WORST in compared["verdict"]
+    assert (compared["pairs"][1]["winner"] == BEST) == is_overtaken

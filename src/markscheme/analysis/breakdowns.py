@@ -25,7 +25,7 @@ UNGROUPED = "(none)"
 
 
 def of_run(run: Run) -> Record:
-    return {"run": run.id, "label": run.label, "student_model": run.student.name}
+    return {"run": run.id, "label": run.label, "name": run.name, "student_model": run.student.name}
 
 
 def spelt_out(name: str, estimate: Estimate | None) -> Record:
@@ -65,6 +65,7 @@ def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterat
             key: group,
             "questions": len(members),
             "answered": int(is_answered[members].sum()),
+            "left_out": int(results.answers.are(Status.FAILED, Status.REJECTED)[members].sum()),
             **{name: mean and mean.value for name, mean in means.items()},
             **spelt_out(OVERALL, bounded_mean(overall[members], results.criteria[0]) if criteria else None),
             **spelt_out(ACCURACY, rate_interval(results.marks[members])),

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from markscheme.analysis.measures import Measure, UnlikeRuns, choose_measure
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.statistics.comparison import (
     compare_pairs,
+    deciding_interval,
     frontier,
     left_out,
     questions_needed,
@@ -45,6 +46,8 @@ class Entry:
     scores: Floats
     """One for each of the contest's questions."""
     score: Estimate | None
+    left_out: int
+    """Finished answers that have no score: they or their grades failed, or the checker cannot say."""
     ranks: tuple[int, int] = (1, 1)
     """The best and the worst that it could hold."""
     is_on_frontier: bool = False
@@ -71,6 +74,17 @@ class Pair:
     """Holm's. A betting sequence has none."""
     left_out: int
     """Questions with a score in only one of the two."""
+    through: Entry | None = None
+    """In a race: a run that beat the loser and was beaten in turn, where the two are not clear directly."""
+
+    @property
+    def deciding(self) -> Estimate | None:
+        """The gap to show people: its interval leaves out 0 just when there is a winner."""
+        if self.gap and self.through:
+            return dataclasses.replace(self.gap, low=None, high=None)
+        if self.p_adjusted is None:
+            return self.gap
+        return deciding_interval(self.a.scores, self.b.scores, self.p_adjusted)
 
     def questions_needed(self, gap: float) -> int | None:
         return questions_needed(self.a.scores - self.b.scores, gap)
@@ -106,15 +120,16 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
             "reference. Name runs on the same questions, or put a model through an earlier run's "
             "questions with `markscheme run --like RUN --student-model MODEL`."
         )
-    measure, labels = choose_measure(runs, by), Counter(clipped(run.label) for run in runs)
+    measure, labels = choose_measure(runs, by), Counter(clipped(run.name) for run in runs)
     entries = [
-        _entry(measure, results, summary, shared, is_label_unique=labels[clipped(results.run.label)] == 1)
+        _entry(measure, results, summary, shared, is_label_unique=labels[clipped(results.run.name)] == 1)
         for results, summary in zip(analysis.results, analysis.summaries, strict=True)
     ]
     entries.sort(key=lambda entry: -entry.score.value if entry.score else np.inf)
     batches = {run.batch.id for run in runs if sequential.may_stop_early(run)}
     race_sizes = {batch: len(list_runs(analysis.db, batch_id=batch)) for batch in batches}
     pairs = [*_tested_pairs(entries), *_betting_pairs(measure, entries, race_sizes)]
+    pairs = _with_indirect_wins(entries, pairs) if batches else pairs
     placed = _placed(entries, pairs)
     return Contest(
         analysis=analysis,
@@ -144,11 +159,12 @@ def _entry(
     scores, is_shared = measure.by_question(results), np.isin(results.versions, shared)
     is_stopped = run.horizon is not None
     return Entry(
-        name=clipped(run.label) + ("" if is_label_unique else f" (run {run.id})"),
+        name=clipped(run.name) + ("" if is_label_unique else f" (run {run.id})"),
         results=results,
         summary=summary,
         positions=positions,
         scores=scores[positions],
+        left_out=int(measure.left_out(results)[is_shared].sum()),
         score=sequential.anytime_mean(scores[is_shared], measure.scale)
         if is_stopped
         else measure.mean(results, is_shared),
@@ -204,6 +220,28 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mappi
             )
         )
     return pairs
+
+
+def _with_indirect_wins(entries: Sequence[Entry], pairs: Sequence[Pair]) -> list[Pair]:
+    """A beaten run stops, and may never be shown worse than the run that goes on to beat its victor.
+
+    All the direct wins are right together 95 times in 100, and so is whatever follows from them.
+    """
+    through: dict[tuple[Entry, Entry], Entry | None] = {
+        (pair.winner, pair.b if pair.winner is pair.a else pair.a): None for pair in pairs if pair.winner
+    }
+    for middle in entries:
+        for top, bottom in permutations(entries, 2):
+            if (top, middle) in through and (middle, bottom) in through and (bottom, top) not in through:
+                through.setdefault((top, bottom), middle)
+
+    def decided(pair: Pair) -> Pair:
+        for winner, loser in ((pair.a, pair.b), (pair.b, pair.a)):
+            if middle := through.get((winner, loser)):
+                return dataclasses.replace(pair, winner=winner, through=middle)
+        return pair
+
+    return [decided(pair) for pair in pairs]
 
 
 def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> dict[Entry, Entry]:

@@ -10,9 +10,10 @@ from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import ROUNDING
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.wording import amount, gap_text
+from markscheme.analysis.wording import amount, aside, gap_text, joined
 from markscheme.database import Database
-from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs
+from markscheme.database.batches import BENCHMARK, Run, runs_called
+from markscheme.database.gate_results import runs_that_failed
 from markscheme.errors import InputError
 from markscheme.records import Status
 from markscheme.text import counted
@@ -33,28 +34,32 @@ class Gates:
         return (self.fail_under, self.fail_if_worse_than, self.max_failed) != (None, None, None)
 
     def baseline(self, db: Database, runs: Sequence[Run]) -> Run | None:
-        """Where the name fits the only run being checked, it means the one before with that label."""
+        """A label means its latest run that has failed no gate, and is not the only one being checked."""
         name = self.fail_if_worse_than
         if name is None:
             return None
-        found = find_run(db, name, kind=BENCHMARK)
-        if [run.id for run in runs] != [found.id]:
-            return found
-        earlier = [
-            run for run in list_runs(db) if run.id < found.id and name in (run.label, run.student.name)
-        ]
-        if not earlier:
+        named = runs_called(db, name, kind=BENCHMARK)
+        others = [run for run in named if [checked.id for checked in runs] != [run.id]]
+        if not others:
             raise InputError(
-                f"--fail-if-worse-than {name} is run {found.id}, the only one being checked, so the gate "
+                f"--fail-if-worse-than {name} is run {named[0].id}, the only one being checked, so the gate "
                 "could never fail. Name an earlier run; `markscheme runs` lists them."
             )
-        return earlier[-1]
+        failed = set() if name == str(named[0].id) else runs_that_failed(db)
+        if found := next((run for run in others if run.id not in failed), None):
+            return found
+        raise InputError(
+            f"Every other run called {name!r} has failed a gate, or not finished one, so none is a baseline. "
+            f"To take one all the same, name it by its id: --fail-if-worse-than {others[0].id}."
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Check:
     run: Run
     gate: str
+    terms: str
+    """Its threshold or baseline."""
     passed: bool
     reason: str
 
@@ -66,18 +71,24 @@ def check_gates(analysis: Analysis, gates: Gates) -> list[Check]:
     db = analysis.db
     baseline = gates.baseline(db, [results.run for results in analysis.results])
     base = Analysis.of(db, [baseline] if baseline else [])
+    terms = {
+        "complete": "",
+        "max_failed": str(gates.max_failed or 0),
+        "fail_under": f"{gates.fail_under} {gates.by or ''}".strip(),
+        "fail_if_worse_than": f"{baseline and baseline.id} {gates.by or ''}".strip(),
+    }
     checks = []
     for results, summary in zip(analysis.results, analysis.summaries, strict=True):
         if baseline and results.run.id == baseline.id:
             continue
         outcomes = {"complete": _is_complete(summary), "max_failed": _few_failed(results, gates.max_failed)}
         if gates.fail_under is not None:
-            outcomes["fail_under"] = _is_high_enough(results, gates.fail_under, gates.by)
+            outcomes["fail_under"] = _is_high_enough(results, summary, gates.fail_under, gates.by)
         if baseline:
             both = Analysis(db, [results, *base.results], [summary, *base.summaries])
             outcomes["fail_if_worse_than"] = _is_no_worse(compare_runs(both, gates.by), base.summaries[0])
         checks += [
-            Check(run=results.run, gate=gate, passed=passed, reason=reason)
+            Check(run=results.run, gate=gate, terms=terms[gate], passed=passed, reason=reason)
             for gate, (passed, reason) in outcomes.items()
         ]
     return checks
@@ -98,7 +109,9 @@ def _few_failed(results: RunResults, most: int | None) -> tuple[bool, str]:
     return failed <= (most or 0), f"{counted(failed, 'failure')}, and --max-failed is {most or 0:,}"
 
 
-def _is_high_enough(results: RunResults, threshold: str, by: str | None) -> tuple[bool, str]:
+def _is_high_enough(
+    results: RunResults, summary: RunSummary, threshold: str, by: str | None
+) -> tuple[bool, str]:
     least, is_percentage = read_amount(threshold, "--fail-under")
     measure = choose_measure([results.run], ACCURACY if is_percentage else by)
     _require_on_scale(least, threshold, measure)
@@ -110,7 +123,14 @@ def _is_high_enough(results: RunResults, threshold: str, by: str | None) -> tupl
     if not passed and figures[0] == figures[1]:
         figures = [f"{score.value:.8g}", f"{least:.8g}"]
     standing = f"{measure.name} {figures[0]} is {'not ' * passed}under {figures[1]}"
-    return passed, f"{standing}, on {counted(score.count, 'question')}"
+    basis = f"on {counted(score.count, 'question')}{aside(int(measure.left_out(results).sum()))}"
+    return passed, f"{_doubts(measure, [summary])}{standing}, {basis}"
+
+
+def _doubts(measure: Measure, summaries: Sequence[RunSummary]) -> str:
+    doubts = (d for summary in summaries for d in summary.doubted_judges)
+    names = list(dict.fromkeys(d.name for d in doubts if d.evaluator_id in measure.evaluator_ids))
+    return f"the checker plainly contradicts {joined(names)}, by whose scores " if names else ""
 
 
 def _require_on_scale(value: float, typed: str, measure: Measure) -> None:
@@ -127,11 +147,13 @@ def _is_no_worse(contest: Contest, baseline: RunSummary) -> tuple[bool, str]:
     is_complete, why_not = _is_complete(baseline)
     if not is_complete:
         return False, f"{name} cannot be a baseline yet: {why_not}"
-    if pair.gap is None:
+    if (shown := pair.deciding) is None:
         return False, f"no question has a score both here and in {name}"
-    gap = f"by {gap_text(contest.measure, pair.gap)} on {counted(pair.gap.count, 'question')}"
+    left_out = aside(pair.a.left_out + pair.b.left_out)
+    gap = f"by {gap_text(contest.measure, shown)} on {counted(shown.count, 'question')}{left_out}"
     standing = (
         f"{contest.measure.name} is {'below' if pair.a.run.id == baseline.run.id else 'above'} {name}'s"
     )
     is_worse = pair.winner is not None and pair.winner.run.id == baseline.run.id
-    return not is_worse, f"{standing} {gap}{'' if pair.winner else ', which is within noise'}"
+    doubts = _doubts(contest.measure, contest.analysis.summaries)
+    return not is_worse, f"{doubts}{standing} {gap}{'' if pair.winner else ', which is within noise'}"

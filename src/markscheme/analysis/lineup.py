@@ -9,6 +9,7 @@ from markscheme.analysis.contest import Contest, compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.tables import Analysis
+from markscheme.analysis.wording import joined
 from markscheme.database import Database
 from markscheme.database.batches import Run, chosen_runs
 from markscheme.database.tables import run_questions
@@ -19,15 +20,21 @@ def latest_batch(db: Database) -> list[Run]:
     return [run for run in runs if run.batch.id == runs[-1].batch.id]
 
 
-def latest_of_each_label(db: Database) -> tuple[list[Run], list[str]]:
-    """Those on the latest run's questions, and the labels that have no run on them."""
+def latest_of_each_name(db: Database) -> tuple[list[Run], list[str]]:
+    """Those on the latest run's questions, and what to say of the runs that this leaves out."""
     runs = _with_questions(db)
-    wanted, chosen = _versions(db, runs[-1]), {}
+    wanted, chosen, earlier = _versions(db, runs[-1]), {}, []
     for run in reversed(runs):
-        if run.label not in chosen and run.question_count == len(wanted) and _versions(db, run) == wanted:
-            chosen[run.label] = run
-    others = dict.fromkeys(run.label for run in runs if run.label not in chosen)
-    return list(reversed(chosen.values())), list(others)
+        if run.name in chosen:
+            earlier.append(run.id)
+        elif run.question_count == len(wanted) and _versions(db, run) == wanted:
+            chosen[run.name] = run
+    others = list(dict.fromkeys(run.name for run in runs if run.name not in chosen))
+    said = [f"Left out, with no run on the latest questions: {joined(others)}."] if others else []
+    if earlier:
+        ids = joined([str(run_id) for run_id in earlier])
+        said.append(f"Left out, for a later run of the same name: run{'s' * (len(earlier) > 1)} {ids}.")
+    return list(reversed(chosen.values())), said
 
 
 def question_set(results: RunResults) -> Hashable:

@@ -53,6 +53,13 @@ class Measure:
             is_final &= grades.statuses.are(*FINAL) | ~results.answers.are(Status.OK)
         return np.asarray(is_final.all(axis=1))
 
+    def left_out(self, results: RunResults) -> Flags:
+        """Questions × repeats: the answers that have ended with no score."""
+        grades = self._grades(results)
+        ends = (Status.FAILED, Status.REJECTED, Status.ABSTAINED)
+        is_unscored = np.all([each.statuses.are(*ends) for each in grades], axis=0)
+        return np.asarray(results.answers.are(*ends) | is_unscored)
+
     def mean(self, results: RunResults, among: Sequence[int] | Flags) -> Estimate | None:
         """Over the questions at these positions."""
         if self.is_rate:
@@ -83,7 +90,7 @@ def shared_measures(runs: Sequence[Run]) -> dict[str, Measure]:
         ]
     checkers = [run.checker for run in runs if run.checker]
     # Two versions of one checker may be compared, and the comparison says that they differ.
-    if len(checkers) == len(runs) and len({checker.name for checker in checkers}) == 1:
+    if len(checkers) == len(runs) and len({c.spec.get("target", c.name) for c in checkers}) == 1:
         versions = frozenset(checker.id for checker in checkers)
         measures.append(Measure(name=ACCURACY, scale=Criterion(name="correct"), evaluator_ids=versions))
     measures += [

@@ -79,3 +79,13 @@ def describe_cost(spending: Iterable[Spending]) -> str:
     parts = list(spending)
     known = sum(part.known_usd for part in parts)
     return f"over {dollars(known)}" if total_cost(parts) is None and known else dollars(total_cost(parts))
+
+
+def describe_spent(spending: Iterable[Spending], cap_nano: int | None) -> str:
+    """'spent $0.12 of $1.00, and up to $0.07 forfeited on lost replies'."""
+    parts = list(spending)
+    of_cap = "" if cap_nano is None else f" of {dollars(cap_nano / NANO)}"
+    lost = sum(part.possibly_billed_usd for part in parts)
+    return f"spent {describe_cost(parts)}{of_cap}" + (
+        f", and up to {dollars(lost)} forfeited on lost replies" if lost else ""
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from markscheme.analysis.doubted_judges import DoubtedJudge, doubted_judges
 from markscheme.analysis.results import OVERALL, RunResults, load_results
 from markscheme.analysis.spending import Spending, load_spending, total_cost
 from markscheme.analysis.statistics.means import (
@@ -48,8 +49,13 @@ class RunSummary:
     """Questions judged with no reference, where the run also has some with one."""
     is_unreferenced: bool
     """No question has a reference."""
+    doubted_judges: Sequence[DoubtedJudge]
+    unjudged: int
+    """Stored answers on which every judge failed."""
     accuracy: Estimate | None
     cannot_say: int
+    unmarked: int
+    """Stored answers on which the checker failed, or cannot say."""
     pass_at_k: Estimate | None
     pass_all_k: Estimate | None
     """These two are for k = the repeats, where there are several."""
@@ -110,7 +116,12 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         overall=bounded_mean(results.by_question(OVERALL), scale),
         overall_unreferenced=bounded_mean(results.by_question(OVERALL, apart=True), scale),
         is_unreferenced=not results.has_reference.any(),
+        doubted_judges=doubted_judges(results),
+        unjudged=int(np.all([judge.statuses.are(*_FAILED) for judge in judges], axis=0).sum())
+        if judges
+        else 0,
         accuracy=accuracy,
+        unmarked=checker.statuses.count(Status.ABSTAINED, *_FAILED) if checker else 0,
         cannot_say=checker.statuses.count(Status.ABSTAINED) if checker else 0,
         pass_at_k=pass_at_k(results.marks, repeats) if repeats > 1 else None,
         pass_all_k=pass_all_k(results.marks, repeats) if repeats > 1 else None,

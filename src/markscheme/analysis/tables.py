@@ -24,17 +24,18 @@ _COLUMNS = {
         overall_low overall_high accuracy cost_usd accuracy_low accuracy_high cannot_say repeats
         expected_answers failed_answers cut_off graded expected_evaluations owed overall_unreferenced
         pass_at_k pass_all_k latency_median_seconds latency_p95_seconds first_token_median_seconds
-        tokens_per_second student_cost_usd cost_per_correct_usd OTHERS""",
+        tokens_per_second student_cost_usd cost_per_correct_usd OTHERS name
+        judge_warning""",
     "answers": """
         run student_model question_id repeat question solution answer finish_reason final_answer correct
         checker_note status cause error topic difficulty source_file reasoning host latency_seconds
         first_token_seconds tokens_per_second prompt_tokens completion_tokens""",
     "evaluations": "run question_id repeat evaluator status CRITERIA overall feedback cause",
-    "by_evaluator": "run student_model evaluator evaluations CRITERIA overall failed_evaluations label",
+    "by_evaluator": "run student_model evaluator evaluations CRITERIA overall failed_evaluations label name",
     **{
         f"by_{key}": f"""
             run label student_model {key} questions answered CRITERIA overall overall_low overall_high
-            accuracy accuracy_low accuracy_high"""
+            accuracy accuracy_low accuracy_high name left_out"""
         for key in GROUPINGS
     },
     "costs": """
@@ -151,6 +152,7 @@ def summary_record(summary: RunSummary) -> Record:
         "latency_p95_seconds": summary.latency_p95,
         "first_token_median_seconds": summary.first_token_median,
         "cost_per_correct_usd": summary.cost_per_correct,
+        "judge_warning": " ".join(map(str, summary.doubted_judges)) or None,
     }
 
 

@@ -24,6 +24,11 @@ def gap_text(measure: Measure, gap: Estimate) -> str:
     return f"{size} ({factor * gap.low:{form}} to {factor * gap.high:{form}})"
 
 
+def aside(left_out: int) -> str:
+    """To follow a score."""
+    return f", with {counted(left_out, 'answer')} left out" if left_out else ""
+
+
 def joined(names: Sequence[str], word: str = "and") -> str:
     if len(names) > _MOST_NAMED + 1:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
@@ -44,9 +49,11 @@ def verdict(contest: Contest) -> str:
         score = leader.score
         ends = [amount(measure, end) for end in (score.low, score.high) if end is not None]
         size = amount(measure, score.value) + (f" ({' to '.join(ends)})" if ends else "")
-        return f"{leader.name} scores {size} on {counted(score.count, 'question')}."
+        return f"{leader.name} scores {size} on {counted(score.count, 'question')}{aside(leader.left_out)}."
     of_leader = [pair for pair in contest.pairs if pair.a is leader]
-    ties = [pair for pair in of_leader if pair.gap and not pair.winner]
+    # In a race a beaten run stopped, so its few questions would make it seem tied with anyone.
+    beaten = [pair for pair in contest.pairs if pair.winner is pair.a and contest.is_sequential]
+    ties = [p for p in of_leader if p.gap and not p.winner and not any(p.b is lost.b for lost in beaten)]
     wins = [pair for pair in of_leader if pair.winner is leader]
     clauses = [_tie(ties)] if ties else []
     if wins:
@@ -57,14 +64,20 @@ def verdict(contest: Contest) -> str:
         second = next(pair for pair in contest.pairs if (pair.a, pair.b) == (wins[0].b, wins[1].b))
         if second.gap and second.winner is not second.b:
             clauses.append(_win(measure, second) if second.winner else _tie([second]))
+    for pair in of_leader:
+        if pair.gap and not pair.winner and not any(pair is tie for tie in ties):
+            clauses.append(_win(measure, next(lost for lost in beaten if lost.b is pair.b)))
     if unmatched := [pair.b.name for pair in of_leader if pair.gap is None]:
         clauses.append(f"{leader.name} has no scored question in common with {joined(unmatched, 'or')}")
     clauses += [f"{pair.b.name} beats {leader.name}" for pair in of_leader if pair.winner is pair.b]
-    return "; ".join(clauses) + "."
+    return "; ".join(dict.fromkeys(clauses)) + "."
 
 
 def _win(measure: Measure, pair: Pair) -> str:
-    return f"{pair.a.name} beats {pair.b.name}" + (f" by {gap_text(measure, pair.gap)}" if pair.gap else "")
+    win, gap = f"{pair.a.name} beats {pair.b.name}", pair.deciding
+    if pair.through:
+        return f"{win}, by way of {pair.through.name}"
+    return win + (f" by {gap_text(measure, gap)}" if gap else "")
 
 
 def _tie(pairs: Sequence[Pair]) -> str:

@@ -26,7 +26,7 @@ def command(
 ) -> int:
     """Say which run is best, and whether the gap is real.
 
-    With no RUN, it takes the latest run of each label on the latest questions.
+    With no RUN, it takes the latest run of each label and setting on the latest questions.
 
     \b
     Examples:
@@ -36,29 +36,29 @@ def command(
     """
     from markscheme.analysis.contest import compare_runs
     from markscheme.analysis.gates import Gates, check_gates
-    from markscheme.analysis.lineup import latest_of_each_label
+    from markscheme.analysis.lineup import latest_of_each_name
     from markscheme.analysis.tables import Analysis
-    from markscheme.analysis.wording import joined
     from markscheme.database import Database
     from markscheme.database.batches import chosen_runs
     from markscheme.reports import comparing, contest_json
     from markscheme.reports.console import say, show_json
-    from markscheme.reports.gating import say_checks
+    from markscheme.reports.gating import record_checks, say_checks
 
     gates = Gates(**gate_flags)
     with Database(db, create=False) as database:
-        runs, others = (chosen_runs(database, listed(names)), []) if names else latest_of_each_label(database)
+        runs, others = (chosen_runs(database, listed(names)), []) if names else latest_of_each_name(database)
         baseline = gates.baseline(database, runs)
         is_extra = baseline is not None and baseline.id not in {run.id for run in runs}
         analysis = Analysis.of(database, [*runs, baseline] if baseline and is_extra else runs)
         contest = compare_runs(analysis, gates.by)
         size = comparing.chosen_gap(contest.measure, gap)
         checks = check_gates(analysis.only([run.id for run in runs]), gates)
-        if others:
-            say(f"Left out, with no run on the latest questions: {joined(others)}.", "dim")
+        record_checks(database, checks)
+        for line in others:
+            say(line, "dim")
         if as_json:
             show_json(contest_json.as_json(contest, size, checks))
         else:
-            spare_lines = bool(others) + len({check.run.id for check in checks})
+            spare_lines = len(others) + len({check.run.id for check in checks})
             comparing.show_contest(contest, size, in_full=bool(in_full), spare_lines=spare_lines)
     return say_checks(checks)

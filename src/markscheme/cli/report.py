@@ -39,5 +39,7 @@ def command(
             say(f"Left out, as not in {database.location}: {joined([str(path) for path in strays])}.")
     paths = write_report(parts, title, Path(output).expanduser())
     for part in parts:
+        for doubt in part.doubts:
+            show(doubt, "bold yellow")
         show(part.verdict)
     say(f"Wrote {paths[0]} and {paths[1]}.")

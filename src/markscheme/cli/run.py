@@ -79,6 +79,8 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
     """
     tuning.before_imports()
     from markscheme.analysis.gates import Gates, check_gates
+    from markscheme.database import Database
+    from markscheme.database.batches import list_runs
     from markscheme.reports import closing, gating, opening
     from markscheme.reports.console import say
     from markscheme.reports.watching import watch
@@ -91,8 +93,13 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
         tuning.before_work()
         if invocation is None:
             say("Nothing is owed: every run is complete.")
+            with Database(options.db, create=False) as database:
+                if every_run := list_runs(database):
+                    closing.say_edits(database, list_runs(database, batch_id=every_run[-1].batch.id))
             return gating.gate_latest_batch(options, gates)
         gating.require_usable(invocation, gates)
+        if options.resume or options.like:
+            closing.say_edits(invocation.db, invocation.runs, options.like)
         opening.announce(invocation)
         if invocation.options.dry_run:
             opening.show_dry_run(invocation)
@@ -100,5 +107,6 @@ def command(suite_options: SuiteOptions, verbose: bool | None, **flags: Any) -> 
         finished = watch(invocation, verbose=bool(verbose))
         closing.show_results(invocation, finished)
         closing.say_what_next(invocation, finished)
-        gate_status = gating.say_checks(check_gates(finished.analysis, gates))
+        checks = gating.record_checks(invocation.db, check_gates(finished.analysis, gates))
+        gate_status = gating.say_checks(checks)
         return finished.exit_status or gate_status

@@ -161,7 +161,7 @@ def delete(run: str, yes: bool, db: str) -> None:
     with _opened(db, run) as (database, found), BatchLock(database, found.batch.id):
         summary = summarise_run(database, found)
         held = f"{counted(summary.answered, 'answer')} and {counted(summary.graded, 'grade')}"
-        say(f"Run {found.id}, {found.label}, holds {held}. Their cost: {describe_cost(summary.spending)}.")
+        say(f"Run {found.id}, {found.name}, holds {held}. Their cost: {describe_cost(summary.spending)}.")
         try:
             is_sure = yes or click.confirm("Delete it for good?", err=True)
         except click.Abort:

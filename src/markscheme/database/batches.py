@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from markscheme.database.core import Database
 from markscheme.database.rows import QUESTION_COLUMNS, question_from
+from markscheme.database.run_names import distinct_names, evaluator_names
 from markscheme.database.tables import (
     asked,
     batches,
@@ -61,6 +63,9 @@ class Run:
     id: int
     batch: Batch
     label: str
+    name: str
+    """What to show: the label, and whatever tells it from others with the same default label."""
+    notes: Json
     timestamp: datetime
     question_count: int
     horizon: int | None
@@ -103,18 +108,23 @@ def list_runs(db: Database, *, kind: str | None = BENCHMARK, batch_id: int | Non
     )
     for row in db.read(members.where(wanted).order_by(run_evaluators.c.place)):
         panels[row.run_id].append(_evaluator_from(row))
+    labels = sa.select(runs.c.label).join(batches).where(wanted).correlate(None)
+    namesakes = sa.select(runs, batches.c.repeats).join(batches).where(batches.c.kind == BENCHMARK)
+    names = distinct_names(db.read(namesakes.where(runs.c.label.in_(labels)).order_by(runs.c.id)))
     return [
         Run(
             id=row.id,
             batch=by_id[row.batch_id],
             label=row.label,
+            name=names.get(row.id, row.label),
+            notes=row.notes or {},
             timestamp=row.timestamp,
             question_count=row.question_count,
             horizon=row.horizon,
             folder=row.folder,
             student=ModelSettings(**row.student),
             task=row.task,
-            evaluators=panels[row.id],
+            evaluators=_named_apart(panels[row.id]),
         )
         for row in run_rows
         if row.batch_id in by_id
@@ -128,13 +138,18 @@ def reloaded(db: Database, stale: Sequence[Run]) -> list[Run]:
 
 
 def find_run(db: Database, name: str | int, *, kind: str | None = None) -> Run:
-    """The run with that id, else the latest with that label, else that student model's latest."""
+    """The run with that id, else the latest with that label or name, else that student model's latest."""
+    return runs_called(db, name, kind=kind)[0]
+
+
+def runs_called(db: Database, name: str | int, *, kind: str | None = None) -> list[Run]:
+    """All that `find_run` chooses from, latest first."""
     known = list_runs(db, kind=kind)
     # A label means the benchmark that carries it, even if an audit or a prompt has used it since.
     known.sort(key=lambda run: (run.batch.kind == BENCHMARK, run.id), reverse=True)
-    for names in ([str(r.id) for r in known], [r.label for r in known], [r.student.name for r in known]):
-        if str(name) in names:
-            return known[names.index(str(name))]
+    for way in map(attrgetter, ("id", "label", "name", "student.name")):
+        if found := [run for run in known if str(way(run)) == str(name)]:
+            return found
     nearest = difflib.get_close_matches(str(name), {run.label for run in known}, 1)
     hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
     raise InputError(f"{db.location} has no run {str(name)!r}. {hint}`markscheme runs` lists them.")
@@ -172,6 +187,11 @@ def stored_questions(db: Database, run: Run) -> Iterator[tuple[int, int, Questio
         page = (run_questions.c.run_id == run.id) & run_questions.c.position.between(start, start + _PAGE - 1)
         for row in db.read(select.where(page).order_by(run_questions.c.position)):
             yield row.position, row.file_order, question_from(row)
+
+
+def _named_apart(panel: Sequence[RunEvaluator]) -> list[RunEvaluator]:
+    names = evaluator_names([member.name for member in panel], [member.spec for member in panel])
+    return [dataclasses.replace(member, name=name) for member, name in zip(panel, names, strict=True)]
 
 
 def _evaluator_from(row: Any) -> RunEvaluator:

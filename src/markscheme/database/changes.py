@@ -81,6 +81,37 @@ def replace_question(connection: sa.Connection, run_id: int, position: int, ques
     connection.execute(run_questions.update().filter_by(run_id=run_id, position=position).values(placing))
 
 
+def evaluators_used(connection: sa.Connection, run_id: int, kind: str) -> list[int]:
+    """Those of a kind that have graded in the run, whether or not they are still on its panel."""
+    has_graded = sa.exists().where(
+        evaluations.c.run_id == run_id, evaluations.c.evaluator_id == tables.evaluators.c.id
+    )
+    return list(connection.scalars(sa.select(tables.evaluators.c.id).filter_by(kind=kind).where(has_graded)))
+
+
+def swap_grades(
+    connection: sa.Connection,
+    run_id: int,
+    position: int,
+    evaluator_id: int,
+    old: tuple[int, int],
+    new: tuple[int, int],
+) -> None:
+    """For an evaluator that reads more of an edited question than its version covers.
+
+    `old` and `new` each hold the question's version, and one that covers all that the evaluator reads.
+    A grade counts while it is kept under the first, and waits under the second in case the edit is undone.
+    """
+    key = {"run_id": run_id, "position": position, "evaluator_id": evaluator_id}
+    for source, target in (old, new[::-1]):
+        for table in (evaluations, tables.scores):
+            moved = sa.literal(target, sa.BigInteger)
+            columns = [moved if column.name == "question_version" else column for column in table.c]
+            rows = sa.select(*columns).select_from(table).filter_by(**key, question_version=source)
+            connection.execute(table.insert().from_select(list(table.c), rows))
+        connection.execute(evaluations.delete().filter_by(**key, question_version=source))
+
+
 def evaluator_row(evaluator: RunEvaluator) -> Row:
     return tables.evaluators, {
         "id": evaluator.id,

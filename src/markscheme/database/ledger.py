@@ -123,7 +123,7 @@ def settle(connection: sa.Connection, batch_id: int, values: dict[str, Any]) -> 
 def open_epoch(connection: sa.Connection, batch_id: int) -> None:
     """Start an invocation: stale workers can spend no more, and their reservations count as spent."""
     this_batch = batches.update().where(batches.c.id == batch_id)
-    connection.execute(this_batch.values(epoch=batches.c.epoch + 1, stop_requested=False, stop_reason=None))
+    connection.execute(this_batch.values(epoch=batches.c.epoch + 1, stop_reason=None))
     if connection.scalar(sa.select(batches.c.cap_nano).filter_by(id=batch_id)) is None:
         return
     lost = costs.update().where(_of_batch(batch_id), costs.c.state == CostState.RESERVED.value)

@@ -26,6 +26,9 @@ class BatchLock:
         self._held = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
+        # A request to stop an earlier process lapses before we can be seen, so that one meant for us is kept.
+        if not is_running(self._db, self._batch_id):
+            _set_stop_requested(self._db, self._batch_id, False)
         if not self._acquire():
             raise InputError(
                 "Another process is already working on this run. Wait for it, "
@@ -86,11 +89,12 @@ def is_running(db: Database, batch_id: int) -> bool:
 
 def request_stop(db: Database, batch_id: int) -> None:
     """Ask whichever process is running the batch to store its replies in flight and stop."""
-    db.transact(
-        lambda connection: connection.execute(
-            batches.update().filter_by(id=batch_id).values(stop_requested=True)
-        )
-    )
+    _set_stop_requested(db, batch_id, True)
+
+
+def _set_stop_requested(db: Database, batch_id: int, is_so: bool) -> None:
+    change = batches.update().filter_by(id=batch_id, stop_requested=not is_so).values(stop_requested=is_so)
+    db.transact(lambda connection: connection.execute(change))
 
 
 def should_stop(db: Database, batch_id: int, epoch: int) -> bool:

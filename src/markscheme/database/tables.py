@@ -66,7 +66,6 @@ batches = Table(
     _required("stop_requested", Boolean),
     Column("stop_reason", Text),
     _required("settings", JSON),
-    Column("sources", JSON(none_as_null=True)),  # The files that it was made from, each with its hash.
     sqlite_autoincrement=True,
 )
 

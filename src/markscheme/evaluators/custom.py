@@ -1,5 +1,6 @@
 """A user's own evaluator, named on the command line as `FILE.py:Class` or `module:Class`."""
 
+import functools
 import importlib
 import json
 import math
@@ -8,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from markscheme.errors import SetupError
+from markscheme.errors import MarkschemeError, SetupError
 from markscheme.evaluators import CORRECT, Evaluator
 from markscheme.records import Answer, Criterion, Grade, Question, Spec, Status
 
@@ -51,6 +52,8 @@ class CustomEvaluator(Evaluator):
             return _storable(self._evaluate(question, answer))
         except SystemExit as error:  # It would end the thread, and the run would wait for ever.
             raise RuntimeError("evaluate called sys.exit") from error
+        except MarkschemeError as error:  # From `LLM`, say. It is this grade's failure, not the run's.
+            raise RuntimeError(str(error)) from error
 
 
 def custom_spec(target: str) -> Spec:
@@ -61,14 +64,24 @@ def custom_spec(target: str) -> Spec:
     return {"kind": "custom", "target": target, "version": CustomEvaluator(target).version}
 
 
+def forget_loaded() -> None:
+    """Have the next use run each file again, since it or whatever it reads may have been edited."""
+    _load.cache_clear()
+    _run_file.cache_clear()
+
+
+@functools.cache
 def _load(target: str) -> Any:
     source, _, name = target.rpartition(":")
     if not source:
         raise ValueError("no class is named")
-    names = runpy.run_path(source) if source.endswith(".py") else vars(importlib.import_module(source))
+    names = _run_file(source) if source.endswith(".py") else vars(importlib.import_module(source))
     if name not in names:
         raise LookupError(f"it has no class {name}")
     return names[name]()
+
+
+_run_file = functools.cache(runpy.run_path)
 
 
 def _are_usable(criteria: object) -> bool:

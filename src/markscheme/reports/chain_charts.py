@@ -34,7 +34,7 @@ def charts(analysis: Analysis) -> list[alt.Chart]:
 
 def _points(analysis: Analysis) -> list[Json]:
     runs = [Chains(analysis.db, results) for results in analysis.results if technique_of(results.run)]
-    names = [(c.run.label.removesuffix(f" {technique_of(c.run)}"), technique_of(c.run)) for c in runs]
+    names = [(c.run.name.removesuffix(f" {technique_of(c.run)}"), technique_of(c.run)) for c in runs]
     times_named = Counter(names)
     return [
         {

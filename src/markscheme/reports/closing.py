@@ -4,14 +4,15 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from markscheme.analysis.wording import joined, runs_by_id
 from markscheme.database import Database
-from markscheme.database.batches import BENCHMARK, list_runs
+from markscheme.database.batches import BENCHMARK, Run, list_runs
 from markscheme.database.core import DEFAULT_DATABASE
 from markscheme.database.location import Location
 from markscheme.errors import InputError
-from markscheme.records import NANO
 from markscheme.reports import overview
 from markscheme.reports.console import say
 from markscheme.reports.decision import decision_grids
@@ -19,6 +20,8 @@ from markscheme.reports.grid import show_grids
 from markscheme.reports.pilot import pilot_grid
 from markscheme.reports.watching import Finished
 from markscheme.runs.invocation import Invocation
+from markscheme.runs.options import flag
+from markscheme.runs.source_files import edits_since
 from markscheme.settings import Settings
 
 _SCRIPTS = {"run": "main.py", "analyze": "analyze.py"}
@@ -41,6 +44,26 @@ def _is_the_default(db: Database) -> bool:
         return db.location == Location.parse(str(Settings.load().default_for("--db") or DEFAULT_DATABASE))
     except InputError:
         return False
+
+
+def say_edits(db: Database, runs: Sequence[Run], like: str | None = None) -> None:
+    """Name each file that has changed since these runs read it, and the command that takes the change."""
+    edits = {(edit.option, edit.path): edit for run in runs for edit in edits_since(run)}
+    resume = ["--resume", "--run", ",".join(str(run.id) for run in runs)]
+    for edit in edits.values():
+        change = [flag(edit.option), edit.path]
+        if edit.option == "extra_evaluator":
+            continue_with = f"To mark again, raise its `version`, then: {command_line(db, 'run', *resume)}"
+        elif like or edit.option == "student_prompt":
+            again = command_line(db, "run", "--like", like or str(runs[0].id), *change)
+            continue_with = f"For a new run with the change: {again}"
+        else:
+            continue_with = f"To take the change: {command_line(db, 'run', *resume, *change)}"
+        has = "has" if len(edit.files) == 1 else "have"
+        say(
+            f"{joined(edit.files)} {has} changed, and the run goes by what it stored. {continue_with}",
+            "yellow",
+        )
 
 
 def show_results(invocation: Invocation, finished: Finished) -> None:
@@ -71,10 +94,13 @@ def say_what_next(invocation: Invocation, finished: Finished) -> None:
     if finished.owed:
         for reason in finished.ending.reasons:
             say(reason, "bold yellow")
-        if finished.ending.is_capped and batch.cap_nano is not None:
-            resume += ["--max-cost", f"{2 * batch.cap_nano / NANO or 1:g}"]
+        if finished.ending.advised_cap:
+            resume += ["--max-cost", f"{finished.ending.advised_cap:g}"]
         command = "run" if batch.kind == BENCHMARK else batch.kind
         say(f"Work is still owed. To continue: {command_line(db, command, *resume)}", "bold")
+    elif failed := finished.unanswered:
+        why = command_line(db, "runs", "failures", str(failed[0].id))
+        say(f"Every answer of {runs_by_id([run.id for run in failed])} failed. To see why: {why}", "bold red")
     elif any(s.run.horizon is None and s.run.end < s.run.question_count for s in finished.analysis.summaries):
         say(f"The pilot's results are kept. To do the rest: {command_line(db, 'run', *resume)}", "bold")
     elif batch.kind == BENCHMARK:

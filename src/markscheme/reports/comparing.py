@@ -1,5 +1,6 @@
 """A contest as tables, with the warnings that go with them."""
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -22,8 +23,10 @@ from markscheme.reports.grid import (
     percent,
     score,
     show_grids,
+    with_left_out,
 )
 from markscheme.reports.overview import SCREEN_LINES
+from markscheme.reports.scores import judge_warnings
 from markscheme.text import dollars, shorten
 
 _EVERY_PAIR_UP_TO = 4
@@ -58,7 +61,7 @@ def leaderboard_grid(contest: Contest) -> Grid:
             "–".join(map(str, dict.fromkeys(entry.ranks))) if entry.score else ABSENT,
             entry.name,
             str(entry.run.id),
-            score_text(measure, entry.score),
+            with_left_out(score_text(measure, entry.score), entry.left_out),
             f"{entry.score.count if entry.score else 0:,}",
             "* " * (entry.is_on_frontier and has_frontier) + dollars(entry.cost_per_thousand),
             duration(entry.summary.latency_median),
@@ -76,6 +79,11 @@ def leaderboard_grid(contest: Contest) -> Grid:
             *["* No other run beats it on both score and cost."] * has_frontier,
         ],
     )
+
+
+def doubts(contest: Contest) -> list[str]:
+    """To come before any figure: the judges behind the score that the checker plainly contradicts."""
+    return judge_warnings(contest.analysis.summaries, contest.measure.evaluator_ids)
 
 
 def warnings(contest: Contest) -> list[str]:
@@ -123,9 +131,9 @@ def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
     rows = [
         [
             *(pair.a.name, pair.b.name),
-            gap_text(measure, pair.gap).replace(" points", "") if pair.gap else ABSENT,
+            gap_text(measure, shown).replace(" points", "") if (shown := pair.deciding) else ABSENT,
             *[_p_text(pair.p_adjusted)] * has_p,
-            "yes" if pair.winner else "no",
+            "indirectly" if pair.through else "yes" if pair.winner else "no",
             figure(pair.questions_needed(gap), ","),
         ]
         for pair in pairs
@@ -134,8 +142,8 @@ def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
     notes = [f"Needed: the questions that would show a true gap of {size} four times in five."]
     if contest.is_sequential:
         notes.insert(0, "Runs free to stop early have betting intervals. Stopping tends to enlarge a gap.")
-    elif any(not pair.winner and pair.gap and (pair.gap.low or 0) > 0 for pair in pairs):
-        notes.insert(0, "An interval is for its pair alone. The test is stricter, and it decides.")
+    if any(pair.through for pair in pairs):
+        notes.insert(0, "Indirectly: it beat a run that had already beaten the other.")
     headers = ["Run", "Against", "Gap, in points" if measure.is_rate else "Gap"]
     headers += [*["Holm p"] * has_p, "Clear", "Needed"]
     title = "Gaps, question by question" if len(pairs) == len(contest.pairs) else "Gaps to the leader"
@@ -187,7 +195,8 @@ def show_contest(contest: Contest, gap: float, *, in_full: bool, spare_lines: in
     """The leaderboard, as many other tables as fit on a screen, any warnings, and the verdict last."""
     out = console()
     ending = [*(plain(line, "yellow") for line in warnings(contest)), plain(verdict(contest), "bold")]
-    leaderboard, gaps = leaderboard_grid(contest), gaps_grid(contest, gap, in_full=in_full)
+    leaderboard = dataclasses.replace(leaderboard_grid(contest), warnings=doubts(contest))
+    gaps = gaps_grid(contest, gap, in_full=in_full)
     divergences = divergences_grid(contest, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
     room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
     grids, is_more = [], len(gaps.rows) < len(contest.pairs)

@@ -1,6 +1,6 @@
 """A contest as `compare --json` prints it. Its keys are public."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markscheme.analysis import contrasts
 from markscheme.analysis.breakdowns import spelt_out
@@ -8,19 +8,22 @@ from markscheme.analysis.contest import Contest, Entry, Pair
 from markscheme.analysis.gates import Check
 from markscheme.analysis.wording import verdict
 from markscheme.records import Json
-from markscheme.reports.comparing import warnings
+from markscheme.reports.comparing import doubts, warnings
 
 
 def as_json(contest: Contest, gap: float, checks: Sequence[Check]) -> Json:
+    # A default label is spelt out only beside a run that shares it.
+    labels = [entry.run.label for entry in contest.entries]
+    names = {e: e.run.name if labels.count(e.run.label) > 1 else e.run.label for e in contest.entries}
     return {
         "by": contest.measure.name,
         "method": "betting" if contest.is_sequential else "paired",
         "questions": contest.question_count,
         "gap": gap,
         "verdict": verdict(contest),
-        "warnings": warnings(contest),
-        "runs": [_entry_json(entry) for entry in contest.entries],
-        "pairs": [_pair_json(pair, gap) for pair in contest.pairs],
+        "warnings": [*doubts(contest), *warnings(contest)],
+        "runs": [_entry_json(entry, names[entry]) for entry in contest.entries],
+        "pairs": [_pair_json(pair, gap, names) for pair in contest.pairs],
         "differences": contrasts.differences(contest),
         "gates": [
             {"run": check.run.id, "gate": check.gate, "passed": check.passed, "reason": check.reason}
@@ -29,11 +32,12 @@ def as_json(contest: Contest, gap: float, checks: Sequence[Check]) -> Json:
     }
 
 
-def _entry_json(entry: Entry) -> Json:
+def _entry_json(entry: Entry, name: str) -> Json:
     return {
         "run": entry.run.id,
-        "label": entry.run.label,
+        "label": name,
         **spelt_out("score", entry.score),
+        "left_out": entry.left_out,
         "best_rank": entry.ranks[0],
         "worst_rank": entry.ranks[1],
         "cost_per_thousand_usd": entry.cost_per_thousand,
@@ -41,14 +45,16 @@ def _entry_json(entry: Entry) -> Json:
     }
 
 
-def _pair_json(pair: Pair, gap: float) -> Json:
+def _pair_json(pair: Pair, gap: float, names: Mapping[Entry, str]) -> Json:
     return {
-        "a": pair.a.run.label,
-        "b": pair.b.run.label,
-        "winner": pair.winner and pair.winner.run.label,
+        "a": names[pair.a],
+        "b": names[pair.b],
+        "winner": pair.winner and names[pair.winner],
         "difference": pair.gap and pair.gap.value,
         "low": pair.gap and pair.gap.low,
         "high": pair.gap and pair.gap.high,
+        "deciding_low": pair.deciding and pair.deciding.low,
+        "deciding_high": pair.deciding and pair.deciding.high,
         "p_adjusted": pair.p_adjusted,
         "a_run": pair.a.run.id,
         "b_run": pair.b.run.id,

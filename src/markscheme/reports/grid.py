@@ -26,6 +26,8 @@ class Grid:
     text_columns: Sequence[int] = (0,)
     """These are set to the left, and may wrap. The others hold figures."""
     notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    """To be read before the figures."""
 
 
 def score(estimate: Estimate | None) -> str:
@@ -44,6 +46,10 @@ def percent(estimate: Estimate | None) -> str:
     if estimate.low is None or estimate.high is None:
         return f"{estimate.value:.1%}"
     return f"{estimate.value:.1%} ({100 * estimate.low:.0f}–{100 * estimate.high:.0f})"
+
+
+def with_left_out(cell: str, left_out: int) -> str:
+    return f"{cell}, {left_out:,} left out" if left_out and cell != ABSENT else cell
 
 
 def with_range(estimate: Estimate, form: str, unit: str = "") -> str:
@@ -104,6 +110,7 @@ def for_terminal(grid: Grid) -> Group:
             )
         )
     title = [plain(grid.title, "bold")] if grid.title else []
+    title += [plain(warning, "bold yellow") for warning in grid.warnings]
     return Group(*title, *([table] if grid.rows else []), *(plain(note, "dim") for note in grid.notes))
 
 
@@ -136,5 +143,6 @@ def for_markdown(grid: Grid) -> str:
     rule = ["---" if place in grid.text_columns else "---:" for place in range(len(grid.headers))]
     lines = [line([markdown_text(cell) for cell in row]) for row in (grid.headers, *grid.rows)]
     table = "\n".join([lines[0], line(rule), *lines[1:]]) if grid.rows else ""
+    warnings = [f"**{markdown_text(warning)}**" for warning in grid.warnings]
     title = f"## {markdown_text(grid.title)}" if grid.title else ""
-    return "\n\n".join(filter(None, (title, table, *map(markdown_text, grid.notes))))
+    return "\n\n".join(filter(None, (title, *warnings, table, *map(markdown_text, grid.notes))))

@@ -13,7 +13,8 @@ from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.records import Json
 from markscheme.reports.console import show_json
-from markscheme.reports.grid import ABSENT, Grid, percent, score, show_grids
+from markscheme.reports.grid import ABSENT, Grid, show_grids
+from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
 
 _NOTE = "Change is from the run before, question by question. Only one marked up or down is beyond noise."
 
@@ -39,8 +40,8 @@ def history_grids(analysis: Analysis) -> list[Grid]:
             [
                 f"{summary.run.timestamp:%Y-%m-%d %H:%M}",
                 str(summary.run.id),
-                *([score(summary.overall)] if has_judges else []),
-                percent(summary.accuracy),
+                *([overall_text(summary)] if has_judges else []),
+                accuracy_text(summary),
                 describe_cost(summary.spending),
                 change["words"],
             ]
@@ -49,7 +50,14 @@ def history_grids(analysis: Analysis) -> list[Grid]:
         headers = ["Started (UTC)", "Run", *(["Overall"] if has_judges else []), "Accuracy", "Cost", "Change"]
         notes = [_NOTE] if place == len(by_label) and len(analysis.summaries) > len(by_label) else []
         grids.append(
-            Grid(title=label, headers=headers, rows=rows, text_columns=(len(headers) - 1,), notes=notes)
+            Grid(
+                title=label,
+                headers=headers,
+                rows=rows,
+                text_columns=(len(headers) - 1,),
+                notes=notes,
+                warnings=judge_warnings([summary for summary, _ in steps]),
+            )
         )
     return grids
 
@@ -76,11 +84,12 @@ def _change(analysis: Analysis, before: RunSummary, after: RunSummary) -> Json:
     if pair.gap is None:
         return {"words": "no score to compare"}
     direction = pair.winner and ("up" if pair.winner is pair.a else "down")
-    size = gap_text(contest.measure, pair.gap).replace(" points", "")
+    size = gap_text(contest.measure, pair.deciding or pair.gap).replace(" points", "")
     unlike = {
         f"on {pair.gap.count:,} shared": not is_same_set,
         "shared judges": {j.id for j in before.run.judges} != {j.id for j in after.run.judges},
         "new model": before.run.student.name != after.run.student.name,
+        "new settings": before.run.name != after.run.name and before.run.student != after.run.student,
         "new prompt": before.run.task != after.run.task,
     }
     said = [f"{size} {direction or ''}".strip(), *(words for words, applies in unlike.items() if applies)]

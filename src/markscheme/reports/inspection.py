@@ -21,7 +21,7 @@ def runs_grid(db: Database, summaries: Sequence[RunSummary]) -> Grid:
     rows = [
         [
             str(s.run.id),
-            s.run.label if s.run.batch.kind == BENCHMARK else f"{s.run.batch.kind}: {s.run.label}",
+            s.run.name if s.run.batch.kind == BENCHMARK else f"{s.run.batch.kind}: {s.run.name}",
             f"{s.run.timestamp:%Y-%m-%d %H:%M}",
             state_of(db, s).value,
             f"{s.answered:,}/{s.expected_answers:,}",
@@ -51,7 +51,7 @@ def settings_grid(db: Database, summary: RunSummary) -> Grid:
         "Folder": run.folder,
     }
     rows = [[name, str(value)] for name, value in facts.items() if value not in (None, "")]
-    return Grid(title="", headers=[f"Run {run.id}", run.label], rows=rows, text_columns=(0, 1))
+    return Grid(title="", headers=[f"Run {run.id}", run.name], rows=rows, text_columns=(0, 1))
 
 
 def sample_grid(db: Database, run: Run) -> Grid:

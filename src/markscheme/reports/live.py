@@ -11,16 +11,17 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.spending import describe_spent
 from markscheme.analysis.summary import RunSummary, summarise_run
 from markscheme.analysis.transcripts import answer_records, grade_records
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, reloaded
 from markscheme.errors import StorageError
-from markscheme.records import NANO, Job, Status
+from markscheme.records import Job, Status
 from markscheme.reports.console import plain
-from markscheme.reports.grid import Grid, duration, for_terminal, percent, score
-from markscheme.text import dollars, shorten
+from markscheme.reports.grid import Grid, duration, for_terminal
+from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
+from markscheme.text import shorten
 from markscheme.work import Outcome
 
 _SECONDS_BETWEEN_FRAMES = 0.5
@@ -93,7 +94,9 @@ class LiveProgress:
             self._live.update(parts, refresh=True)
         else:
             progress = ", ".join(f"{name.lower()} {done:,}/{total:,}" for name, (done, total) in bars.items())
-            means = ", ".join(score(s.overall) if s.overall else percent(s.accuracy) for s in scored)
+            means = "; ".join(
+                overall_text(s) if s.overall and not s.doubted_judges else accuracy_text(s) for s in scored
+            )
             line = " · ".join(filter(None, (progress.capitalize(), means and f"so far {means}", status)))
             self._console.print(plain(line), soft_wrap=True)
 
@@ -124,7 +127,7 @@ class LiveProgress:
         self._first = self._first or (now, owed)
         done = self._first[1] - owed
         parts = (
-            f"spent {describe_cost(spending)}" + ("" if cap is None else f" of {dollars(cap / NANO)}"),
+            describe_spent(spending, cap),
             f"retries {sum(part.failed_requests for part in spending):,}",
             f"failed {sum(s.failed_answers + s.failed_evaluations for s in summaries):,}",
             f"about {duration(owed * (now - self._first[0]) / done)} left" if done > 0 else "",
@@ -140,5 +143,6 @@ def _bars(bars: dict[str, tuple[int, int]]) -> Table:
 
 
 def _scores(summaries: Sequence[RunSummary]) -> Grid:
-    rows = [[s.run.label, score(s.overall), percent(s.accuracy), f"{s.answered:,}"] for s in summaries]
-    return Grid(title="", headers=["So far", "Overall", "Accuracy", "Answered"], rows=rows)
+    rows = [[s.run.name, overall_text(s), accuracy_text(s), f"{s.answered:,}"] for s in summaries]
+    headers = ["So far", "Overall", "Accuracy", "Answered"]
+    return Grid(title="", headers=headers, rows=rows, warnings=judge_warnings(summaries))

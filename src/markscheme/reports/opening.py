@@ -34,7 +34,7 @@ def announce(invocation: Invocation) -> None:
     for run in runs if first.student.name else ():
         name = "Student" if options.dry_run else f"{'Resuming run' if options.resume else 'Run'} {run.id}"
         limit = invocation.directory.limit_in_force(run.student)
-        say(f"{name}: {run.label}, at most {limit:,} tokens a reply")
+        say(f"{name}: {run.name}, at most {limit:,} tokens a reply")
     say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}")
     pilot = f" A pilot of {counted(first.end, 'random question')}." if batch.horizon else ""
     cap = (

@@ -1,20 +1,49 @@
 """The tables of scores, speed and cost, and the notes that say what is missing from them."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from markscheme.analysis.results import ACCURACY, OVERALL
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
+from markscheme.analysis.wording import runs_by_id
 from markscheme.database.batches import Run
 from markscheme.records import Json
-from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent, score
+from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent, score, with_left_out
 from markscheme.text import counted, dollars
 
 
 def name_of(run: Run) -> str:
-    return f"{run.id} {run.label}"
+    return f"{run.id} {run.name}"
+
+
+def overall_text(summary: RunSummary) -> str:
+    return with_left_out(score(summary.overall), summary.failed_answers + summary.unjudged)
+
+
+def accuracy_text(summary: RunSummary) -> str:
+    left_out = summary.failed_answers + summary.unmarked if summary.run.checker else 0
+    return with_left_out(percent(summary.accuracy), left_out)
+
+
+def judge_warnings(summaries: Sequence[RunSummary], among: Collection[int] | None = None) -> list[str]:
+    """One for each judge, or each of those `among` these, that the checker contradicts in any of the runs."""
+    by_judge = defaultdict(list)
+    for summary in summaries:
+        for doubt in summary.doubted_judges:
+            if among is None or doubt.evaluator_id in among:
+                by_judge[doubt.evaluator_id].append((summary.run.id, doubt))
+    warnings = []
+    for found in by_judge.values():
+        counts = ("wrong", "passed_wrong", "right", "failed_right")
+        totals: dict[str, Any] = {name: sum(getattr(doubt, name) for _, doubt in found) for name in counts}
+        where = f"In {runs_by_id([run_id for run_id, _ in found])}: " if len(summaries) > 1 else ""
+        warnings.append(f"{where}{dataclasses.replace(found[0][1], **totals)}")
+    return warnings
 
 
 def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> Grid:
@@ -22,8 +51,8 @@ def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> G
     rows = [
         [
             name_of(s.run),
-            *([score(s.overall), f"{s.graded:,}/{s.expected_evaluations:,}"] if has_judges else []),
-            percent(s.accuracy),
+            *([overall_text(s), f"{s.graded:,}/{s.expected_evaluations:,}"] if has_judges else []),
+            accuracy_text(s),
             f"{s.answered:,}/{s.expected_answers:,}",
             describe_cost(s.spending),
         ]
@@ -34,6 +63,7 @@ def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> G
         headers=["Run", *(["Overall", "Graded"] if has_judges else []), "Accuracy", "Answered", "Cost"],
         rows=rows,
         notes=[*notes, *(f"Run {s.run.id}: {' '.join(said)}" for s in summaries if (said := caveats(s)))],
+        warnings=judge_warnings(summaries),
     )
 
 
@@ -159,9 +189,9 @@ def group_grid(analysis: Analysis, key: str) -> Grid:
     has_judges = any(record[OVERALL] is not None for record in records)
     rows = [
         [
-            *(record[key], f"{record['run']} {record['label']}", f"{record['questions']:,}"),
+            *(record[key], f"{record['run']} {record['name']}", f"{record['questions']:,}"),
             *([score(_estimate(record, OVERALL))] if has_judges else []),
-            percent(_estimate(record, ACCURACY)),
+            with_left_out(percent(_estimate(record, ACCURACY)), record["left_out"]),
         ]
         for record in sorted(records, key=lambda record: places[record[key]])
     ]

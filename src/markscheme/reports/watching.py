@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markscheme.analysis.tables import Analysis
-from markscheme.database.batches import reloaded
+from markscheme.database.batches import Run, reloaded
 from markscheme.errors import StorageError
 from markscheme.reports import folder
 from markscheme.reports.console import console
@@ -32,8 +32,13 @@ class Finished:
         return sum(summary.owed for summary in self.analysis.summaries)
 
     @property
+    def unanswered(self) -> list[Run]:
+        """The runs whose every answer failed."""
+        return [s.run for s in self.analysis.summaries if s.failed_answers and not s.answered]
+
+    @property
     def exit_status(self) -> int:
-        return INTERRUPTED if self.ending.is_interrupted else 1 if self.owed else 0
+        return INTERRUPTED if self.ending.is_interrupted else 1 if self.owed or self.unanswered else 0
 
 
 def watch(invocation: Invocation, *, quiet: bool = False, verbose: bool = False) -> Finished:

@@ -12,6 +12,7 @@ from markscheme.errors import InputError
 from markscheme.evaluators.final_answer import FinalAnswerChecker
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.records import ModelSettings, Question
+from markscheme.resources import on_usual_prompt
 from markscheme.runs import panel
 from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions
 from markscheme.runs.plan import Plan, PlannedRun, read_suite
@@ -44,9 +45,10 @@ def plan_audit(options: RunOptions, directory: Directory) -> Plan:
     notice = f"Planting {len(Probe)} answers on each of {counted(drawn, 'random question')}."
     if skipped:
         notice += f" {counted(skipped, 'other')} had no result that could be made surely wrong."
+    usual = [] if options.evaluation_prompt or suite.rubric else on_usual_prompt(panel.EVALUATION_PROMPT)
     label = printable(judges[0].name) if len(judges) == 1 else counted(len(judges), "judge")
     run = PlannedRun(label=label, student=ModelSettings(name=""), task={"kind": "planted"}, evaluators=judges)
-    return Plan(kind=AUDIT, runs=[run], questions=planted, notices=[*suite.notices, notice])
+    return Plan(kind=AUDIT, runs=[run], questions=planted, notices=[*suite.notices, *usual, notice])
 
 
 def resuming_an_audit(options: RunOptions) -> RunOptions:

@@ -1,20 +1,28 @@
-"""Under a cap, start a question only if there is likely to be money to finish it for every student.
+"""Under a cap, decide when to start a question, and what to advise when the money runs out.
 
-Reservations alone keep the bill under the cap. This keeps the last dollars from going on answers
-that could then not be graded.
+Reservations alone keep the bill under the cap. This keeps the last dollars from going on many questions
+at once, none of which could then be finished.
 """
 
+import dataclasses
+import math
 from collections.abc import Collection, Sequence
 
-from markscheme.database import Database, ledger
+from markscheme.calls import role_of
+from markscheme.database import Database, changes, ledger
 from markscheme.database.batches import Batch
-from markscheme.records import NANO, Job
-from markscheme.runs.ceiling import Ceiling, WorstCall
+from markscheme.errors import InputError
+from markscheme.llm.directory import Directory
+from markscheme.records import NANO, Job, ModelSettings
+from markscheme.runs.ceiling import Ceiling, RunCeiling, WorstCall
+from markscheme.runs.options import RunOptions
+from markscheme.runs.plan import Plan, PlannedRun
 from markscheme.text import dollars
 
 _ENOUGH_TO_JUDGE_BY = 5
 _MARGIN = 3
 """A question is allowed this many times the average so far, or its worst cost if that is less."""
+_LIMITS_TO_ADVISE = (8_000, 4_000, 2_000, 1_000, 500, 250)
 
 
 class Budget:
@@ -23,6 +31,7 @@ class Budget:
         self._allowances: dict[int, int] = {}
         self._jobs: Sequence[Job] = ()
         self._calls: list[WorstCall] = []
+        self._refused: list[WorstCall] = []
 
     def admits(self, jobs: Sequence[Job], open_positions: Collection[int]) -> bool:
         """Whether to start one question's jobs now. With no question open, a refusal is final."""
@@ -32,29 +41,98 @@ class Budget:
         worst, dearest = sum(worst_calls), max(worst_calls, default=0)
         committed = ledger.committed_nano(self._db, self._batch_id)
         finished = position - len(open_positions)
-        likely = sum(call.likely_nano or 0 for call in self._calls)
-        usual = _MARGIN * committed // finished if finished > 0 else likely
-        allowance = min(worst, usual) if finished >= _ENOUGH_TO_JUDGE_BY else worst
+        allowance = min(worst, _MARGIN * committed // finished) if finished >= _ENOUGH_TO_JUDGE_BY else worst
         self._allowances = {open_: self._allowances[open_] for open_ in open_positions}
-        others = sum(self._allowances.values())
-        # The question's last call must still be able to reserve its worst cost.
-        needed = others + allowance + dearest if open_positions else min(worst, usual + dearest)
+        # Alone, a question needs room for just one call at a time: the others wait for its reservation.
+        # Beside others, its last call must still be able to reserve its worst cost.
+        needed = (
+            sum(self._allowances.values()) + allowance + dearest if open_positions else _to_start(self._calls)
+        )
         if worst and committed + needed > self._cap:
+            if not open_positions:
+                self._refused = max(self._refused, self._calls, key=_to_start)
             return False
         self._allowances[position] = allowance
         return True
 
+    def note_refused(self, job: Job) -> None:
+        """One of the job's calls could not reserve its worst cost."""
+        own = (call for call in self._ceiling.calls_for(job) if call.role == role_of(job))
+        calls = [dataclasses.replace(call, reserved_nano=call.nano) for call in own]
+        self._refused = max(self._refused, calls, key=_to_start)
+
     def why_stopped(self) -> str:
         left = max(self._cap - ledger.committed_nano(self._db, self._batch_id), 0)
+        needed = _to_start(self._refused)
         reason = (
-            f"The cap of {dollars(self._cap / NANO)} is reached: "
-            f"the {dollars(left / NANO)} left may not finish another question."
+            f"Stopped by the cap of {dollars(self._cap / NANO)}: {dollars(left / NANO)} is left, "
+            f"and the next call could cost up to {dollars(needed / NANO)}."
         )
-        if (worst := sum(call.nano or 0 for call in self._calls)) > self._cap / 4:
+        if needed > self._cap / 4:
             reason += (
-                f" One question could cost {dollars(worst / NANO)};"
-                " a lower --max-tokens or --evaluator-max-tokens lets a small cap go further."
+                " In a new run, a lower --max-tokens or --evaluator-max-tokens lets a small cap go further."
             )
         if ledger.has_forfeits(self._db, self._batch_id):
             reason += " Requests whose reply was lost count at their worst cost."
         return reason
+
+    def cap_to_advise(self) -> float:
+        """In dollars: one under which a resume buys more."""
+        committed = ledger.committed_nano(self._db, self._batch_id)
+        return max(2 * self._cap / NANO, _rounded_up(committed + _to_finish(self._refused)))
+
+
+def refuse_a_hopeless_cap(plan: Plan, options: RunOptions, directory: Directory) -> None:
+    """Raise InputError if the cap could not buy the first question, naming a cap and limits that could."""
+    cap = options.cap_nano
+    if cap is None or not plan.questions:
+        return
+    first = plan.questions[changes.asking_order(len(plan.questions), options.suite.seed)[0]]
+
+    def calls(limit: float = math.inf) -> list[WorstCall]:
+        runs = (_with_limit(run, limit) for run in plan.runs)
+        return [call for run in runs for call in RunCeiling(directory, run).to_answer(first)]
+
+    if _to_start(as_planned := calls()) <= cap:
+        return
+    dearest = max(as_planned, key=lambda call: call.reserved_nano or 0)
+    likely = sum(call.likely_nano or 0 for call in as_planned) * (options.repeats or 1)
+    enough = _rounded_up(_to_start(as_planned) + likely * min(len(plan.questions), options.pilot or math.inf))
+    least = _rounded_up(_to_finish(as_planned))
+    advice = f"Give --max-cost {least:g} to start" + (
+        f"; all of it may need about {dollars(enough)}." if enough > least else "."
+    )
+    if limit := next((limit for limit in _LIMITS_TO_ADVISE if _to_finish(calls(limit)) <= cap), None):
+        flags = {"--max-tokens": any(run.student.name for run in plan.runs)}
+        flags["--evaluator-max-tokens"] = any(member.model for run in plan.runs for member in run.evaluators)
+        limits = " ".join(f"{flag} {limit}" for flag, applies in flags.items() if applies)
+        advice += f" Or keep the cap, and allow shorter replies: {limits}"
+    raise InputError(
+        f"A cap of {dollars(cap / NANO)} can buy nothing: one call to {dearest.model} could cost "
+        f"{dollars(_to_start(as_planned) / NANO)} if its reply ran to the token limit. {advice}"
+    )
+
+
+def _to_start(calls: Sequence[WorstCall]) -> int:
+    return max((call.reserved_nano or 0 for call in calls), default=0)
+
+
+def _to_finish(calls: Sequence[WorstCall]) -> int:
+    """Room for the dearest call, after all the others have cost what they are likely to."""
+    return _to_start(calls) + sum(call.likely_nano or 0 for call in calls)
+
+
+def _rounded_up(nano: float) -> float:
+    """In dollars, to two figures."""
+    step = 10 ** max(len(str(int(nano))) - 2, 0)
+    return float(math.ceil(nano / step) * step / NANO)
+
+
+def _with_limit(run: PlannedRun, limit: float) -> PlannedRun:
+    def limited(model: ModelSettings) -> ModelSettings:
+        return dataclasses.replace(model, max_tokens=model.max_tokens and int(min(model.max_tokens, limit)))
+
+    panel = [
+        dataclasses.replace(member, model=member.model and limited(member.model)) for member in run.evaluators
+    ]
+    return dataclasses.replace(run, student=limited(run.student), evaluators=panel)

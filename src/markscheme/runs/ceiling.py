@@ -1,7 +1,7 @@
 """The most that owed work can cost, retries aside."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,11 +13,16 @@ from markscheme.database.units import Inputs
 from markscheme.errors import InputError
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.directory import Directory
-from markscheme.records import Answer, Job, ModelSettings, Question, Request
+from markscheme.records import Answer, Job, ModelSettings, Question, Request, Spec
 from markscheme.tasks import build_task
+
+_ORDINARY_REPLY_BYTES = 2_000
 
 
 class HasModels(Protocol):
+    @property
+    def task(self) -> Spec: ...
+
     @property
     def student(self) -> ModelSettings: ...
     @property
@@ -32,6 +37,8 @@ class WorstCall:
     nano: int | None
     likely_nano: int | None
     """Its cost if replies are of an ordinary length."""
+    reserved_nano: int | None
+    """What it will have to reserve, if the replies that it carries are of an ordinary length."""
 
 
 def require_prices(directory: Directory, runs: Sequence[HasModels]) -> None:
@@ -50,34 +57,60 @@ def require_prices(directory: Directory, runs: Sequence[HasModels]) -> None:
             )
 
 
-class Ceiling:
-    def __init__(self, db: Database, directory: Directory, runs: Sequence[Run]) -> None:
-        self._db, self._directory = db, directory
-        self._runs = {run.id: run for run in runs}
-        self._tasks = {run.id: build_task(run.task) for run in runs}
-        self._judges = {judge.id: RubricJudge(judge.spec["prompt"]) for run in runs for judge in run.judges}
+class RunCeiling:
+    """The paid calls that one run makes of a question."""
 
-    def calls_for(self, job: Job, question: Question | None = None) -> list[WorstCall]:
-        """The paid calls that a job can lead to: for an answer, its grades as well."""
-        run = self._runs[job.run_id]
-        if job.evaluator_id is not None:
-            if job.evaluator_id not in self._judges:
-                return []
-            stored = Inputs(self._db).to_grade(job)
-            judges = [judge for judge in run.judges if judge.id == job.evaluator_id]
-            return self._grading(judges, stored.question, stored.answer, 0)
-        question = question or Inputs(self._db).to_answer(job).question
-        task, limit = self._tasks[run.id], run.student.max_tokens or 0
+    def __init__(self, directory: Directory, run: HasModels) -> None:
+        self._directory, self._student, self._task = directory, run.student, build_task(run.task)
+        self._judges = {m.id: (m.model, RubricJudge(m.spec["prompt"])) for m in run.evaluators if m.model}
+
+    def to_answer(self, question: Question) -> list[WorstCall]:
+        """With its grades."""
+        task, limit = self._task, self._student.max_tokens or 0
         step = task.next_step(question, [])
         if isinstance(step, str):
-            return self._grading(run.judges, question, Answer(text=step), 0)
+            return self.to_grade(self._judges, question, Answer(text=step))
         # Each later turn carries the replies before it, and what was observed of them.
         observed = task.observed_bytes(question)
         asking = [
-            self._call(run.student, STUDENT, step, turn and turn * limit + observed)
+            self._call(self._student, STUDENT, step, turn and turn * limit + observed)
             for turn in range(task.turns_for(question))
         ]
-        return asking + self._grading(run.judges, question, Answer(text="[the student's answer]"), limit)
+        return asking + self.to_grade(self._judges, question, Answer(text="[the student's answer]"), limit)
+
+    def to_grade(
+        self, evaluator_ids: Iterable[int], question: Question, answer: Answer, unseen_tokens: int = 0
+    ) -> list[WorstCall]:
+        judges = (self._judges[member] for member in evaluator_ids)
+        return [
+            self._call(model, EVALUATOR, judge.request(question, answer), unseen_tokens)
+            for model, judge in judges
+        ]
+
+    def _call(self, settings: ModelSettings, role: str, request: Request, unseen_tokens: int) -> WorstCall:
+        model, ordinary = self._directory.model(settings.name), min(unseen_tokens, _ORDINARY_REPLY_BYTES)
+        worst = model.worst_cost_nano(settings, request, unseen_tokens)
+        return WorstCall(
+            *(settings.name, role, request, worst),
+            model.likely_cost_nano(settings, request, unseen_tokens),
+            worst if ordinary == unseen_tokens else model.worst_cost_nano(settings, request, ordinary),
+        )
+
+
+class Ceiling:
+    def __init__(self, db: Database, directory: Directory, runs: Sequence[Run]) -> None:
+        self._db, self._runs = db, {run.id: run for run in runs}
+        self._of_run = {run.id: RunCeiling(directory, run) for run in runs}
+
+    def calls_for(self, job: Job, question: Question | None = None) -> list[WorstCall]:
+        """The paid calls that a job can lead to: for an answer, its grades as well."""
+        ceiling = self._of_run[job.run_id]
+        if job.evaluator_id is None:
+            return ceiling.to_answer(question or Inputs(self._db).to_answer(job).question)
+        if all(judge.id != job.evaluator_id for judge in self._runs[job.run_id].judges):
+            return []
+        stored = Inputs(self._db).to_grade(job)
+        return ceiling.to_grade([job.evaluator_id], stored.question, stored.answer)
 
     def of_all_owed(
         self,
@@ -100,20 +133,3 @@ class Ceiling:
                     counts[key] += 1
                     samples.setdefault(call.role, call.request)
         return totals, counts, samples
-
-    def _grading(
-        self, judges: Sequence[RunEvaluator], question: Question, answer: Answer, unseen_tokens: int
-    ) -> list[WorstCall]:
-        return [
-            self._call(
-                judge.model, EVALUATOR, self._judges[judge.id].request(question, answer), unseen_tokens
-            )
-            for judge in judges
-            if judge.model
-        ]
-
-    def _call(self, settings: ModelSettings, role: str, request: Request, unseen_tokens: int) -> WorstCall:
-        model, call = self._directory.model(settings.name), (settings, request, unseen_tokens)
-        return WorstCall(
-            settings.name, role, request, model.worst_cost_nano(*call), model.likely_cost_nano(*call)
-        )

@@ -63,7 +63,7 @@ class Referee:
             self._decided |= new.keys()
             for run in self._runs:
                 if run.id in new and len(self._decided) < len(self._runs):
-                    log.warning("%s is beaten after %s.", run.label, counted(new[run.id], "question"))
+                    log.warning("%s is beaten after %s.", run.name, counted(new[run.id], "question"))
         self._looked_at = finished
 
     def why_paused(self) -> list[str]:

@@ -38,7 +38,8 @@ class Ending:
     is_interrupted: bool = False
     """By a signal, or by a request through the database."""
     is_signalled: bool = False
-    is_capped: bool = False
+    advised_cap: float | None = None
+    """Where the cap stopped it."""
 
 
 def execute(
@@ -61,7 +62,7 @@ def execute(
         feeder = Feeder(
             db, invocation.runs, engine, start=min(starts), pool_sizes=sizes, budget=budget, referee=referee
         )
-        is_interrupted, next_check_in = False, time.monotonic() + _CHECK_IN_SECONDS
+        is_interrupted, next_check_in = False, 0.0
         while True:
             try:
                 if not is_interrupted and (signalled or time.monotonic() > next_check_in):
@@ -82,14 +83,14 @@ def execute(
     with contextlib.suppress(StorageError):
         db.transact(
             lambda connection: changes.update_batch(
-                connection, batch.id, stop_reason=" ".join(reasons) or None
+                connection, batch.id, stop_reason=" ".join(reasons) or None, stop_requested=False
             )
         )
     return Ending(
         reasons=reasons,
         is_interrupted=is_interrupted,
         is_signalled=bool(signalled),
-        is_capped=feeder.is_capped,
+        advised_cap=budget.cap_to_advise() if budget and feeder.is_capped else None,
     )
 
 

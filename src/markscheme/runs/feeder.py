@@ -160,6 +160,8 @@ class Feeder:
             self.stop(outcome.message)
         elif outcome.halt is Halt.CAP:
             self.is_capped = True
+            if self._budget:
+                self._budget.note_refused(job)
             self._next = [job for job in self._next if self._is_wanted(job)]
         elif outcome.status and lane in self._live_lanes and (trip := self._breakers.note(lane, outcome)):
             if trip.stops_the_run:

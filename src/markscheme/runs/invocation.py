@@ -13,9 +13,11 @@ from markscheme.database.locks import BatchLock
 from markscheme.database.owed import Owed, count_owed, is_unfinished
 from markscheme.engines.cluster import require_cluster
 from markscheme.errors import InputError
+from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
 from markscheme.runs import deciding
 from markscheme.runs import plan as planning
+from markscheme.runs.budget import refuse_a_hopeless_cap
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import DEFAULT_RESULTS_DIR, RunOptions
 from markscheme.runs.plan import Plan
@@ -42,6 +44,7 @@ class Invocation:
 @contextlib.contextmanager
 def invoke(options: RunOptions, planner: Planner = planning.plan_benchmark) -> Iterator[Invocation | None]:
     """Start or resume a batch; None if a resume finds nothing owed. A dry run leaves no trace."""
+    forget_loaded()
     with contextlib.ExitStack() as held:
         yield _resume(options, held) if options.resume else _start(options, planner, held)
 
@@ -63,6 +66,7 @@ def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) ->
     options = deciding.for_new_batch(options, plan, is_typed=is_race_typed)
     if options.max_cost is not None:
         require_prices(directory, plan.runs)
+        refuse_a_hopeless_cap(plan, options, directory)
     if not options.is_on_cluster:  # There it is the workers that need compilers and a sandbox.
         planning.check_machine(plan)
     if options.dry_run:

@@ -9,11 +9,11 @@ from markscheme.evaluators.custom import custom_spec
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.directory import DEFAULT_JUDGE_TOKENS, Directory
 from markscheme.records import ModelSettings, Spec
-from markscheme.resources import local_or_bundled
+from markscheme.resources import local_or_bundled, usual_prompt
 from markscheme.runs.options import RunOptions
 from markscheme.text import numeric_digest, read_text
 
-DEFAULT_EVALUATION_PROMPT = "prompts/evaluation_prompt.md"
+EVALUATION_PROMPT = "evaluation_prompt.md"
 CHECKER: Spec = {"kind": "final_answer", "version": final_answer.VERSION}
 
 
@@ -46,7 +46,7 @@ def read_rubric(path: str | None, otherwise: str | None) -> str:
     """The evaluation prompt named, else the one in hand, else the usual file. Checked if it is read."""
     if otherwise and not path:
         return otherwise
-    file = local_or_bundled(path or DEFAULT_EVALUATION_PROMPT)
+    file = local_or_bundled(path) if path else usual_prompt(EVALUATION_PROMPT)
     text = read_text(file)
     RubricJudge(text, str(file))
     return text

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import sqlalchemy as sa
 
@@ -22,16 +22,16 @@ from markscheme.database.rows import batch_values, run_values
 from markscheme.errors import InputError
 from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
-from markscheme.records import ModelSettings, Question, Spec, Suite
-from markscheme.resources import local_or_bundled
-from markscheme.runs import panel
+from markscheme.records import Json, ModelSettings, Question, Spec, Suite
+from markscheme.resources import local_or_bundled, on_usual_prompt, usual_prompt
+from markscheme.runs import panel, source_files
 from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions, given
 from markscheme.suites.loading import load_suite
 from markscheme.tasks import build_task
 from markscheme.tasks.chat import ChatTask
 from markscheme.text import digest, printable, read_text
 
-DEFAULT_STUDENT_PROMPT = "prompts/student_prompt.md"
+STUDENT_PROMPT = "student_prompt.md"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +40,7 @@ class PlannedRun:
     student: ModelSettings
     task: Spec
     evaluators: Sequence[RunEvaluator]
+    notes: Json = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,8 +69,33 @@ def plan_benchmark(options: RunOptions, directory: Directory) -> Plan:
         for name in options.student_model or suite.models or [DEFAULT_MODEL]
     ]
     evaluators += panel.judges(names, rubric, options, directory) if names else []
-    runs = _runs(students, tasks, evaluators, options.label, directory)
-    return Plan(runs=runs, questions=suite.questions, notices=suite.notices)
+    usual = {"student_prompt": not suite.tasks, "evaluation_prompt": names and not suite.rubric}
+    unnamed = [option for option, is_used in usual.items() if is_used and not getattr(options, option)]
+    paths = {"data_dir": [DEFAULT_DATA_DIR]} | {option: [""] for option in unnamed} | named_paths(options)
+    notes = {"sources": source_files.snapshot(paths), "is_labelled": bool(options.label)}
+    runs = _runs(students, tasks, evaluators, options.label, directory, notes)
+    notices = [*suite.notices, *(line for option in unnamed for line in on_usual_prompt(f"{option}.md"))]
+    return Plan(runs=runs, questions=suite.questions, notices=notices)
+
+
+def named_paths(options: RunOptions) -> dict[str, list[str]]:
+    """The files that the options name, by option."""
+    scorers = [target.rpartition(":")[0] for target in options.extra_evaluator or ()]
+    paths = {
+        "data_dir": [options.data_dir],
+        "student_prompt": options.student_prompt or [],
+        "evaluation_prompt": [options.evaluation_prompt],
+        "extra_evaluator": [source for source in scorers if source.endswith(".py")],
+    }
+    return {option: named for option, given in paths.items() if (named := [path for path in given if path])}
+
+
+def with_sources_read(run: Run, options: RunOptions, whole: RunOptions) -> Json:
+    """The run's notes, once the files that these options have it read again are taken in."""
+    paths = named_paths(options)
+    if given(options.suite):
+        paths["data_dir"] = [whole.data_dir or DEFAULT_DATA_DIR]
+    return {**run.notes, "sources": run.notes.get("sources", {}) | dict(source_files.snapshot(paths))}
 
 
 def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Directory) -> Plan:
@@ -94,9 +120,14 @@ def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Direct
     names = options.student_model or [earlier.student.name]
     students = [directory.settings_for(name, wanted, DEFAULT_STUDENT_TOKENS) for name in names]
     evaluators = changed_panel(db, earlier, suite.evaluators, options, directory)
-    runs = _runs(students, tasks, evaluators, options.label, directory)
+    notes = with_sources_read(earlier, options, options.over(earlier.batch.settings))
+    fresh = {"sources": notes["sources"], "is_labelled": bool(options.label)}
+    if is_same_task and "prompt_file" in notes:
+        fresh["prompt_file"] = notes["prompt_file"]
+    runs = _runs(students, tasks, evaluators, options.label, directory, fresh)
     if not (options.label or options.student_model) and len(runs) == 1:
-        runs = [dataclasses.replace(runs[0], label=earlier.label)]
+        kept = {**runs[0].notes, "is_labelled": notes.get("is_labelled")}
+        runs = [dataclasses.replace(runs[0], label=earlier.label, notes=kept)]
     return Plan(runs=runs, questions=suite.questions, notices=suite.notices)
 
 
@@ -122,7 +153,9 @@ def tasks_for(suite: Suite, options: RunOptions) -> Mapping[str, Spec]:
         if options.student_prompt:
             raise InputError(f"{suite.kind} questions bring their own prompt. Leave out --student-prompt.")
         return suite.tasks
-    files = [local_or_bundled(name) for name in options.student_prompt or [DEFAULT_STUDENT_PROMPT]]
+    files = [local_or_bundled(name) for name in options.student_prompt or ()] or [
+        usual_prompt(STUDENT_PROMPT)
+    ]
     stems = Counter(file.stem for file in set(files))
     return {file.stem if stems[file.stem] == 1 else file.as_posix(): _chat_task(file) for file in files}
 
@@ -163,7 +196,7 @@ def store_plan(db: Database, plan: Plan, options: RunOptions) -> list[Run]:
         batch_id = changes.insert_returning_id(connection, tables.batches, batch)
         run_ids = []
         for run in plan.runs:
-            values = run_values(batch_id, run.label, run.student, run.task, started, 0)
+            values = run_values(batch_id, run.label, run.student, run.task, started, 0) | {"notes": run.notes}
             run_ids.append(changes.insert_returning_id(connection, tables.runs, values))
             changes.set_evaluators(connection, run_ids[-1], run.evaluators)
         changes.append_questions(connection, run_ids, plan.questions, seed=options.suite.seed)
@@ -191,6 +224,7 @@ def _runs(
     evaluators: Sequence[RunEvaluator],
     label: str | None,
     directory: Directory,
+    notes: Json,
 ) -> list[PlannedRun]:
     distinct = {
         (directory.canonical(student.name), student.reasoning_effort): student for student in students
@@ -205,7 +239,12 @@ def _runs(
         )
         model = "" if label and len(distinct) == 1 else student.name + effort
         parts = filter(None, (label, model, variant if len(tasks) > 1 else ""))
+        own = dict(notes)
+        if variant and task["kind"] == "chat":
+            own["prompt_file"] = PurePath(variant).name
         runs.append(
-            PlannedRun(label=printable(" ".join(parts)), student=student, task=task, evaluators=evaluators)
+            PlannedRun(
+                label=printable(" ".join(parts)), student=student, task=task, evaluators=evaluators, notes=own
+            )
         )
     return runs

@@ -16,8 +16,8 @@ from markscheme.records import Question, Spec, Status, Suite
 from markscheme.runs import deciding
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.options import RunOptions, flag, given
-from markscheme.runs.plan import changed_panel, read_suite, tasks_for
-from markscheme.text import counted
+from markscheme.runs.plan import changed_panel, read_suite, tasks_for, with_sources_read
+from markscheme.text import counted, numeric_digest
 
 RESUMABLE = (BENCHMARK, "audit")
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
@@ -88,11 +88,14 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
         adds_questions=any(edit and edit.new for edit in edits.values()),
         changes_scores=options.retry_rejected
         or any(_is_raised(run, options) for run in runs)
-        or any(edit and edit.regraded for edit in edits.values()),
+        or any(edit and edit.regraded for edit in edits.values())
+        or any(_is_marked_again(run, edits[run.id]) for run in runs),
     )
     cap_nano = batch.cap_nano if options.cap_nano is None else options.cap_nano
     if options.cap_nano is not None:
         require_prices(directory, [dataclasses.replace(run, evaluators=panels[run.id]) for run in runs])
+
+    notes = {run.id: with_sources_read(run, options, whole) for run in runs}
 
     def apply(connection: sa.Connection) -> list[str]:
         notices = [*(suite.notices if suite else ()), *of_the_race]
@@ -105,7 +108,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, direct
             settings=whole.to_remember(),
         )
         for run in runs:
-            changes.update_run(connection, run.id, task=tasks[run.id])
+            changes.update_run(connection, run.id, task=tasks[run.id], notes=notes[run.id])
             said = _change_run(connection, run, options, panels[run.id], edits[run.id])
             notices += [f"{run.label}: {notice}" for notice in said]
         ledger.open_epoch(connection, batch.id)
@@ -127,7 +130,8 @@ def end_a_finished_pilot(db: Database, runs: Sequence[Run]) -> None:
 @dataclasses.dataclass(frozen=True, slots=True)
 class _Differences:
     new: list[Question]
-    replaced: dict[int, Question]
+    replaced: dict[int, tuple[Question, Question]]
+    """By position: as stored, and as it now is."""
     regraded: int
     absent: int
 
@@ -140,7 +144,7 @@ def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Diff
         if current is None:
             absent += 1
         elif current != stored:
-            replaced[position] = current
+            replaced[position] = stored, current
             regraded += current.version != stored.version
     return _Differences(list(unmatched.values()), replaced, regraded, absent)
 
@@ -167,23 +171,38 @@ def _change_run(
             f"{counted(changes.reopen_rejected(connection, run.id), 'rejected request')} to try again."
         )
     if differences:
-        for position, question in differences.replaced.items():
-            changes.replace_question(connection, run.id, position, question)
+        scorers = changes.evaluators_used(connection, run.id, "custom") if differences.replaced else []
+        for position, (old, new) in differences.replaced.items():
+            changes.replace_question(connection, run.id, position, new)
+            for scorer in scorers:
+                changes.swap_grades(connection, run.id, position, scorer, _as_read(old), _as_read(new))
         changes.append_questions(
             connection, [run.id], differences.new, seed=run.batch.seed, start=run.question_count
         )
         if differences.new or differences.regraded:
-            new, edited = (
-                counted(len(differences.new), "new question"),
-                counted(differences.regraded, "edited solution"),
+            edited = counted(differences.regraded, "edited solution")
+            notices.append(f"{counted(len(differences.new), 'new question')} and {edited}.")
+        if scorers and (relabelled := len(differences.replaced) - differences.regraded):
+            notices.append(
+                f"{counted(relabelled, 'question')} with edited metadata, for your scorer to mark again."
             )
-            notices.append(f"{new} and {edited}.")
         if differences.absent:
             notices.append(
                 f"the run keeps {counted(differences.absent, 'question')} that the files no longer give. "
                 "To drop a question, start a new run."
             )
     return notices
+
+
+def _is_marked_again(run: Run, differences: _Differences | None) -> bool:
+    """Whether an edit of metadata alone can change the score that a race goes by."""
+    is_scorer = not run.judges and run.checker and run.checker.spec["kind"] == "custom"
+    return bool(is_scorer and differences and differences.replaced)
+
+
+def _as_read(question: Question) -> tuple[int, int]:
+    """Its version; and one that also covers all else that a user's scorer may read of it."""
+    return question.version, numeric_digest([question.version, question.metadata, question.source_file])
 
 
 def _is_raised(run: Run, options: RunOptions) -> bool:

@@ -11,7 +11,8 @@ from markscheme.analysis.results import RunResults
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
-from markscheme.reports.grid import duration, percent, score
+from markscheme.reports.grid import duration
+from markscheme.reports.scores import accuracy_text, overall_text
 from markscheme.text import printable
 from markscheme.ui.assets import asset
 
@@ -46,7 +47,7 @@ def strip_board(analysis: Analysis, positions: Sequence[Sequence[int | None]], c
 
 
 def _row(results: RunResults, positions: Sequence[int | None], codes: Any) -> dict[str, Any]:
-    label = printable(results.run.label)
+    label = printable(results.run.name)
     return {"run": results.run.id, "label": label, "positions": positions, "codes": "".join(codes)} | {
         "figures": [],
         "badges": [],
@@ -55,8 +56,8 @@ def _row(results: RunResults, positions: Sequence[int | None], codes: Any) -> di
 
 def _figures(summary: RunSummary) -> list[tuple[str, str]]:
     return [
-        *([("Overall", score(summary.overall))] if summary.run.judges else []),
-        *([("Accuracy", percent(summary.accuracy))] if summary.run.checker else []),
+        *([("Overall", overall_text(summary))] if summary.run.judges else []),
+        *([("Accuracy", accuracy_text(summary))] if summary.run.checker else []),
         ("Answered", f"{summary.answered:,}/{summary.expected_answers:,}"),
         ("Median", duration(summary.latency_median)),
         ("Spent", describe_cost(summary.spending)),

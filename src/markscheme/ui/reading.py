@@ -43,7 +43,7 @@ def show_question(question: Question, *, plain: bool = False) -> None:
 
 def show_answer(db: Database, results: RunResults, position: int, repeat: int, *, plain: bool) -> None:
     run = results.run
-    widgets.card_title(run.label, *MARKS[Outcome(outcomes(results)[position, repeat])])
+    widgets.card_title(run.name, *MARKS[Outcome(outcomes(results)[position, repeat])])
     answers = (each for each in transcripts.answer_records(db, run, [position]) if each["repeat"] == repeat)
     if not (answer := next(answers, None)):
         return

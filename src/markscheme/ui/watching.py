@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 import streamlit as st
 
 from markscheme.analysis.outcomes import frontier
-from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.spending import describe_spent
 from markscheme.analysis.states import RunState, state_of
 from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import Run
 from markscheme.database.locks import is_running, request_stop
 from markscheme.records import NANO
-from markscheme.text import counted, dollars
+from markscheme.reports.scores import judge_warnings
+from markscheme.text import counted
 from markscheme.ui import commands, navigation, store, widgets
 from markscheme.ui.board import race_board
 from markscheme.ui.commands import Started
@@ -86,6 +87,7 @@ def follow(batch_id: int, below: Callable[[Analysis], None]) -> None:
         if not (analysis := store.analysis_of(runs())).results:
             return
         _status(analysis, is_live=is_live)
+        widgets.warn(judge_warnings(analysis.summaries))
         version = race_board(analysis, _window(analysis, is_live=is_live), is_running=is_live)
         if version is not None:
             widgets.pick_runs([results.run.id for results in analysis.results])
@@ -109,7 +111,7 @@ def _status(analysis: Analysis, *, is_live: bool) -> None:
     if is_live and states & {RunState.UNFINISHED, RunState.PILOTED}:
         states.add(RunState.RUNNING)  # Its process has yet to take the lock, or to let go of it.
     state = next(state for state in _STATES if state in states)
-    spent = describe_cost(part for summary in summaries for part in summary.spending)
+    spent = describe_spent((part for summary in summaries for part in summary.spending), batch.cap_nano)
     failed = sum(summary.failed_answers + summary.failed_evaluations for summary in summaries)
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.tag(*_STATES[state])
@@ -118,8 +120,7 @@ def _status(analysis: Analysis, *, is_live: bool) -> None:
                 counted(run.question_count, "question")
                 + (f" × {batch.repeats}" if batch.repeats > 1 else ""),
                 f"judged by {', '.join(judge.name for judge in run.judges)}" if run.judges else "no judge",
-                f"spent {spent}"
-                + ("" if batch.cap_nano is None else f" of {dollars(batch.cap_nano / NANO)}"),
+                spent,
                 counted(failed, "failure") if failed else None,
             ]
         )

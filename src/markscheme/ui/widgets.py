@@ -108,6 +108,7 @@ def table(grid: Grid) -> None:
 
     if not (grid.rows or grid.notes):
         return
+    warn(grid.warnings)
     body = "".join(row(cells, "td") for cells in grid.rows[:_MOST_ROWS])
     rest = [f"{len(grid.rows) - _MOST_ROWS:,} more rows are in the downloads."] * (
         len(grid.rows) > _MOST_ROWS
@@ -159,7 +160,7 @@ def choose_runs(runs: Sequence[Run]) -> list[Run]:
     st.multiselect(
         "Runs",
         list(by_id),
-        format_func=lambda run_id: printable(f"{run_id} · {by_id[run_id].label}"),
+        format_func=lambda run_id: printable(f"{run_id} · {by_id[run_id].name}"),
         key="runs_box",
         on_change=lambda: pick_runs(st.session_state["runs_box"]),
         placeholder="Choose runs",

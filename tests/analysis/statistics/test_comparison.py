@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
@@ -7,6 +9,7 @@ from statsmodels.stats.power import TTestPower
 from markscheme.analysis.statistics.comparison import (
     compare,
     compare_pairs,
+    deciding_interval,
     frontier,
     holm,
     left_out,
@@ -101,3 +104,16 @@ def test_the_frontier_keeps_ties_and_drops_the_beaten_and_the_unknown():
     scores = [9, 9, 9, 5, 4, 10, GAP]
     costs = [3, 3, 4, 1, 1, GAP, 0]
     assert frontier(scores, costs).tolist() == [True, True, False, True, False, False, False]
+
+
+@given(
+    st.lists(st.sampled_from([-1, -0.5, 0, 0, 0, 1, 1]), min_size=1, max_size=60),
+    st.sampled_from([1, 3, 10]),
+)
+def test_the_interval_shown_leaves_out_zero_just_when_the_test_finds_a_gap(differences, pairs):
+    zeros = np.zeros(len(differences))
+    p_adjusted = min(1, compare(differences, zeros).p_value * pairs)
+    shown = deciding_interval(differences, zeros, p_adjusted)
+    is_clear = shown.low is not None and (shown.low > 0 or shown.high < 0)
+    assert is_clear == (p_adjusted < 0.05)
+    assert shown.low is None or shown.low <= shown.value <= shown.high

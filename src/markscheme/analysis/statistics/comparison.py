@@ -38,12 +38,34 @@ class Comparison:
 
 def compare(first: ArrayLike, second: ArrayLike) -> Comparison | None:
     """A paired test of two runs' scores, aligned by question. None if they share no question."""
-    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    differences = present(np.where(np.isclose(a, b, rtol=ROUNDING, atol=ROUNDING), 0, a - b))
+    differences = _differences(first, second)
     gap = mean_interval(differences)
     if gap is None:
         return None
     return Comparison(gap=gap, p_value=_p_value(differences))
+
+
+def deciding_interval(first: ArrayLike, second: ArrayLike, p_adjusted: float) -> Estimate | None:
+    """The gap with the interval of the test that decides, which leaves out 0 just when the gap is clear.
+
+    It is as much wider than 95% as the p-value was raised for the number of pairs.
+    """
+    from scipy.special import betaincinv, stdtrit
+
+    differences = _differences(first, second)
+    if not (changed := differences[differences != 0]).size:
+        return mean_interval(differences)
+    mean, count, p_value = float(differences.mean()), differences.size, _p_value(differences)
+    tail = ALPHA / 2 * (p_value / p_adjusted if p_value else 1)
+    spread = 0 if is_constant(differences) else differences.std(ddof=1) / math.sqrt(count)
+    reach = spread and float(-stdtrit(count - 1, tail) * spread)
+    near, far = abs(mean) - reach, abs(mean) + reach
+    if _needs_sign_test(differences):
+        # Clopper and Pearson's bound on the leader's share of the disagreements.
+        wins = max(np.count_nonzero(changed > 0), np.count_nonzero(changed < 0))
+        share = betaincinv(wins, changed.size - wins + 1, tail)
+        near = float((2 * share - 1) * np.abs(changed).sum() / count)
+    return Estimate(mean, *((near, far) if mean >= 0 else (-far, -near)), count)
 
 
 def left_out(first: ArrayLike, second: ArrayLike) -> int:
@@ -107,13 +129,23 @@ def frontier(scores: ArrayLike, costs: ArrayLike) -> NDArray[np.bool_]:
     return best
 
 
+def _differences(first: ArrayLike, second: ArrayLike) -> Floats:
+    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    return present(np.where(np.isclose(a, b, rtol=ROUNDING, atol=ROUNDING), 0, a - b))
+
+
+def _needs_sign_test(differences: Floats) -> bool:
+    changed = differences[differences != 0]
+    return is_constant(differences) or (changed.size < FEW_DISAGREEMENTS and is_constant(np.abs(changed)))
+
+
 def _p_value(differences: Floats) -> float:
     from scipy.special import bdtr, stdtr
 
     changed = differences[differences != 0]
     if not changed.size:
         return 1.0
-    if is_constant(differences) or (changed.size < FEW_DISAGREEMENTS and is_constant(np.abs(changed))):
+    if _needs_sign_test(differences):
         wins = int(np.count_nonzero(changed > 0))
         return min(1.0, 2 * float(bdtr(min(wins, changed.size - wins), changed.size, 0.5)))
     t = differences.mean() / differences.std(ddof=1) * math.sqrt(differences.size)

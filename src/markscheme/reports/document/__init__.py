@@ -50,6 +50,7 @@ def as_markdown(parts: Sequence[Part], title: str) -> str:
     for part in parts:
         if len(parts) > 1:
             blocks.append(f"# {markdown_text(part.heading)}")
+        blocks += [f"> {markdown_text(doubt)}" for doubt in part.doubts]
         blocks += [f"**{markdown_text(part.verdict)}**", markdown_text(part.basis)]
         blocks += [f"> {markdown_text(warning)}" for warning in part.warnings]
         blocks += [for_markdown(grid) for section in part.sections for grid in section.grids]

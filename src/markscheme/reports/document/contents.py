@@ -8,7 +8,7 @@ import altair as alt
 
 from markscheme.analysis.contest import Contest
 from markscheme.analysis.spending import describe_cost
-from markscheme.analysis.wording import amount, joined, runs_by_id, verdict
+from markscheme.analysis.wording import amount, aside, joined, runs_by_id, verdict
 from markscheme.reports import chain_charts, charts, comparing, overview, scores
 from markscheme.reports.by_task import task_grids
 from markscheme.reports.decision import saving
@@ -44,6 +44,7 @@ class Part:
     """The report on one group of runs that can be compared."""
 
     heading: str
+    doubts: Sequence[str]
     verdict: str
     basis: str
     warnings: Sequence[str]
@@ -61,6 +62,7 @@ def part_for(contest: Contest, gap: str | None = None) -> Part:
     ]
     return Part(
         heading=runs_by_id(ids).capitalize(),
+        doubts=comparing.doubts(contest),
         verdict=verdict(contest),
         basis=" ".join([_basis(contest), *saving(contest.analysis)]),
         warnings=comparing.warnings(contest),
@@ -169,7 +171,11 @@ def _highlights(contest: Contest) -> list[tuple[str, str, str]]:
         return []
     is_alone = len(scored) == 1
     found = [
-        ("Score" if is_alone else "Top of the table", amount(contest.measure, best.value), scored[0].name)
+        (
+            "Score" if is_alone else "Top of the table",
+            amount(contest.measure, best.value),
+            scored[0].name + aside(scored[0].left_out),
+        )
     ]
     # A run may be unbeaten only for want of questions, so its interval must also reach the leader's.
     floor = best.value if best.low is None else best.low

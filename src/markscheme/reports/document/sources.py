@@ -16,7 +16,7 @@ from markscheme.text import listed, read_text
 
 def contests_for(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Contest], list[Path]]:
     """With the run folders that were left out, because this database does not hold their runs."""
-    known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.student.name)}
+    known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.name, run.student.name)}
     runs, is_by_name = [] if names else latest_batch(db), True
     strays: list[Path] = []
     for name in names:

@@ -5,6 +5,7 @@ import streamlit as st
 
 from markscheme.analysis.outcomes import FILTERS, SUSPECT, Versions, find_questions, positions_of, question_at
 from markscheme.analysis.tables import Analysis
+from markscheme.reports.scores import judge_warnings
 from markscheme.ui import reading, store, widgets
 from markscheme.ui.board import strip_board
 
@@ -28,6 +29,7 @@ def show() -> None:
         hint = "It takes two answers that agree against the reference. " if which == SUSPECT else ""
         widgets.empty_state("No question matches", f"{hint}Try another filter, other words or other runs.")
         return
+    widgets.warn(judge_warnings(analysis.summaries))
     here = np.flatnonzero(found == st.session_state.get("question", 0))
     place = int(here[0]) if here.size else 0
     first = place // _STRIP * _STRIP

@@ -45,7 +45,7 @@ def _choose_batch(runs: Sequence[Run]) -> int:
     latest = max(batches)
 
     def described(batch_id: int) -> str:
-        labels = shorten(", ".join(run.label for run in batches[batch_id]), 40)
+        labels = shorten(", ".join(run.name for run in batches[batch_id]), 40)
         first = batches[batch_id][0]
         return printable(f"Run {first.id} · {first.timestamp:%d %b %H:%M} UTC · {labels}")
 
@@ -75,7 +75,7 @@ def _latest_answers(analysis: Analysis) -> None:
             at = record["position"], record["repeat"]
             said = record["error"] or _as_maths(record["final_answer"]) or record["answer"] or ""
             cells = [
-                *(results.run.label, record["question"], said),
+                *(results.run.name, record["question"], said),
                 MARKS[Outcome(str(marks[at]))][0],
                 ABSENT if math.isnan(overall[at]) else f"{overall[at]:.1f}",
                 duration(record["latency_seconds"]),

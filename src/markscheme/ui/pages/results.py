@@ -46,6 +46,7 @@ def show() -> None:
     _download(
         row, "HTML report", HTML_FILE, lambda: as_html([part_for(contest)], "Benchmark report").encode()
     )
+    widgets.warn(comparing.doubts(contest))
     widgets.verdict(verdict(contest))
     widgets.warn(comparing.warnings(contest))
     views = dict(_VIEWS)

@@ -12,10 +12,10 @@ from markscheme.errors import MarkschemeError
 from markscheme.llm.directory import DEFAULT_MODEL
 from markscheme.llm.local import DEMO_MODEL
 from markscheme.reports.grid import ABSENT, Grid
-from markscheme.resources import local_or_bundled
+from markscheme.resources import local_or_bundled, usual_prompt
 from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions
-from markscheme.runs.panel import DEFAULT_EVALUATION_PROMPT
-from markscheme.runs.plan import DEFAULT_STUDENT_PROMPT, read_suite
+from markscheme.runs.panel import EVALUATION_PROMPT
+from markscheme.runs.plan import STUDENT_PROMPT, read_suite
 from markscheme.suites.formats import FORMATS
 from markscheme.suites.shelf import DEMO_FLAGS, DEMO_SET, question_sets
 from markscheme.text import counted, printable, read_text, storable
@@ -171,12 +171,12 @@ def _prompts(standing: RunOptions, preview: _Preview | None, *, has_judges: bool
     if preview and preview.has_own_prompt:
         widgets.note("These questions bring their own prompt for the students.")
     else:
-        path = (standing.student_prompt or [DEFAULT_STUDENT_PROMPT])[0]
+        path = (standing.student_prompt or [str(usual_prompt(STUDENT_PROMPT))])[0]
         flags["student_prompt"] = _edited("Student prompt", path, 140)
     if preview and preview.has_own_rubric:
         widgets.note("These questions bring their own rubric for the judges.")
     elif has_judges:
-        path = standing.evaluation_prompt or DEFAULT_EVALUATION_PROMPT
+        path = standing.evaluation_prompt or str(usual_prompt(EVALUATION_PROMPT))
         flags["evaluation_prompt"] = _edited("Judge prompt", path, 360)
     return flags
 

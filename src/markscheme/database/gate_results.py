@@ -1,0 +1,28 @@
+"""What each gate made of each run, so that a run that failed one is not taken for a baseline."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from markscheme.database.core import Database
+from markscheme.database.tables import gate_results, now
+
+
+def record(db: Database, results: Iterable[tuple[int, str, str, bool, str]]) -> None:
+    """Each is a run's id, the gate, its terms, whether it passed, and why."""
+    rows = list(results)
+
+    def store(connection: sa.Connection) -> None:
+        for run_id, gate, terms, passed, reason in rows:
+            key = {"run_id": run_id, "gate": gate, "terms": terms}
+            connection.execute(gate_results.delete().filter_by(**key))
+            connection.execute(
+                gate_results.insert().values(**key, passed=passed, reason=reason, checked_at=now())
+            )
+
+    if rows:
+        db.transact(store)
+
+
+def runs_that_failed(db: Database) -> set[int]:
+    return {run_id for (run_id,) in db.read(sa.select(gate_results.c.run_id).filter_by(passed=False))}

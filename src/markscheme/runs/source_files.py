@@ -1,0 +1,63 @@
+"""Remember the files that a run was made from, and notice when one has been edited since.
+
+A resume and `--like` use what is stored, so an edit would otherwise be passed over in silence.
+"""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from markscheme.database.batches import Run
+from markscheme.errors import InputError
+from markscheme.resources import local_or_bundled, usual_prompt
+from markscheme.suites.discovery import files_under
+from markscheme.suites.formats import FORMATS, suffix_of
+from markscheme.text import digest
+
+Sources = Mapping[str, Mapping[str, Mapping[str, str]]]
+"""By option, then by the path that it was given (none for a usual prompt), then by file: a hash."""
+
+_MOST_FILES_NAMED = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    option: str
+    path: str
+    files: Sequence[str]
+    """Those that have changed, come or gone."""
+
+
+def snapshot(paths: Mapping[str, Sequence[str]]) -> Sources:
+    return {option: {path: _hashes(option, path) for path in given} for option, given in paths.items()}
+
+
+def edits_since(run: Run) -> Iterator[Edit]:
+    """A path that is not there is passed over: the command may have been typed in another folder."""
+    for option, paths in run.notes.get("sources", {}).items():
+        for given, before in paths.items():
+            now, path = _hashes(option, given), _path(option, given)
+            if now and now != before:
+                names = [name for name in before | now if before.get(name) != now.get(name)]
+                yield Edit(option=option, path=given or str(path), files=[str(path / name) for name in names])
+
+
+def _path(option: str, given: str) -> Path:
+    return local_or_bundled(given) if given else usual_prompt(f"{option}.md")
+
+
+def _hashes(option: str, given: str) -> dict[str, str]:
+    """By each file's path from the one given."""
+    path, hashes = _path(option, given), {}
+    with contextlib.suppress(OSError, InputError):
+        files = (
+            [file for file in files_under(path) if suffix_of(file) in FORMATS] if path.is_dir() else [path]
+        )
+        for file in filter(Path.is_file, files):
+            with file.open("rb") as content:
+                hashes[file.relative_to(path).as_posix()] = hashlib.file_digest(
+                    content, "sha256"
+                ).hexdigest()[:16]
+    return hashes if len(hashes) <= _MOST_FILES_NAMED else {".": digest(hashes)[:16]}
