@@ -17,6 +17,7 @@ from markscheme.database.writer import Row, insert_rows
 from markscheme.errors import MarkschemeError
 from markscheme.llm.directory import Directory
 from markscheme.llm.failures import CallFailure, Cause
+from markscheme.llm.outage import Outage
 from markscheme.llm.pace import Sleep
 from markscheme.llm.replies import OnDelta
 from markscheme.llm.retry import RetryPolicy, with_retries
@@ -72,7 +73,7 @@ class Calls:
                 raise CallFailure(Cause.TOO_LONG, f"{settings.name} can write no more than it already has.")
             charge = self._charge(job, settings, model.worst_cost_nano(settings, request))
             if is_capped:
-                self._reserve(charge)
+                self._reserve(charge, model.connection.outage)
             began = time.monotonic()
             try:
                 reply = model.attempt(settings, request, deadline(), hold_price=is_capped, on_delta=on_delta)
@@ -101,7 +102,7 @@ class Calls:
             worst_nano=worst_nano,
         )
 
-    def _reserve(self, charge: Charge) -> None:
+    def _reserve(self, charge: Charge, outage: Outage) -> None:
         if charge.worst_nano is None:
             raise MarkschemeError(f"No price is known here for {charge.model}, so the cap cannot hold.")
         while True:
@@ -121,6 +122,7 @@ class Calls:
                 case Reservation.STALE:
                     raise Stopped
             self.sleep(_WAIT_FOR_MONEY_SECONDS)
+            outage.wait(self.sleep, self.policy.timeout)
 
     def _record(self, rows: Sequence[Row], cost: dict[str, Any], replacing: Job | None = None) -> None:
         is_reserved = self.batch.cap_nano is not None

@@ -17,20 +17,24 @@ from markscheme.errors import StorageError
 from markscheme.llm.directory import Directory
 from markscheme.llm.retry import RetryPolicy
 from markscheme.records import NANO, Grade, Job, Status, Usage
+from markscheme.runs.invocation import invoke
+from markscheme.runs.options import RunOptions
 from markscheme.settings import Settings
 from markscheme.work import Halt, Workplace, do_job
-from tests.support.workspace import job
+from tests.support.provider import JUDGES, STUDENT
 
 pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture
 def db(workspace):
-    """One run of 40 questions with nothing done, under a cap that is then raised to a dollar."""
+    """One run of 40 questions with nothing done, under a cap of a dollar."""
     workspace.questions(40)
-    workspace.run(*job("--max-cost", 0, "--max-tokens", 100, "--evaluator-max-tokens", 100), status=1)
+    models = {"student_model": STUDENT, "evaluator_models": JUDGES}
+    limits = {"max_cost": 1, "max_tokens": 100, "evaluator_max_tokens": 100}
+    with invoke(RunOptions.from_flags({"data_dir": "data", "db": workspace.db, **models, **limits})):
+        pass
     with workspace.database() as opened:
-        opened.transact(lambda connection: connection.execute(tables.batches.update().values(cap_nano=NANO)))
         yield opened
 
 

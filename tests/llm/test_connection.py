@@ -135,7 +135,7 @@ def test_only_our_own_headers_are_sent_whatever_the_environment_holds(provider, 
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: LEAK\nUser-Agent: LEAK\nX-Sécret: LEAK")
     provider.script, connection = lambda seen: Raw(b"whole"), Connection(provider.url, None)
     fetch(connection)
-    assert connection.is_up()
+    assert not connection.is_down()
     for seen in (*provider.requests, *provider.catalogue_requests):
         assert seen.headers.keys() - {"content-type", "content-length"} == {
             "host",
@@ -156,8 +156,17 @@ def test_only_our_own_headers_are_sent_whatever_the_environment_holds(provider, 
     ],
 )
 def test_the_probe_goes_by_the_status_alone(provider, reply, is_up):
-    provider.respond = lambda seen: reply if seen.path == "/v1/models" else error(500)
-    assert Connection(provider.url, KEY).is_up() is is_up
+    connection = Connection(provider.url, KEY)
+    assert not connection.is_down()
+    provider.down = reply
+    assert connection.is_down() is not is_up
+
+
+def test_a_wrong_address_or_a_route_that_never_worked_is_no_outage(provider):
+    provider.down = error(501)
+    assert not Connection(provider.url, KEY).is_down()
+    provider.close()
+    assert not Connection(provider.url, KEY).is_down()
 
 
 def test_a_proxy_is_used_for_other_hosts_and_never_for_this_one(provider, monkeypatch):

@@ -52,7 +52,7 @@ def test_an_account_problem_stops_the_run_at_once_and_blames_no_answer(workspace
 def test_a_provider_that_stays_down_stops_the_run(workspace, provider):
     provider.script = lambda seen: error(503, "Down for repairs")
     workspace.questions(200)
-    said = workspace.run(*job("--retries", 2), status=1)
+    said = workspace.run(*job("--retries", 2, "--timeout", 1, "--retry-wait", 0.2), status=1)
     assert "is down" in said
     assert "Down for repairs" in said
     assert len(provider.requests) < 50

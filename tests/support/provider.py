@@ -145,6 +145,7 @@ class Provider:
     def __init__(self, host="127.0.0.1", tls=None):
         self.script = lambda seen: None
         self.latency = 0
+        self.down, self.while_down = None, []  # What every route gives while it is down, and who asked.
         pricing = {"prompt": f"{PRICE_IN:f}", "completion": f"{PRICE_OUT:f}"}
         self.catalogue = {
             name: {"id": name, "pricing": pricing, "context_length": 200_000} for name in MODELS
@@ -183,6 +184,9 @@ class Provider:
             return self.bought.total() - len(self.bought)
 
     def respond(self, seen):
+        if down := self.down:
+            self.while_down.append(seen)
+            return down
         if seen.path.endswith("/models"):
             self.catalogue_requests.append(seen)
             return error(404) if self.catalogue is None else Raw({"data": list(self.catalogue.values())})

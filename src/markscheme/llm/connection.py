@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from markscheme.llm.certificates import certificate_advice
 from markscheme.llm.failures import CallFailure, Cause, classify
+from markscheme.llm.outage import Outage
 
 if TYPE_CHECKING:
     from httpx2 import Response
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from markscheme.llm.sdk import Client
 
 LARGEST_REPLY_BYTES = 200_000_000
-_PROBE_SECONDS = 5
+_PROBE, _PROBE_SECONDS = "/models", 5
 _SHORTEST_SECRET = 12  # A placeholder key such as "none" is also an ordinary word.
 
 
@@ -27,6 +28,8 @@ class Connection:
         self._key = key or "none"  # The SDK refuses an empty key.
         # A client for each call in flight: one shared pool is scanned on every call, at half as much again.
         self._idle_clients: list[Client] = []
+        self._has_served: set[str] = set()
+        self.outage = Outage(urlsplit(base_url).netloc, self.is_down)
 
     def without_key(self, text: str) -> str:
         """Providers quote a refused key back, and what they say is stored."""
@@ -49,17 +52,19 @@ class Connection:
         with self._reply_to(path, body, deadline, refusal) as reply:
             yield from _read(reply, deadline)
 
-    def is_up(self) -> bool:
-        """Whether the provider answers at all, by one free request."""
+    def is_down(self) -> bool:
+        """By one free request. A wrong address is not an outage, nor is a route that has never worked."""
 
         def refusal(reply: "Response") -> CallFailure:
             return classify(reply.status_code, None, {})
 
         try:
-            with self._reply_to("/models", None, time.monotonic() + _PROBE_SECONDS, refusal):
-                return True
+            with self._reply_to(_PROBE, None, time.monotonic() + _PROBE_SECONDS, refusal):
+                return False
         except CallFailure as failure:
-            return failure.status is not None and failure.status < 500
+            if failure.status is None:
+                return bool(self._has_served) or failure.cause is Cause.PROVIDER_ERROR
+            return failure.status >= 500 and _PROBE in self._has_served
 
     def open(self) -> None:
         """Have a client ready, to keep its set-up out of a call's timings."""
@@ -76,6 +81,7 @@ class Connection:
         try:
             with client.reply_to(self._base_url + path, body, deadline, refusal) as reply:
                 status = reply.status_code
+                self._has_served.add(path.partition("?")[0])
                 yield reply
         except (openai.APIConnectionError, httpx2.HTTPError, httpx2.StreamError, OSError) as error:
             broke = error.__cause__ if isinstance(error, openai.APIConnectionError) else error

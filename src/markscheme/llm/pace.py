@@ -4,12 +4,14 @@ import contextlib
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 Sleep = Callable[[float], None]
 """Waits that many seconds, or raises if the run is stopping."""
 
 _RECHECK_SECONDS = 0.05
+_FAILING_TOGETHER = 3
 
 
 class Gate:
@@ -21,6 +23,7 @@ class Gate:
         self._spacing = 60 / requests_per_minute if requests_per_minute else 0
         self._in_flight = 0
         self._next_start = self._paused_until = 0.0
+        self._failing: Counter[object] = Counter()
 
     @contextlib.contextmanager
     def turn(self, sleep: Sleep) -> Iterator[None]:
@@ -40,8 +43,16 @@ class Gate:
                 self._allowed = max(1.0, min(self._allowed, self._in_flight) / 2)
             self._paused_until = max(self._paused_until, now + seconds)
 
+    def note_failure(self, call: object) -> int:
+        """How many failures in a row have shown the model to be down; 0 while it may be the questions."""
+        with self._lock:
+            self._failing[call] += 1
+            is_down = len(self._failing) >= _FAILING_TOGETHER
+            return self._failing.total() - _FAILING_TOGETHER + 1 if is_down else 0
+
     def speed_up(self) -> None:
         with self._lock:
+            self._failing.clear()
             self._allowed = min(self._most, self._allowed + 0.5)
 
     def _enter(self) -> float:

@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 # Waiting out a rate limit, or dropping a refused setting, is no sign that the provider is down.
 _NOT_COUNTED = (Cause.RATE_LIMITED, Cause.ADJUSTED)
-_LONGEST_WAIT = 30
+_UNAVAILABLE = (502, 503, 520, 521, 522, 523, 529)
+_LONGEST_WAIT, _MOST_DOUBLINGS = 30, 7
 _jitter = random.SystemRandom()
 
 
@@ -37,11 +38,13 @@ def with_retries(
     """Call `attempt` at the model's pace until it succeeds, or raise its last CallFailure.
 
     `attempt` is given a function that returns the deadline. The clock starts when it is first
-    asked, so that time spent queueing for a turn or for money is not held against the call.
+    asked, so that time spent waiting for a turn, for money or through an outage is not held against the call.
     """
     backoff = tenacity.wait_exponential(policy.retry_wait, max=_LONGEST_WAIT * policy.retry_wait)
+    outage, gate, this_call = model.connection.outage, model.gate, object()
     started: list[float] = []
     failures: list[CallFailure] = []
+    counted: list[CallFailure] = []
 
     def deadline() -> float:
         started[:] = started or [time.monotonic()]
@@ -49,17 +52,31 @@ def with_retries(
 
     def paced() -> Result:
         with model.turn(sleep):
+            if waited := outage.wait(sleep, policy.timeout):
+                started[:] = [start + waited for start in started]
+                del counted[-1:]
             if failures and time.monotonic() >= deadline():
                 raise failures[-1]
             try:
                 result = attempt(deadline)
             except CallFailure as failure:
                 failures.append(failure)
-                if failure.cause is Cause.RATE_LIMITED:
-                    model.gate.slow_down(min(failure.retry_after or policy.retry_wait, policy.timeout))
+                take_in(failure)
                 raise
-            model.gate.speed_up()
+            gate.speed_up()
             return result
+
+    def take_in(failure: CallFailure) -> None:
+        outage.suspect(failure)
+        if failure.cause is Cause.RATE_LIMITED:
+            gate.slow_down(min(failure.retry_after or policy.retry_wait, policy.timeout))
+        # A model can be down while its provider answers the probe.
+        in_a_row = gate.note_failure(this_call) if failure.cause is Cause.PROVIDER_ERROR else 0
+        if in_a_row and failure.may_be_billed:
+            gate.slow_down(min(policy.retry_wait * 2 ** min(in_a_row, _MOST_DOUBLINGS), policy.timeout / 2))
+        is_waited_out = in_a_row and failure.status in _UNAVAILABLE and policy.retries
+        if failure.cause not in _NOT_COUNTED and not is_waited_out:
+            counted.append(failure)
 
     def wait(state: tenacity.RetryCallState) -> float:
         if failures[-1].cause is Cause.ADJUSTED:
@@ -67,8 +84,7 @@ def with_retries(
         return max(failures[-1].retry_after or 0, backoff(state) * _jitter.uniform(0.5, 1))
 
     def is_spent(state: tenacity.RetryCallState) -> bool:
-        counted = sum(failure.cause not in _NOT_COUNTED for failure in failures)
-        return counted > policy.retries or time.monotonic() + state.upcoming_sleep >= deadline()
+        return len(counted) > policy.retries or time.monotonic() + state.upcoming_sleep >= deadline()
 
     def explain(state: tenacity.RetryCallState) -> None:
         last, number = failures[-1], state.attempt_number
@@ -91,3 +107,4 @@ def with_retries(
         # Tenacity's state refers to itself, and would keep every prompt until the next collection.
         retrying.iter_state.reset()
         failures.clear()
+        counted.clear()
