@@ -331,6 +331,22 @@ def test_after_a_refused_key_a_worker_keeps_refusing_jobs_until_the_queues_are_s
     assert len(provider.requests) == 1
 
 
+def test_a_worker_reads_an_edited_evaluator_again(workspace, cluster, postgres):
+    workspace.questions(1)
+    cluster.start(1)
+    for mark in (0, 1):
+        lines = [
+            "from markscheme import Grade",
+            "class Mine:",
+            f"    version = {mark}",
+            f"    def evaluate(self, *_): return Grade(scores={{'correct': {mark}}}, feedback='edit {mark}')",
+        ]
+        workspace.write("mine.py", "\n".join(lines))
+        workspace.run(*job(*ON_CLUSTER, "--extra-evaluator", "mine.py:Mine", judges=()))
+    said = "SELECT run_id, feedback FROM evaluations WHERE starts_with(feedback, 'edit') ORDER BY run_id"
+    assert postgres.sql(said, workspace.db) == [(1, "edit 0"), (2, "edit 1")]
+
+
 def test_with_no_worker_of_this_version_the_user_is_told_and_the_run_stops_at_its_timeout(
     workspace, provider, cluster, postgres
 ):

@@ -15,6 +15,7 @@ from markscheme.database.locks import is_running, should_stop
 from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import Terms, aside
 from markscheme.errors import MarkschemeError, SetupError
+from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
 from markscheme.llm.pace import Gate, Sleep
 from markscheme.records import Job
@@ -51,6 +52,7 @@ class Engagement:
         self._lane_stops: dict[Lane, threading.Event] = {}
         self._this_thread = threading.local()
         self._last_coordinated = time.monotonic()
+        forget_loaded()  # So that an edited evaluator needs no restart.
 
     def do(self, job: Job, lane: Lane) -> Outcome:
         self._this_thread.stopping = self._lane_stops.setdefault(lane, threading.Event())
