@@ -1,3 +1,4 @@
+import itertools
 import threading
 
 import pytest
@@ -9,8 +10,10 @@ HANGS_UP = Raw(hang_up=True)
 
 
 def go_down(provider, reply, *, seconds=None, after=12):
+    order = itertools.count()
+
     def script(seen):
-        if len(provider.requests) == after:
+        if next(order) == after:
             provider.down = reply
             if seconds:
                 threading.Timer(seconds, setattr, (provider, "down", None)).start()
