@@ -76,7 +76,14 @@ class Calls:
                 self._reserve(charge, model.connection.outage)
             began = time.monotonic()
             try:
-                reply = model.attempt(settings, request, deadline(), hold_price=is_capped, on_delta=on_delta)
+                reply = model.attempt(
+                    settings,
+                    request,
+                    deadline(),
+                    hold_price=is_capped,
+                    on_delta=on_delta,
+                    cut_off_after=cut_off_after,
+                )
             except CallFailure as failure:
                 self._record([], _cost_of_failure(charge, failure, time.monotonic() - began))
                 raise

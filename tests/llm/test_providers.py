@@ -4,6 +4,7 @@ import pytest
 
 from markscheme.llm.directory import Directory
 from markscheme.settings import Settings
+from markscheme.suites.chains.generator import generate_suite
 from tests.support.provider import JUDGES, KEY, STUDENT, Provider, Says, error, grade
 from tests.support.workspace import assert_true_figures, job
 
@@ -62,6 +63,7 @@ def test_each_provider_gets_its_own_key_and_dialect_and_a_listed_price(
     )
     assert "minimum" not in json.dumps(seen.body["response_format"])
     assert {s.headers["authorization"] for s in (seen, *other.catalogue_requests)} == {"Bearer the-other-key"}
+    assert ("anthropic-version" in other.catalogue_requests[0].headers) == (name == "anthropic")
     assert students.headers["authorization"] == f"Bearer {KEY}"
     assert students.body["provider"] == {"only": ["acme"], "allow_fallbacks": False}
     assert students.body["reasoning"] == {"effort": "high"}
@@ -148,3 +150,19 @@ def test_models_lists_names_and_prices(workspace, provider):
     assert "test/kind 1.000 2.000 200,000" in workspace.run("models", "KIND")
     assert "test/router unknown unknown" in workspace.run("models", "openrouter:router")
     assert "nothing-like" in workspace.run("models", "nothing-like", status=1)
+
+
+@pytest.mark.parametrize("name", ["@preset/mine", f"{STUDENT}@preset/mine"])
+def test_a_preset_is_sent_as_named(workspace, provider, name):
+    workspace.questions(1)
+    provider.script = lambda seen: "7"
+    workspace.run(*job(student=name, judges=()))
+    assert [seen.model for seen in provider.requests] == [name]
+
+
+def test_tools_that_would_be_dropped_are_never_sent(workspace, provider):
+    provider.offer(STUDENT, supported_parameters=["max_tokens"])
+    chains = workspace.write("chains.json", generate_suite((3,), 2))
+    said = workspace.run(*job("--technique", "native", judges=(), data=chains), status=1)
+    assert "would never see the tools" in said
+    assert provider.requests == []

@@ -205,3 +205,16 @@ def test_any_json_gives_a_reply_or_a_call_failure(top, choice, message):
         assert failure.cause in Cause
     else:
         assert isinstance(reply.text, str)
+
+
+def test_mistrals_thinking_and_cached_tokens_are_read(attempt):
+    content = [{"type": "thinking", "thinking": [{"type": "text", "text": "7 x 8"}]}, {"text": "56"}]
+    reply = attempt(Says("", {"content": content}, usage={"num_cached_tokens": 1}))
+    assert (reply.text, reply.reasoning, reply.usage.cached_tokens) == ("56", "7 x 8", 1)
+
+
+def test_groqs_streamed_usage_is_read(attempt):
+    last = {"delta": {"content": "56"}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": 3, "completion_tokens": 2}
+    reply = attempt(events({"choices": [last], "x_groq": {"usage": usage}}), stream=True)
+    assert (reply.usage.total_tokens, reply.usage.cost_nano) == (5, 7000)

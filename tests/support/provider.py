@@ -150,6 +150,7 @@ class Provider:
         self.catalogue = {
             name: {"id": name, "pricing": pricing, "context_length": 200_000} for name in MODELS
         }
+        self.hosts = []
         self.requests, self.catalogue_requests = [], []
         self.bought = Counter()
         self.spent = 0.0
@@ -190,6 +191,8 @@ class Provider:
         if seen.path.endswith("/models"):
             self.catalogue_requests.append(seen)
             return error(404) if self.catalogue is None else Raw({"data": list(self.catalogue.values())})
+        if seen.path.endswith("/endpoints"):
+            return Raw({"data": {"endpoints": self.hosts}})
         role = "student" if "student" in seen.model else "judge"
         with self._lock:
             self.requests.append(seen)

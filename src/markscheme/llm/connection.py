@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
     from markscheme.llm.sdk import Client
 
-LARGEST_REPLY_BYTES = 200_000_000
+LARGEST_REPLY_BYTES = 60_000_000
+LONGEST_STREAM_BYTES = 200_000_000  # Each token comes in its own wrapping, which is not kept.
 _PROBE, _PROBE_SECONDS = "/models", 5
+_LOOK_UP_SECONDS = 15
 _SHORTEST_SECRET = 12  # A placeholder key such as "none" is also an ordinary word.
 
 
@@ -43,14 +45,23 @@ class Connection:
         except (ValueError, RecursionError):
             return text
 
-    def exchange(self, path: str, body: bytes | None, deadline: float) -> Generator[bytes]:
+    def exchange(
+        self, path: str, body: bytes | None, deadline: float, most_bytes: int = LARGEST_REPLY_BYTES
+    ) -> Generator[bytes]:
         """POST the body (or GET), and yield the reply's bytes as they come. Raises CallFailure."""
 
         def refusal(reply: "Response") -> CallFailure:
             return classify(reply.status_code, self.parse(b"".join(_read(reply, deadline))), reply.headers)
 
         with self._reply_to(path, body, deadline, refusal) as reply:
-            yield from _read(reply, deadline)
+            yield from _read(reply, deadline, most_bytes)
+
+    def look_up(self, path: str) -> Any:
+        """What a GET gives, or None where it fails: the first real call will say why."""
+        try:
+            return self.parse(b"".join(self.exchange(path, None, time.monotonic() + _LOOK_UP_SECONDS)))
+        except CallFailure:
+            return None
 
     def is_down(self) -> bool:
         """By one free request. A wrong address is not an outage, nor is a route that has never worked."""
@@ -109,12 +120,16 @@ class Connection:
             return client
 
 
-def _read(reply: "Response", deadline: float) -> Iterator[bytes]:
+def too_large() -> CallFailure:
+    return CallFailure(Cause.TOO_LONG, "The reply is over the limit of 60 MB.", may_be_billed=True)
+
+
+def _read(reply: "Response", deadline: float, most_bytes: int = LARGEST_REPLY_BYTES) -> Iterator[bytes]:
     size = 0
     for chunk in reply.iter_bytes():
         size += len(chunk)
-        if size > LARGEST_REPLY_BYTES:
-            raise CallFailure(Cause.TOO_LONG, "The reply is over the limit of 200 MB.", may_be_billed=True)
+        if size > most_bytes:
+            raise too_large()
         yield chunk
     # A reply with no stated length ends alike whether it is whole or we hung up on it.
     if time.monotonic() >= deadline:

@@ -122,11 +122,16 @@ class Directory:
                 )
             return self._catalogues[provider.name]
 
-    def price(self, provider: Provider, model_id: str) -> Price | None:
+    def _own_price(self, provider: Provider, model_id: str) -> Price | None:
         declared = self._declared.get(self.name_for(provider, model_id), DeclaredModel())
         for source in (declared, provider):
             if source.input_price is not None and source.output_price is not None:
                 return Price(input=source.input_price, output=source.output_price)
+        return None
+
+    def price(self, provider: Provider, model_id: str) -> Price | None:
+        if own := self._own_price(provider, model_id):
+            return own
         listing = find_listing(self.catalogue(provider), model_id)
         if listing and listing.price:
             return listing.price
@@ -162,12 +167,13 @@ class Directory:
             name=name,
             model_id=model_id,
             provider=provider,
-            listing=Listing(
+            has_own_price=self._own_price(provider, model_id) is not None,
+            listing=dataclasses.replace(
+                listing,
                 price=self.price(provider, model_id),
                 max_output_tokens=declared.max_output_tokens or listing.max_output_tokens,
                 context_tokens=declared.context_tokens or listing.context_tokens,
                 sees_images=listing.sees_images if declared.sees_images is None else declared.sees_images,
-                takes_tools=listing.takes_tools,
             ),
             connection=connection,
             gate=self._model_gates.get(name) or Gate(requests_per_minute=self.pace_of(name)),
@@ -179,7 +185,8 @@ class Directory:
         listing = find_listing(catalogue, model_id)
         name = self.name_for(provider, model_id)
         # Declaring a model in markscheme.toml vouches for a name that the catalogue lacks.
-        if listing or not catalogue or provider.catalogue != "complete" or name in self._declared:
+        is_vouched_for = name in self._declared or (provider.routing and model_id.startswith("@preset/"))
+        if listing or not catalogue or provider.catalogue != "complete" or is_vouched_for:
             return listing or Listing()
         with_maker = [known for known in catalogue if known.rpartition("/")[2] == model_id.lower()]
         nearest = with_maker or difflib.get_close_matches(model_id.lower(), catalogue, 3, cutoff=0.5)
@@ -202,5 +209,5 @@ class Directory:
                 raise InputError(
                     f"{provider.key_variable} holds a space or a character that no key has. Copy it again."
                 )
-            self._connections[provider.name] = Connection(provider.base_url, key)
+            self._connections[provider.name] = Connection(provider.base_url, key, provider.headers)
         return self._connections[provider.name]

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from markscheme.errors import MarkschemeError
+from markscheme.llm.limits import stated_limit
 from markscheme.records import Usage
 from markscheme.text import printable, shorten
 
@@ -20,6 +21,9 @@ class Cause(StrEnum):
     UNREACHABLE = "unreachable"
     TIMED_OUT = "timed out"
     ADJUSTED = "setting refused"
+    # The model's own answer, reported as an error. It becomes a Reply, and is scored.
+    CUT_OFF = "cut off"
+    MALFORMED_CALL = "malformed tool call"
     # The question's own
     TOO_LONG = "too long"
     MODERATED = "moderated"
@@ -35,6 +39,7 @@ class Cause(StrEnum):
 
 
 TRANSIENT = {Cause.RATE_LIMITED, Cause.PROVIDER_ERROR, Cause.UNREACHABLE, Cause.TIMED_OUT, Cause.ADJUSTED}
+OF_THE_ANSWER = {Cause.CUT_OFF, Cause.MALFORMED_CALL}
 OF_THE_QUESTION = {Cause.TOO_LONG, Cause.MODERATED, Cause.CANNOT_SEE}
 OF_THE_ACCOUNT = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.DAILY_QUOTA}
 
@@ -61,19 +66,44 @@ class CallFailure(MarkschemeError):
 
 
 _REFUSALS = (400, 403, 404, 413, 415, 422)
+_AFTER_WRITING = (400, 422, 424, 500, 502)
+_SHORTEST_RESET_SECONDS = 300  # Gemini suggests a few seconds even for a quota that lasts the day.
+MALFORMED_CALL = (
+    r"tool_use_failed|output_parse_failed|malformed[_ ](function|tool|model)[_ ](call|use|output)"
+    r"|(error parsing|failed to parse) tool.call|failed to parse input at pos|tool call validation failed"
+    r"|unexpected_tool_call|too_many_tool_calls|model produced (invalid sequence|output that does not match)"
+)
 # The first rule whose statuses and words both match decides.
 _RULES = [
     (statuses, re.compile(words, re.IGNORECASE), cause)
     for statuses, words, cause in (
+        # These come first because they quote the model, which may have written anything.
+        (_AFTER_WRITING, MALFORMED_CALL, Cause.MALFORMED_CALL),
+        (
+            _AFTER_WRITING,
+            r"max_(output_)?tokens_(exceeded|reached)"
+            r"|(max.(completion.|output.)?tokens|output (token )?limit)( limit)? (was |has been )?reached",
+            Cause.CUT_OFF,
+        ),
         ((402,), r"in_flight_budget", Cause.RATE_LIMITED),
         ((402,), r"", Cause.NO_CREDIT),
         ((429,), r"free_tier_daily|per[-_ ]?day|limit_rpd|daily (limit|quota)", Cause.DAILY_QUOTA),
         ((400, 403, 429), r"insufficient[_ ](quota|credit|balance)|credit balance", Cause.NO_CREDIT),
-        ((400, 403), r"key limit|usage limits?\b|billing.hard.limit", Cause.NO_CREDIT),
+        (
+            (400, 403, 429),
+            r"credits? (are |is )?(depleted|exhausted)|(out of|no|all available) credits|billing.hard.limit"
+            r"|(spend|spending|budget).(limit|cap)|monthly.{0,20}(limit|quota|cap\b)",
+            Cause.NO_CREDIT,
+        ),
+        ((400, 403), r"key limit|usage limits?\b", Cause.NO_CREDIT),
         ((413, 429), r"request too large for", Cause.BAD_REQUEST),  # Over the account's tokens a minute.
         ((429,), r"", Cause.RATE_LIMITED),
         ((401,), r"", Cause.BAD_KEY),
         ((400,), r"api[_ ]key", Cause.BAD_KEY),
+        ((403,), r"region|country|model.{0,60}not (allowed|permitted)", Cause.MODEL_REFUSED),
+        ((400,), r"location is not supported|unsupported countr", Cause.MODEL_REFUSED),
+        ((451,), r"", Cause.MODEL_REFUSED),
+        ((400, 403), r'guardrail|prompt.injection|request blocked:|"patterns":', Cause.MODERATED),
         (
             _REFUSALS,
             r'moderat|flagged|"reasons"|content.?(policy|filter|management|exists risk)|prohibited.content',
@@ -101,30 +131,38 @@ _RULES = [
 def classify(status: int, body: Any, headers: Mapping[str, str]) -> CallFailure:
     """Read an error reply. `body` is parsed JSON, or text; a status of 200 defers to the code inside."""
     error = _inner_error(body)
-    code = str(error.get("code"))
-    stated = int(code) if status == 200 and re.fullmatch(r"[45]\d\d", code) else status
+    codes = (str(error.get(key)) for key in ("code", "http_status", "status_code") if status == 200)
+    stated = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), status)
     status = 502 if stated == 200 else stated
     metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
-    # Moderation errors quote the prompt, whose words say nothing about the cause.
-    said = error | {"metadata": {key: value for key, value in metadata.items() if key != "flagged_input"}}
-    words = json.dumps(said, default=str)[:8000]
+    # Filters quote the prompt, whose words say nothing about the cause.
+    unquoted = {key: "" if key in ("flagged_input", "patterns") else part for key, part in metadata.items()}
+    words = json.dumps({"code": None} | error | {"metadata": unquoted}, default=str)[:8000]
+    message = " ".join(str(part) for part in (error.get("message"), metadata.get("raw")) if part)
     cause = next((cause for codes, rule, cause in _RULES if status in codes and rule.search(words)), None)
     if cause is None and (status in (408, 409, 425) or status >= 500):
         cause = Cause.PROVIDER_ERROR
     elif cause is None:
         cause = Cause.BAD_REQUEST if status >= 400 else Cause.MODEL_REFUSED
+    elif cause is Cause.CUT_OFF and stated_limit(message):
+        cause = Cause.BAD_REQUEST  # The limit itself was refused, and nothing was written.
     availability = error.get("availability")
     retryable = availability.get("retryable") if isinstance(availability, dict) else None
-    if retryable is True and cause not in TRANSIENT:
+    if retryable is True and cause not in TRANSIENT | OF_THE_ANSWER:
         cause = Cause.PROVIDER_ERROR
     elif retryable is False and cause in TRANSIENT:
         cause = Cause.MODEL_REFUSED
-    message = " ".join(str(part) for part in (error.get("message"), metadata.get("raw")) if part)
+    if cause is Cause.MALFORMED_CALL:
+        message = str(error.get("failed_generation") or message)
+    wait = _retry_after(headers, words)
+    if cause in OF_THE_ACCOUNT and wait and wait >= _SHORTEST_RESET_SECONDS:
+        reset = time.strftime("%Y-%m-%d %H:%M", time.gmtime(time.time() + wait))
+        message = f"{shorten(message, 400)} (It resets at {reset} UTC.)"
     return CallFailure(
         cause,
         f"HTTP {status}: {_ACCOUNT_ID.sub('', message) or 'no message'}",
         status=stated,
-        retry_after=_retry_after(headers, words),
+        retry_after=wait,
         # A gateway that gave up waiting has not stopped the model behind it.
         may_be_billed=status in (504, 524),
     )
@@ -144,7 +182,7 @@ def _inner_error(body: Any) -> dict[str, Any]:
 
 
 def _retry_after(headers: Mapping[str, str], words: str) -> float | None:
-    hinted = re.search(r'"retryDelay": "([\d.]+)s"', words)
+    hinted = re.search(r'"(?:retryDelay|retry_after|resets_in_seconds)": "?([\d.]+)s?"?[,}]', words)
     reset = re.search(r'"X-RateLimit-Reset": "?(\d{13})', words)
     readings = (
         lambda: float(headers["retry-after-ms"]) / 1000,

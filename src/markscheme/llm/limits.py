@@ -1,9 +1,9 @@
-"""Read a model's token limit out of its refusal of ours."""
+"""Read a model's token limit, or the room that a prompt leaves, out of its refusal of our limit."""
 
 import re
 
 _ABOUT_OUR_LIMIT = re.compile(
-    r"max_?(completion_?|output_?|new_?)?tokens|in the (completion|output)", re.IGNORECASE
+    r"max_?(completion_?|output_?|new_?)?tokens|in the (completion|output)|\d output tokens", re.IGNORECASE
 )
 _ABOUT_THE_CONTEXT = re.compile(r"context|inputs?\b|prompt", re.IGNORECASE)
 # Only a number that is worded as a bound: the same message may count the prompt's tokens too.
@@ -12,6 +12,12 @@ _BOUND = re.compile(
     r"[\s`:]*(\d{4,7})\b( \(exclusive)?",
     re.IGNORECASE,
 )
+
+# Groq and OpenAI count the prompt and the whole limit against an account's tokens a minute.
+_RATE = re.compile(r"Limit:? (\d{1,9}), Requested:? (\d{1,9})")
+_TOTAL = re.compile(r"requested (?:about )?(\d{1,9}) tokens")
+_PROMPT = re.compile(r"(at least )?(\d{1,9})(?: `?inputs?`? tokens| in the messages| \+ \d+ >)")
+_SPARE_TOKENS = 16  # A provider's count of the prompt may be an estimate.
 
 
 def within_context(context_tokens: int) -> int:
@@ -25,3 +31,16 @@ def stated_limit(refusal: str) -> int | None:
         return None
     tokens = int(bound[1]) - bool(bound[2])
     return within_context(tokens) if _ABOUT_THE_CONTEXT.search(refusal) else tokens
+
+
+def room_left(refusal: str, limit: int) -> int | None:
+    """The limit that would fit beside this prompt, where the two were refused for their sum."""
+    if rate := _RATE.search(refusal):
+        return int(rate[1]) - (int(rate[2]) - limit) - _SPARE_TOKENS
+    bound, total, prompt = (pattern.search(refusal) for pattern in (_BOUND, _TOTAL, _PROMPT))
+    if bound and total:
+        return int(bound[1]) - (int(total[1]) - limit) - _SPARE_TOKENS
+    if bound and prompt:
+        room = int(bound[1]) - int(prompt[2]) - _SPARE_TOKENS
+        return min(room, limit * 3 // 4) if prompt[1] else room  # vLLM stops counting once it is over.
+    return None

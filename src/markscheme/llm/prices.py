@@ -1,10 +1,16 @@
 """What a call cost, and the most that it could cost."""
 
+import dataclasses
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 from markscheme.records import NANO, Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
 
 _MILLION = 10**6
 
@@ -16,6 +22,7 @@ class Price:
     input: float
     output: float
     cached_input: float | None = None
+    cache_write: float | None = None
     top_input: float = 0
     top_output: float = 0
     per_request: float = 0
@@ -30,47 +37,80 @@ class Price:
         top_input, top_output = self.top_rates
         return self._nano(input_tokens * top_input + output_tokens * top_output)
 
-    def cost_nano(self, usage: Usage) -> int | None:
+    def cost_nano(self, usage: Usage, cache_writes: int = 0, tier: str | None = None) -> int | None:
         if self.top_rates == (0, 0):
             return self._nano(0)
         if usage.prompt_tokens is None or usage.completion_tokens is None:
             return None
         cached = min(usage.cached_tokens or 0, usage.prompt_tokens)
+        written = min(cache_writes, usage.prompt_tokens - cached)
         if self.listed_as:
-            total = _listed_total(*self.listed_as, usage.prompt_tokens, usage.completion_tokens, cached)
-            return round(total * NANO)
+            listed = _listed(
+                *(self.listed_as, tier, datetime.now(UTC)),
+                input_tokens=usage.prompt_tokens,
+                output_tokens=usage.completion_tokens,
+                cache_read_tokens=cached,
+                cache_write_tokens=written,
+            )
+            return round(listed.total_price * NANO)
         cached_rate = self.input if self.cached_input is None else self.cached_input
-        fresh = usage.prompt_tokens - cached
-        return self._nano(fresh * self.input + cached * cached_rate + usage.completion_tokens * self.output)
+        fresh = usage.prompt_tokens - cached - written
+        reading = fresh * self.input + cached * cached_rate + written * max(self.cache_write or 0, self.input)
+        return self._nano(reading + usage.completion_tokens * self.output)
 
     def _nano(self, micro_dollars: float) -> int:
         # Rounding first keeps binary fractions from adding a nano-dollar.
         return math.ceil(round(micro_dollars * (NANO // _MILLION) + self.per_request * NANO, 3))
 
 
+def dearest(prices: Sequence[Price]) -> Price:
+    """The price to count on where any of these may apply."""
+    return dataclasses.replace(
+        max(prices, key=lambda price: price.output),
+        top_input=max(price.top_rates[0] for price in prices),
+        top_output=max(price.top_rates[1] for price in prices),
+        per_request=max(price.per_request for price in prices),
+    )
+
+
 def listed_price(price_list: str, model_id: str) -> Price | None:
     """The price in genai-prices' bundled list, which needs no network."""
+    listed_as, now = (price_list, model_id), datetime.now(UTC)
 
-    def rate(input_tokens: int, output_tokens: int) -> float:
-        total = _listed_total(price_list, model_id, input_tokens, output_tokens, 0)
-        base = _listed_total(price_list, model_id, input_tokens, 0, 0) if output_tokens else 0
-        return float((total - base) * _MILLION / (output_tokens or input_tokens))
+    def rates(prompt: int, tier: str | None = None, at: datetime = now) -> tuple[float, float, float]:
+        """For input, cache writes and output."""
+        read, cached, answered = (
+            _listed(listed_as, tier, at, input_tokens=prompt, **more).total_price * _MILLION
+            for more in ({}, {"cache_write_tokens": prompt}, {"output_tokens": 1000})
+        )
+        return float(read / prompt), float(cached / prompt), float((answered - read) / 1000)
 
     try:
-        # A very long prompt finds the rates of the dearest tier.
-        return Price(
-            input=rate(1000, 0),
-            output=rate(1000, 1000),
-            top_input=rate(2 * _MILLION, 0),
-            top_output=rate(2 * _MILLION, 1000),
-            listed_as=(price_list, model_id),
-        )
+        model = _listed(listed_as, None, now, input_tokens=1).model
     except LookupError:
         return None
+    hours = range(25 if isinstance(model.prices, list) else 1)
+    # An account can be set to the priority tier, with nothing in the request to show it.
+    tiers = (None, "priority") if model.price_variants else (None,)
+    # A very long prompt finds the rates for long contexts.
+    tops = [rates(2 * _MILLION, tier, now + timedelta(hours=hour)) for hour in hours for tier in tiers]
+    usual_input, _, usual_output = rates(1000)
+    return Price(
+        input=usual_input,
+        output=usual_output,
+        top_input=max(max(top[:2]) for top in tops),
+        top_output=max(top[2] for top in tops),
+        listed_as=listed_as,
+    )
 
 
-def _listed_total(price_list: str, model_id: str, prompt: int, completion: int, cached: int) -> Decimal:
+def _listed(listed_as: tuple[str, str], tier: str | None, at: datetime, **tokens: int) -> "PriceCalculation":
     import genai_prices
 
-    usage = genai_prices.Usage(input_tokens=prompt, output_tokens=completion, cache_read_tokens=cached)
-    return genai_prices.calc_price(usage, model_id, provider_id=price_list).total_price
+    return genai_prices.calc_price(
+        genai_prices.Usage(**tokens),
+        listed_as[1],
+        provider_id=listed_as[0],
+        genai_request_timestamp=at,
+        price_context={"service_tier": tier} if tier else None,
+    )

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -43,6 +43,9 @@ class Provider:
     """A pattern for the names that select it without a prefix."""
     reasoning_request: Mapping[str, Any] = field(default_factory=dict)
     """Request fields without which it keeps a model's reasoning to itself."""
+    ignores: Sequence[Literal["temperature", "reasoning_effort"]] = ()
+    """Settings that it accepts, and does nothing with."""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +65,7 @@ class DeclaredModel:
 
 DEFAULT_PROVIDER = "openrouter"
 LOCAL_PROVIDER = "local"
+OLLAMA_PROVIDER = "ollama"
 _BUILT_IN = (
     Provider(
         name=DEFAULT_PROVIDER,
@@ -90,6 +94,8 @@ _BUILT_IN = (
         catalogue="partial",  # Its list is paged, and leaves out the names without a date.
         price_list="anthropic",
         bare_names="claude-",
+        ignores=("reasoning_effort",),
+        headers={"anthropic-version": "2023-06-01"},  # Its list of models is refused without this.
     ),
     Provider(
         name="gemini",
@@ -116,7 +122,7 @@ _BUILT_IN = (
     ),
     # These two run on the user's own machine: free, and timed fairly only one request at a time.
     Provider(
-        name="ollama",
+        name=OLLAMA_PROVIDER,
         base_url="http://localhost:11434/v1",
         url_variable="OLLAMA_BASE_URL",
         schema_bounds=True,
@@ -186,7 +192,7 @@ def _validated(record: type[Record], base: Mapping[str, Any], table: Any, place:
     place = f"{SETTINGS_FILE}, [{place}]"
     if not isinstance(table, dict):
         raise InputError(f"{place} must be a table of settings.")
-    names = [name for name in record.__annotations__ if name != "name"]
+    names = [name for name in record.__annotations__ if name not in ("name", "headers")]
     for key, value in table.items():
         if key not in names:
             nearest = difflib.get_close_matches(key, names, 1, cutoff=0)[0]

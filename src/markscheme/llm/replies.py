@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from markscheme.llm.failures import CallFailure, Cause, classify
+from markscheme.llm.connection import LARGEST_REPLY_BYTES, too_large
+from markscheme.llm.failures import MALFORMED_CALL, OF_THE_ANSWER, CallFailure, Cause, classify
 from markscheme.llm.prices import Price
 from markscheme.llm.usage import read_usage
 from markscheme.records import Reply, Usage
@@ -21,13 +22,17 @@ _FILTERED_FINISH = re.compile(
 )
 _FINISHES = {
     "max_tokens": "length",
+    "max_output_tokens": "length",
     "model_length": "length",
+    "model_context_window_exceeded": "length",
     "end_turn": "stop",
     "eos": "stop",
     "eos_token": "stop",
 }
 # A reply may be empty for these reasons and still be the model's own doing.
 _ORDINARY_FINISHES = ("stop", "length", "tool_calls", "refusal")
+_MALFORMED_TOOL = "[malformed]"  # No tool can have this name, so the call is always wrong.
+_BYTES_AROUND_A_PIECE = 20
 
 
 class ReplyBuilder:
@@ -45,7 +50,9 @@ class ReplyBuilder:
         self._finish: str | None = None
         self._host: str | None = None
         self._usage: Mapping[str, Any] = {}
-        self._has_message = False
+        self._tier: str | None = None
+        self._has_message = self._has_ended_badly = False
+        self._kept_bytes = 0
 
     def read_plain(self, body: Any) -> Reply:
         self._add(body)
@@ -56,7 +63,9 @@ class ReplyBuilder:
         try:
             for line in _lines(chunks):
                 if not line.startswith(b"data:"):
-                    other += [] if line.startswith((b":", b"event:", b"id:", b"retry:")) else [line]
+                    if line and not line.startswith((b":", b"event:", b"id:", b"retry:")):
+                        self._count(len(line))
+                        other.append(line)
                 elif (data := line[5:].strip()) == b"[DONE]":
                     is_done = True
                 elif data:
@@ -71,30 +80,62 @@ class ReplyBuilder:
             raise self._broken("The stream ended before the reply did.")
         return self._reply()
 
+    def read_mistake(self, failure: CallFailure) -> Reply:
+        """The answer that an error status stands for. Its cost is unknown, so a cap keeps it reserved."""
+        self._end_badly(failure.cause, str(failure).partition(": ")[2])
+        return self._reply()
+
+    def _end_badly(self, cause: Cause, written: str) -> None:
+        """Left out or asked again, the model's own mistakes would raise its score."""
+        if self._has_ended_badly:
+            return
+        self._has_message = self._has_ended_badly = True
+        self._finish = "malformed_tool_call" if cause is Cause.MALFORMED_CALL else "length"
+        if cause is Cause.MALFORMED_CALL:
+            self._add_call({"function": {"name": _MALFORMED_TOOL, "arguments": written}}, streamed=False)
+
+    def _count(self, size: int) -> None:
+        """Of a stream, only what is kept counts: most of its bytes are wrapping."""
+        self._kept_bytes += size + _BYTES_AROUND_A_PIECE
+        if self._kept_bytes > LARGEST_REPLY_BYTES:
+            raise too_large()
+
     def _add(self, part: Any) -> None:
         if isinstance(part, list) and part and isinstance(part[0], dict) and "error" in part[0]:
             part = part[0]
         if not isinstance(part, dict):
             raise self._broken(f"The reply is not a JSON object: {str(part)[:100]!r}")
-        if isinstance(part.get("usage"), dict):
-            self._usage = part["usage"]
+        for holder in _objects([part.get("x_groq"), part]):
+            if isinstance(holder.get("usage"), dict):
+                self._usage = holder["usage"]
+        self._tier = _text_of(part.get("service_tier")) or self._tier
         if isinstance(part.get("provider"), str):
             self._host = storable(part["provider"])[:100]
         choices = part.get("choices")
         choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-        if error := part.get("error") or choice.get("error"):
-            failure = classify(200, {"error": error}, {})
-            failure.may_be_billed, failure.usage = bool(self._text or self._reasoning), self._billed()
-            raise failure
-        finish = choice.get("finish_reason")
-        if isinstance(finish, str) and (finish := storable(finish.lower())[:40]):
-            if _BROKEN_FINISH.match(finish):
-                raise self._broken(f"The provider gave up on the reply ({finish}).")
-            self._finish = _FINISHES.get(finish, finish)
         for key in ("delta", "message"):
             if isinstance(choice.get(key), dict):
                 self._add_message(choice[key], streamed=key == "delta")
                 break
+        self._add_finish(choice, part.get("error") or choice.get("error"))
+
+    def _add_finish(self, choice: Mapping[str, Any], error: Any) -> None:
+        finish, native = (_text_of(choice.get(f"{kind}finish_reason")).lower() for kind in ("", "native_"))
+        if (finish or native) and re.search(MALFORMED_CALL, f"{finish} {native}"):
+            self._end_badly(Cause.MALFORMED_CALL, native or finish)
+        elif error:
+            failure = classify(200, {"error": error}, {})
+            has_written = bool(self._text or self._reasoning or self._calls)
+            # A context that fills up while the model writes cuts it off like any other limit.
+            if not (failure.cause in OF_THE_ANSWER or (failure.cause is Cause.TOO_LONG and has_written)):
+                failure.may_be_billed, failure.usage = has_written, self._billed()
+                raise failure
+            self._end_badly(failure.cause, str(failure).partition(": ")[2])
+        elif finish and not self._has_ended_badly:
+            finish = storable(finish)[:40]
+            if _BROKEN_FINISH.match(finish):
+                raise self._broken(f"The provider gave up on the reply ({finish}).")
+            self._finish = _FINISHES.get(finish, finish)
 
     def _add_message(self, message: Mapping[str, Any], *, streamed: bool) -> None:
         self._has_message = True
@@ -103,12 +144,16 @@ class ReplyBuilder:
         field = next((key for key in ("reasoning_content", "reasoning") if message.get(key)), None)
         self._reasoning_field = self._reasoning_field or field
         reasoning = _text_of(message[field]) if field else "".join(map(_detail_text, details))
+        if isinstance(message.get("content"), list):  # Mistral's reasoning is a part of the content.
+            reasoning += "".join(_text_of(part.get("thinking")) for part in _objects(message["content"]))
+        self._count(len(text) + len(reasoning))
         self._text += [text] if text else []
         self._reasoning += [reasoning] if reasoning else []
         for detail in details:
             self._add_detail(detail, streamed)
         calls = _objects(message.get("tool_calls"))
         for call in calls:
+            self._count(len(str(call)))
             self._add_call(call, streamed)
         if streamed and self._first_token is None and (text or reasoning or calls):
             self._first_token = time.monotonic() - self._started
@@ -120,9 +165,11 @@ class ReplyBuilder:
         last = self._details[-1] if self._details and streamed else {}
         key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(detail.get("type")))
         if key and all(last.get(name) == detail.get(name) for name in ("type", "index")):
+            self._count(len(_detail_text(detail)))
             joined = _text_of(last.get(key)) + _text_of(detail.get(key))
             last.update({name: value for name, value in detail.items() if value}, **{key: joined})
         else:
+            self._count(len(str(detail)))
             self._details.append(dict(detail))
 
     def _add_call(self, piece: Mapping[str, Any], streamed: bool) -> None:
@@ -161,13 +208,13 @@ class ReplyBuilder:
             tool_calls=storable_json(calls),
             carry=storable_json(carry),
             host=self._host,
-            usage=read_usage(self._usage, self._price),
+            usage=read_usage(self._usage, self._price, self._tier),
             latency_seconds=time.monotonic() - self._started,
             first_token_seconds=self._first_token,
         )
 
     def _billed(self) -> Usage | None:
-        return read_usage(self._usage, self._price) if self._usage else None
+        return read_usage(self._usage, self._price, self._tier) if self._usage else None
 
     def _broken(self, message: str) -> CallFailure:
         return CallFailure(
@@ -183,14 +230,16 @@ def _continues(known: Mapping[str, Any], piece: Mapping[str, Any], index: int | 
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    unfinished: list[bytes] = []
+    unfinished = bytearray()
     for chunk in chunks:
         *whole, rest = chunk.split(b"\n")
         for line in whole:
-            yield b"".join([*unfinished, line]).strip()
+            yield bytes(unfinished + line).strip()
             unfinished.clear()
-        unfinished.append(rest)
-    yield b"".join(unfinished).strip()
+        unfinished += rest
+        if len(unfinished) > LARGEST_REPLY_BYTES:
+            raise too_large()
+    yield bytes(unfinished).strip()
 
 
 def _joined(pieces: list[str]) -> str:

@@ -8,7 +8,7 @@ from markscheme.llm.prices import Price
 from markscheme.records import NANO, Usage
 
 
-def read_usage(usage: Mapping[str, Any], price: Price | None) -> Usage:
+def read_usage(usage: Mapping[str, Any], price: Price | None, tier: str | None = None) -> Usage:
     """The provider's own cost if it gave one, else the known price's, else unknown."""
     prompt, completion, total = (
         _count(usage, f"{part}_tokens") for part in ("prompt", "completion", "total")
@@ -26,14 +26,16 @@ def read_usage(usage: Mapping[str, Any], price: Price | None) -> Usage:
         completion_tokens=completion,
         total_tokens=total,
         cached_tokens=_count(usage.get("prompt_tokens_details"), "cached_tokens")
-        or _count(usage, "prompt_cache_hit_tokens"),
+        or _count(usage, "prompt_cache_hit_tokens")
+        or _count(usage, "num_cached_tokens"),
         reasoning_tokens=_count(written, "reasoning_tokens"),
         accepted_prediction_tokens=_count(written, "accepted_prediction_tokens"),
         rejected_prediction_tokens=_count(written, "rejected_prediction_tokens"),
         cost_nano=_reported_nano(usage),
     )
     if counted.cost_nano is None and price:
-        return dataclasses.replace(counted, cost_nano=price.cost_nano(counted))
+        cache_writes = _count(usage.get("prompt_tokens_details"), "cache_write_tokens") or 0
+        return dataclasses.replace(counted, cost_nano=price.cost_nano(counted, cache_writes, tier))
     return counted
 
 

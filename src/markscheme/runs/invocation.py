@@ -25,6 +25,10 @@ from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_
 from markscheme.settings import Settings
 
 Planner = Callable[[RunOptions, Directory], Plan]
+_IMPLAUSIBLE_PRICE = (
+    "The price listed for {name} is too high to be true, and is not used. Give its input_price and "
+    'output_price, in dollars a million tokens, under [models."{name}"] in markscheme.toml.'
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -113,11 +117,19 @@ def _invocation(
         needed = [run.student] if answers and run.student.name else []
         needed += [judge.model for judge in run.judges if judge.model and (answers or judge.id in grades)]
         for settings in needed:
-            directory.model(settings.name)
+            listing = directory.model(settings.name).listing
+            if listing.has_implausible_price and listing.price is None:
+                notices = [*notices, _IMPLAUSIBLE_PRICE.format(name=settings.name)]
     if runs[0].batch.cap_nano is not None:
         require_prices(directory, [run for run in runs if owed[run.id]])
     return Invocation(
-        db=db, directory=directory, options=options, runs=runs, owed=owed, notices=notices, lock=lock
+        db=db,
+        directory=directory,
+        options=options,
+        runs=runs,
+        owed=owed,
+        notices=list(dict.fromkeys(notices)),
+        lock=lock,
     )
 
 

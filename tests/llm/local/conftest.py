@@ -30,6 +30,8 @@ class HubHandler(BaseHTTPRequestHandler):
             status, body = 404, b""
         elif self.command == "GET" and name in hub.failing:
             status, body = 400, b""
+        elif self.command == "GET" and hub.hiccups:
+            status, body = hub.hiccups.pop(), b""
         elif self.command == "GET":
             hub.downloads.append(name)
         hub.paths.append(path)
@@ -56,6 +58,8 @@ def local_extra():
 def hub(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), HubHandler) as server:
         server.files, server.failing, server.downloads, server.paths = tiny_llama.repository(), set(), [], []
+        server.hiccups = []
+        monkeypatch.setattr("markscheme.llm.local.hub.FIRST_WAIT_SECONDS", 0)
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("MARKSCHEME_CACHE", str(tmp_path / "cache"))
         monkeypatch.chdir(tmp_path)

@@ -30,6 +30,12 @@ def test_two_processes_share_one_download(hub):
     assert hub.downloads.count("model.safetensors") == 1
 
 
+def test_a_failed_download_is_tried_again(hub, capsys):
+    hub.files, hub.hiccups = ggufs("m.gguf"), [400, 400]
+    assert model_file("acme/tiny").read_bytes() == hub.files["m.gguf"]
+    assert capsys.readouterr().err.count("Trying again") == 2
+
+
 def test_a_failed_download_keeps_the_parts_that_it_finished(hub):
     hub.files = ggufs("m-00001-of-00002.gguf", "m-00002-of-00002.gguf")
     hub.failing = {"m-00002-of-00002.gguf"}

@@ -1,11 +1,17 @@
 """A repository on the Hugging Face hub, with its failures put into our words."""
 
+import errno
+import functools
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TypeVar
+
+import tenacity
 
 from markscheme.errors import InputError, SetupError
+from markscheme.llm.local.files import announce
 from markscheme.settings import Settings
 from markscheme.text import shorten
 
@@ -20,7 +26,10 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 # A program that uses markscheme may have imported it already.
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
 
+Result = TypeVar("Result")
 _TIMEOUT_SECONDS = 30
+_REFUSED = (401, 403, 404)
+_ATTEMPTS, FIRST_WAIT_SECONDS = 4, 1
 
 
 class Repository:
@@ -30,8 +39,7 @@ class Repository:
         self.name = name
         token = Settings.load().variable("HF_TOKEN")
         self._hub = huggingface_hub.HfApi(endpoint=os.environ.get("HF_ENDPOINT"), token=token)
-        with self._explained():
-            listing = self._hub.model_info(name, files_metadata=True, timeout=_TIMEOUT_SECONDS)
+        listing = self._ask(lambda: self._hub.model_info(name, files_metadata=True, timeout=_TIMEOUT_SECONDS))
         self._commit = listing.sha
         self._sizes = {file.rfilename: file.size for file in listing.siblings or ()}
         self.files = sorted(self._sizes)
@@ -40,25 +48,30 @@ class Repository:
         return sum(self._sizes[file] or self._ask_size(file) for file in files)
 
     def download(self, files: Sequence[str], folder: Path, *, progress: bool) -> list[Path]:
-        with self._explained(), nullcontext() if progress else disable_progress_bars():
-            return [
-                Path(self._hub.hf_hub_download(self.name, file, revision=self._commit, local_dir=folder))
-                for file in files
-            ]
+        def download(file: str) -> str:
+            return self._hub.hf_hub_download(self.name, file, revision=self._commit, local_dir=folder)
+
+        with nullcontext() if progress else disable_progress_bars():
+            return [Path(self._ask(functools.partial(download, file))) for file in files]
 
     def _ask_size(self, file: str) -> int:
         """Some mirrors list files without their sizes."""
         url = huggingface_hub.hf_hub_url(self.name, file, revision=self._commit, endpoint=self._hub.endpoint)
-        with self._explained():
-            return self._hub.get_hf_file_metadata(url=url, timeout=_TIMEOUT_SECONDS).size or 0
+        return self._ask(lambda: self._hub.get_hf_file_metadata(url=url, timeout=_TIMEOUT_SECONDS)).size or 0
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _ask(self, request: Callable[[], Result]) -> Result:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=tenacity.wait_exponential(FIRST_WAIT_SECONDS),
+            before_sleep=lambda _: announce(f"The download of {self.name} failed. Trying again."),
+            reraise=True,
+        )
         try:
-            yield
+            return retrying(request)
         # The library passes on the errors of whichever HTTP client and storage back end it is using.
         except Exception as error:
-            if isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404):
+            if isinstance(error, HfHubHTTPError) and error.response.status_code in _REFUSED:
                 raise InputError(
                     f"The Hugging Face hub has no model {self.name} that you may download "
                     f"(HTTP {error.response.status_code}). Check the spelling. For a private or gated model, "
@@ -68,3 +81,10 @@ class Repository:
                 f"{self.name} could not be downloaded from {self._hub.endpoint}: {shorten(str(error), 300)}\n"
                 "Check the connection and try again, or name a GGUF file: local:path/to/model.gguf"
             ) from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, HfHubHTTPError):
+        return error.response.status_code not in _REFUSED
+    is_the_disk = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES, errno.EROFS)
+    return isinstance(error, Exception) and not is_the_disk
