@@ -16,7 +16,7 @@ from markscheme.languages import choice
 from markscheme.languages.bubblewrap import find_bubblewrap
 from markscheme.languages.commands import CommandToolchain
 from markscheme.languages.declaration import Language
-from markscheme.languages.process import FLOODED, TIMED_OUT, run_process
+from markscheme.languages.process import FLOODED, OUT_OF_MEMORY, TIMED_OUT, run_process
 from markscheme.languages.programs import installation
 from tests.support.code import need_bubblewrap, python_in
 
@@ -122,6 +122,24 @@ def test_the_limit_on_processes_holds_for_whoever_runs_the_tests():
         "print(count)"
     )
     assert 20 < int(python_in("bubblewrap").run(code).stdout) < 32
+
+
+@pytest.mark.parametrize("orphaned", [False, True])
+def test_the_limit_on_memory_is_for_all_processes_together(orphaned):
+    code = (
+        "import os, time\nfor _ in range(6):\n    if not os.fork():\n"
+        f"        if {orphaned} and os.fork(): os._exit(0)\n"
+        "        os.setsid(); held = b'x' * (80 << 20); break\ntime.sleep(20)"
+    )
+    assert python_in("bubblewrap", memory_mb=256).run(code).stopped == OUT_OF_MEMORY
+
+
+def test_memory_that_forks_share_counts_once():
+    code = (
+        "import os, time\nheld = b'x' * (80 << 20)\n"
+        "for _ in range(6): os.fork() or time.sleep(20) or os._exit(0)\ntime.sleep(0.5)"
+    )
+    assert python_in("bubblewrap", memory_mb=256).run(code).failure is None
 
 
 def test_a_sleeping_program_is_ended_by_the_clock():

@@ -63,6 +63,7 @@ class Bubblewrap:
                 seconds=job.wall_seconds,
                 environment={},
                 descriptors=list(descriptors.values()),
+                memory_mb=job.memory_mb,
             )
         if not outcome.stdout.startswith("+") or (outcome.status < 0 and not outcome.stopped):
             raise SetupError(f"The sandbox failed: {shorten(outcome.failure or 'no reason given', 300)}")

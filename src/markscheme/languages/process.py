@@ -1,4 +1,4 @@
-"""Run one command with a deadline and a cap on its output, no more at once than there are cores."""
+"""Run one command with a deadline and caps on its output and memory, no more at once than there are cores."""
 
 import contextlib
 import os
@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from typing import IO
 
 from markscheme.errors import SetupError
+from markscheme.languages.memory import ProcessTree
 from markscheme.machine import OWN_GROUP, usable_cores
 from markscheme.text import storable
 
 MOST_OUTPUT_BYTES = 1 << 20
 TIMED_OUT = "it ran out of time"
 FLOODED = "it printed more than 1 MB"
+OUT_OF_MEMORY = "its processes together used too much memory"
+_MEASURE_EVERY_SECONDS = 0.05
 
 # Shared by every thread, so that a program's share of a core does not depend on the size of any pool.
 CORES = threading.BoundedSemaphore(usable_cores())
@@ -67,6 +70,7 @@ def run_process(
     stdin: IO[bytes] | None = None,
     folder: str | None = None,
     descriptors: Sequence[int] = (),
+    memory_mb: int | None = None,
 ) -> Outcome:
     with CORES:
         try:
@@ -83,11 +87,12 @@ def run_process(
             )
         except (OSError, ValueError) as error:
             raise SetupError(f"Could not start {command[0]}: {error}.") from error
-        return _watch(process, seconds)
+        return _watch(process, seconds, memory_mb)
 
 
-def _watch(process: "subprocess.Popen[bytes]", seconds: float) -> Outcome:
+def _watch(process: "subprocess.Popen[bytes]", seconds: float, memory_mb: int | None) -> Outcome:
     reasons: list[str] = []
+    ended = threading.Event()
     captured = {process.stdout: b"", process.stderr: b""}
 
     def stop(reason: str) -> None:
@@ -100,14 +105,25 @@ def _watch(process: "subprocess.Popen[bytes]", seconds: float) -> Outcome:
             if len(captured[stream]) > MOST_OUTPUT_BYTES:
                 stop(FLOODED)
 
+    def measure(megabytes: int) -> None:
+        tree, was_over = ProcessTree(process.pid), False
+        while not ended.wait(_MEASURE_EVERY_SECONDS):
+            # Twice running, as a child that is just starting shows its parent's memory as its own.
+            if (is_over := tree.holds_more_than(megabytes)) and was_over and not ended.is_set():
+                stop(OUT_OF_MEMORY)
+            was_over = is_over
+
     readers = [threading.Thread(target=capture, args=(stream,), daemon=True) for stream in captured]
     deadline = threading.Timer(seconds, stop, (TIMED_OUT,))
     deadline.daemon = True
     try:
         for thread in (*readers, deadline):
             thread.start()
+        if memory_mb:
+            threading.Thread(target=measure, args=(memory_mb,), daemon=True).start()
         status = process.wait()
     finally:
+        ended.set()
         deadline.cancel()
         _kill(process)
     for reader in readers:
