@@ -10,7 +10,7 @@ from typing import Any
 from markscheme.suites.columns import plain_name
 from markscheme.suites.findings import Unreadable
 from markscheme.suites.formats import Misread
-from markscheme.suites.limits import MOST_DEPTH, too_deep
+from markscheme.suites.limits import MEGABYTE, MOST_DEPTH, MOST_METADATA_TEXT, JsonBudget, too_deep
 from markscheme.text import shorten, storable
 
 _SPREADSHEET_ERRORS = {
@@ -62,13 +62,13 @@ def agreed_text(row: Mapping[str, Any], columns: list[str], flag: str) -> str:
     return text
 
 
-def metadata_of(row: Mapping[str, Any], used: frozenset[str]) -> dict[str, Any]:
+def metadata_of(row: Mapping[str, Any], used: frozenset[str], budget: JsonBudget) -> dict[str, Any]:
     """The other columns, with those of a nested `metadata`, and `topic` and `difficulty` as text."""
     metadata: dict[str, Any] = {}
     for column, value in row.items():
         if column in used:
             continue
-        nested = _nested(value) if plain_name(column) == "metadata" else None
+        nested = _nested(value, budget) if plain_name(column) == "metadata" else None
         for key, item in nested.items() if nested is not None else [(column, value)]:
             if (safe := json_safe(item)) not in (None, ""):
                 metadata[intern(storable(key.strip().removeprefix("metadata.")))] = safe
@@ -85,8 +85,9 @@ def _fill(metadata: dict[str, Any], key: str, synonyms: tuple[str, ...]) -> None
         metadata[key] = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _nested(value: Any) -> dict[str, Any] | None:
+def _nested(value: Any, budget: JsonBudget) -> dict[str, Any] | None:
     if isinstance(value, str) and value.startswith("{"):  # A table holds it as JSON in a cell.
+        budget.spend(value)
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):
@@ -96,6 +97,8 @@ def _nested(value: Any) -> dict[str, Any] | None:
 
 def json_safe(value: Any, depth: int = 0) -> Any:
     if isinstance(value, str):
+        if len(value) > MOST_METADATA_TEXT:
+            raise Unreadable(f"has a value of more than {MOST_METADATA_TEXT // MEGABYTE} MB. Remove it.")
         text = storable(str(value).strip())
         # Labels repeat, and must be equal however their accents were typed.
         return intern(unicodedata.normalize("NFC", text)) if len(text) < 100 else text

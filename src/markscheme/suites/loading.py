@@ -84,6 +84,8 @@ def _load(source: Source, collection: Collection, images: Images, *, alone: bool
         if isinstance(fault, NotQuestions) and not alone:
             return False
         source.problem(str(fault), fault.place)
+    except MemoryError:
+        source.problem("does not fit in the memory that is free. Remove bulky metadata, or use a part of it.")
     except SetupError:
         raise
     except InputError as error:  # From another kind's reader, which names the file itself.

@@ -11,6 +11,7 @@ from markscheme.suites.columns import Columns, find_columns
 from markscheme.suites.findings import Source, Unreadable, quoted
 from markscheme.suites.formats import Row
 from markscheme.suites.images import Images
+from markscheme.suites.limits import JsonBudget
 
 _NOTHING: Json = {}
 """Shared, because two empty dictionaries for each question add up."""
@@ -22,11 +23,12 @@ def questions_of(rows: list[Row], source: Source, images: Images) -> Iterator[tu
     """Each sound question and its place. `rows` is emptied on the way, to keep memory low."""
     columns = _columns(rows, source)
     reading = _reading(rows, columns)
+    budget = JsonBudget()
     rows.reverse()
     while rows:
         place, row = rows.pop()
         try:
-            question = _question(row, columns, reading, source, images)
+            question = _question(row, columns, reading, source, images, budget)
         except Unreadable as fault:
             source.problem(str(fault), place)
             continue
@@ -75,7 +77,12 @@ def _reading(rows: list[Row], columns: Columns) -> choices.Reading | None:
 
 
 def _question(
-    row: dict[str, Any], columns: Columns, reading: choices.Reading | None, source: Source, images: Images
+    row: dict[str, Any],
+    columns: Columns,
+    reading: choices.Reading | None,
+    source: Source,
+    images: Images,
+    budget: JsonBudget,
 ) -> Question:
     text = agreed_text(row, columns.question, "--question-field")
     if not text:
@@ -106,7 +113,7 @@ def _question(
         inputs=_NOTHING,
         expected=expected,
         source_file=source.name,
-        metadata=metadata_of(row, columns.used),
+        metadata=metadata_of(row, columns.used, budget),
     )
 
 

@@ -17,7 +17,7 @@ from markscheme.suites.formats.tables import (
     rows_of_table,
     without_blank_rows,
 )
-from markscheme.suites.limits import MOST_FILE_BYTES, check_rows
+from markscheme.suites.limits import MEGABYTE, MOST_FILE_BYTES, check_rows, check_values
 
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=\n)', re.IGNORECASE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -29,7 +29,8 @@ def read(source: Source) -> Contents:
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _separator(text, source)
+        separator = _separator(text[: 2 * MEGABYTE], source)
+    check_values(text.count(separator))
     grid = _grid(text, separator, source)
     return Contents(lambda: [rows_of_table(grid, source, separated=True)])
 

@@ -18,7 +18,7 @@ from markscheme.suites.findings import Source, Unreadable
 from markscheme.suites.formats import Contents, Misread, Row
 from markscheme.suites.formats.decoding import read_bytes
 from markscheme.suites.formats.tables import Grid, find_header, rows_of_table
-from markscheme.suites.limits import MOST_CELLS, check_rows, check_size
+from markscheme.suites.limits import check_rows, check_size, check_values
 from markscheme.text import shorten
 
 _BECAME_A_DATE = (
@@ -33,7 +33,7 @@ def read(source: Source) -> Contents:
     data = read_bytes(source)
     try:
         sheets = _sheets(data, source)
-    except Unreadable:
+    except (Unreadable, MemoryError):
         raise
     except Exception as error:  # A damaged workbook raises whatever the part of openpyxl that meets it does.
         raise Unreadable(
@@ -76,10 +76,7 @@ def _grid(sheet: Any) -> Grid:
     cell_count = 0
     for number, cells in _numbered_rows(sheet):
         cell_count += len(cells)
-        if cell_count + number > MOST_CELLS:
-            raise Unreadable(
-                f"has a sheet of more than {MOST_CELLS:,} cells. Copy the table to a new workbook."
-            )
+        check_values(cell_count + number)
         shown = [_shown(cell) for cell in cells]
         if any(text and not text.isspace() for text in shown):
             grid.append((number, shown))

@@ -10,18 +10,18 @@ from markscheme.suites.findings import MOST_LISTED, Source, Unreadable
 from markscheme.suites.formats import Contents, Row, latex, suffix_of
 from markscheme.suites.formats.decoding import read_text
 from markscheme.suites.formats.documents import REPEATED, rows_of_document, rows_of_items
-from markscheme.suites.limits import check_rows, too_deep
+from markscheme.suites.limits import JSON_STRING, JsonBudget, check_rows, too_deep
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
-_STRING_OR_SURPLUS = re.compile(rf"{_STRING}|{_COMMENT}|,(?=(?:\s|//[^\n]*+)*+[\]}}])", re.DOTALL)
+_STRING_OR_SURPLUS = re.compile(rf"{JSON_STRING}|{_COMMENT}|,(?=(?:\s|//[^\n]*+)*+[\]}}])", re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|)')
 _MAY_HIDE_LATEX = re.compile(r"\\(?<!\\\\)(?:[bftr]|n(?=[aeimopsuclgr])|u000[8c])[a-z]")
 
 
 def read(source: Source) -> Contents:
     text = read_text(source)
+    JsonBudget().spend(text)
     repaired: list[int] = []
     try:
         values = _parse(text, _AS_TYPED)

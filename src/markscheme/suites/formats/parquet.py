@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from markscheme.suites.findings import Source, Unreadable
 from markscheme.suites.formats import Contents
 from markscheme.suites.formats.decoding import read_bytes
-from markscheme.suites.limits import check_rows, check_size
+from markscheme.suites.limits import CONTAINER, check_rows, check_size, check_values
 from markscheme.text import shorten
 
 
@@ -27,19 +27,31 @@ def read(source: Source) -> Contents:
 
 def _records(file: Any) -> list[dict[str, Any]]:
     check_rows(file.metadata.num_rows)
-    check_size(sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)))
+    groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
+    check_size(sum(group.total_byte_size for group in groups))
+    check_values(sum(group.column(n).num_values for group in groups for n in range(group.num_columns)))
     names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
     if len(set(names)) < len(names):
         raise Unreadable("has two columns of the same name. Rename or remove one.")
     records: list[dict[str, Any]] = []
-    size = 0
+    size = values = 0
     # A value that repeats is stored once, so the stated size can be far below the real one.
     for batch in file.iter_batches(batch_size=64, columns=names, use_threads=False):
         columns = [_plain(column) for column in batch.columns]
         size += sum(column.nbytes for column in columns)
+        values += sum(map(_values, columns))
         check_size(size)
+        check_values(values)
         records += pa.RecordBatch.from_arrays(columns, batch.schema.names).to_pylist()
     return records
+
+
+def _values(column: Any) -> int:
+    if pa.types.is_struct(column.type):
+        return CONTAINER * len(column) + sum(map(_values, column.flatten()))
+    if hasattr(column, "values"):  # Any kind of list or map.
+        return CONTAINER * len(column) + _values(column.values)
+    return len(column)
 
 
 def _plain(column: Any) -> Any:

@@ -51,6 +51,8 @@ def _is_question_and_answer(cells: list[str]) -> bool:
 
 def rows_of_table(grid: Grid, source: Source, *, unit: str = "row", separated: bool = False) -> list[Row]:
     """`separated` says that a stray separator could have moved cells, as it cannot in a workbook."""
+    if wide := next((number for number, cells in grid if len(cells) > MOST_COLUMNS), None):
+        raise Unreadable(f"has more than {MOST_COLUMNS:,} columns. Remove the surplus.", f"{unit} {wide}")
     grid = without_blank_rows(grid)
     if not grid:
         return []

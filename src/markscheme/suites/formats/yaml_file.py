@@ -10,7 +10,15 @@ from markscheme.suites.findings import Source, Unreadable
 from markscheme.suites.formats import Contents, Row, latex
 from markscheme.suites.formats.decoding import read_text
 from markscheme.suites.formats.documents import REPEATED, rows_of_document
-from markscheme.suites.limits import MEGABYTE, MOST_ALIAS_GROWTH, MOST_DEPTH, too_deep
+from markscheme.suites.limits import (
+    CONTAINER,
+    MEGABYTE,
+    MOST_ALIAS_GROWTH,
+    MOST_DEPTH,
+    MOST_QUESTIONS,
+    check_values,
+    too_deep,
+)
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS = {"": None, "~": None, "null": None, ".nan": None, ".NaN": None, "true": True, "false": False}
@@ -46,6 +54,7 @@ class _Open:
 
     anchor: str | None
     size_before: int
+    values_before: int
     items: list[Any] = field(default_factory=list)
 
 
@@ -54,9 +63,9 @@ class _Builder:
 
     def __init__(self, text: str, restoring: Source | None = None) -> None:
         self._text, self._restoring = text, restoring
-        self._open = [_Open(None, 0)]
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._size = 0
+        self._open = [_Open(None, 0, 0)]
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._size = self._values = 0
         self._lines = re.split("[\n\x85\u2028\u2029]", text) if " #" in text else []
         self.cut_by_comments: list[str] = []
 
@@ -64,6 +73,7 @@ class _Builder:
         try:
             for event in yaml.parse(self._text, _LOADER):
                 self._take(event)
+                check_values(self._values)
         except yaml.YAMLError as error:
             raise _explained(error, self._text) from error
         return _joined(self._open[0].items)
@@ -71,23 +81,27 @@ class _Builder:
     def _take(self, event: Any) -> None:
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) + 1
-            self._add(self._scalar(event), event.anchor, len(event.value) + 1)
+            self._values += 1
+            self._add(self._scalar(event), event.anchor, len(event.value) + 1, 1)
         elif isinstance(event, yaml.CollectionStartEvent):
-            self._open.append(_Open(event.anchor, self._size))
+            self._open.append(_Open(event.anchor, self._size, self._values))
             self._size += 1
+            self._values += CONTAINER
             if len(self._open) > MOST_DEPTH + 1:
                 raise too_deep(_line(event))
         elif isinstance(event, yaml.CollectionEndEvent):
             done = self._open.pop()
             value = _mapping(done.items) if isinstance(event, yaml.MappingEndEvent) else done.items
-            self._add(value, done.anchor, self._size - done.size_before)
+            self._add(value, done.anchor, self._size - done.size_before, self._values - done.values_before)
         elif isinstance(event, yaml.AliasEvent):
             self._alias(event)
 
-    def _add(self, value: Any, anchor: str | None, size: int) -> None:
+    def _add(self, value: Any, anchor: str | None, size: int, values: int) -> None:
         self._open[-1].items.append(value)
+        if len(self._open[-1].items) > MOST_QUESTIONS:  # YAML is slow to parse, so stop early.
+            raise Unreadable(f"has a list or mapping of more than {MOST_QUESTIONS:,} items. Shorten it.")
         if anchor:
-            self._anchors[anchor] = value, size
+            self._anchors[anchor] = value, size, values
 
     def _scalar(self, event: Any) -> Any:
         typed = event.value
@@ -106,7 +120,8 @@ class _Builder:
             raise Unreadable(
                 "has an alias to nothing above it. Quote a text that starts with *.", _line(event)
             )
-        value, size = self._anchors[event.anchor]
+        value, size, values = self._anchors[event.anchor]
+        self._values += values
         self._size += size
         if self._size > MOST_ALIAS_GROWTH * len(self._text) + MEGABYTE:
             raise Unreadable(
