@@ -1,6 +1,6 @@
 """Report on the stored runs. The same as `markscheme analyze`."""
 
-from markscheme.cli import main
+from markscheme.__main__ import main
 
 if __name__ == "__main__":
     main("analyze")

@@ -4,9 +4,11 @@ The names in `__all__` are the public API. They load on first use, so that the c
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # Importing `typing` would take a while in which Ctrl-C is not yet caught.
 if TYPE_CHECKING:
+    from typing import Any
+
     from markscheme.api import BenchmarkResult, load_results, run_benchmark
     from markscheme.database import Database
     from markscheme.errors import MarkschemeError
@@ -36,7 +38,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _HOMES:
         raise AttributeError(f"module 'markscheme' has no attribute {name!r}")
     return getattr(import_module(f"markscheme.{_HOMES[name]}"), name)
