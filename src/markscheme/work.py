@@ -10,6 +10,7 @@ from enum import StrEnum
 from markscheme.calls import Calls, CapReached, Stopped, role_of
 from markscheme.database import ledger, redo, units
 from markscheme.database.batches import Run, RunEvaluator
+from markscheme.database.changes import add_note
 from markscheme.database.rows import answer_row, grade_rows, turn_row
 from markscheme.database.writer import Row
 from markscheme.errors import MarkschemeError, UnreadableGrade
@@ -60,12 +61,21 @@ class Workplace:
         self.calls, self.db = calls, calls.db
         self.inputs = inputs or units.Inputs(calls.db)
         self.on_delta = on_delta or {}
+        self._noted_modes: set[tuple[int, int | None, str]] = set()
         self.runs = {run.id: run for run in runs}
         self.tasks: dict[int, Task] = {run.id: build_task(run.task) for run in runs}
         self.members = {(run.id, member.id): member for run in runs for member in run.evaluators}
         distinct = {member.id: member for member in self.members.values()}.values()
         self.judges = {member.id: RubricJudge(member.spec["prompt"]) for member in distinct if member.model}
         self.checkers: dict[int, Evaluator] = {m.id: build_evaluator(m.spec) for m in distinct if not m.model}
+
+    def note_json_mode(self, job: Job, model: ModelSettings) -> None:
+        """A judge that is not held to a schema may grade otherwise, so the run's settings say so."""
+        mode = self.calls.directory.model(model.name).plainer_json_mode
+        if mode and (noted := (job.run_id, job.evaluator_id, mode)) not in self._noted_modes:
+            name = self.members[job.run_id, job.evaluator_id or 0].name
+            self.db.write([], lambda connection: add_note(connection, job.run_id, "json_modes", name, mode))
+            self._noted_modes.add(noted)
 
     def prepare(self) -> None:
         """Raise SetupError if this machine cannot do the work."""
@@ -190,6 +200,7 @@ def _judge(
                 )
                 workplace.db.write(rows)
             return outcome
+        workplace.note_json_mode(job, model)
         if outcomes[-1].status is Status.OK:
             break
         log.info("%s: %s (%s)", model.name, outcomes[-1].cause, outcomes[-1].message)

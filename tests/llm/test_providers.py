@@ -9,6 +9,15 @@ from tests.support.provider import JUDGES, KEY, STUDENT, Provider, Says, error, 
 from tests.support.workspace import assert_true_figures, job
 
 
+def settings_file(workspace):
+    return json.loads(next(workspace.folder.rglob("settings.json")).read_text(encoding="utf-8"))
+
+
+def report(workspace):
+    workspace.run("report")
+    return next(workspace.folder.rglob("*.html")).read_text(encoding="utf-8")
+
+
 @pytest.fixture
 def other():
     """A second provider, with no catalogue."""
@@ -64,6 +73,8 @@ def test_each_provider_gets_its_own_key_and_dialect_and_a_listed_price(
     assert "minimum" not in json.dumps(seen.body["response_format"])
     assert {s.headers["authorization"] for s in (seen, *other.catalogue_requests)} == {"Bearer the-other-key"}
     assert ("anthropic-version" in other.catalogue_requests[0].headers) == (name == "anthropic")
+    ignored = {f"{name}:{model}@low": ["reasoning_effort"]} if name == "anthropic" else None
+    assert settings_file(workspace).get("ignored") == ignored
     assert students.headers["authorization"] == f"Bearer {KEY}"
     assert students.body["provider"] == {"only": ["acme"], "allow_fallbacks": False}
     assert students.body["reasoning"] == {"effort": "high"}
@@ -126,6 +137,9 @@ def test_structured_output_falls_back_where_it_is_refused(workspace, provider):
     modes = [seen.body.get("response_format", {}).get("type") for seen in provider.asked(JUDGES[0])]
     assert modes == ["json_schema", "json_object", *[None] * 5]
     assert_true_figures(workspace.summary(), 5, judges=JUDGES[:1])
+    assert settings_file(workspace)["json_modes"] == {JUDGES[0]: "none"}
+    assert f"{JUDGES[0]} took no schema" in workspace.run("analyze")
+    assert f"{JUDGES[0]} took no schema" in report(workspace)
 
 
 @pytest.mark.parametrize(
@@ -166,3 +180,25 @@ def test_tools_that_would_be_dropped_are_never_sent(workspace, provider):
     said = workspace.run(*job("--technique", "native", judges=(), data=chains), status=1)
     assert "would never see the tools" in said
     assert provider.requests == []
+
+
+def test_settings_with_no_effect_are_named_before_spending_and_in_every_report(workspace, provider):
+    provider.offer(STUDENT, supported_parameters=["max_tokens", "temperature"])
+    workspace.questions(2)
+    both = job("--temperature", 0, student=f"{STUDENT}@low,{STUDENT}@high", judges=())
+    words = f"{STUDENT} ignores the setting of reasoning effort."
+    assert words in workspace.run(*both, "--dry-run")
+    workspace.run(*both)
+    assert settings_file(workspace)["ignored"] == {"student": ["reasoning_effort"]}
+    assert words in workspace.run("analyze")
+    assert words in workspace.run("compare", 1, 2)
+    assert words in report(workspace)
+
+
+def test_a_pinned_host_can_ignore_what_others_take(workspace, provider):
+    provider.offer(STUDENT, supported_parameters=["max_tokens", "temperature"])
+    provider.hosts = [{"tag": "plain", "supported_parameters": ["max_tokens"]}]
+    workspace.questions(1)
+    dry = job("--temperature", 0, "--dry-run", judges=())
+    assert "ignores" not in workspace.run(*dry)
+    assert "ignores the setting of temperature" in workspace.run(*dry, "--hosts", "plain")

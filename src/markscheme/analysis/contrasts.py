@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from markscheme.analysis.breakdowns import UNGROUPED, group_labels
 from markscheme.analysis.contest import Contest, Entry, Pair
 from markscheme.analysis.statistics.means import ROUNDING, present
+from markscheme.analysis.unapplied import ignored_by_student
 from markscheme.analysis.wording import runs_by_id
 from markscheme.database import Database
 from markscheme.database.batches import Run
@@ -40,6 +42,8 @@ def settings_of(db: Database, entry: Entry) -> dict[str, str]:
     """Whatever could explain a gap, in words. A long text is given as a short hash of it."""
     run, student = entry.run, entry.run.student
     checker = run.checker
+    ignored: dict[str, Any] = dict.fromkeys(ignored_by_student(run))
+    student = replace(student, **ignored)  # An ignored setting explains no gap.
     return {
         "model": student.name,
         "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",

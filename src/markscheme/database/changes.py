@@ -38,6 +38,14 @@ def update_run(connection: sa.Connection, run_id: int, **values: Any) -> None:
     connection.execute(runs.update().where(runs.c.id == run_id).values(values))
 
 
+def add_note(connection: sa.Connection, run_id: int, kind: str, name: str, value: Any) -> None:
+    """Set `notes[kind][name]`, and keep what other workers have noted."""
+    notes = (
+        connection.scalar(sa.select(runs.c.notes).filter_by(id=run_id).with_for_update(key_share=True)) or {}
+    )
+    update_run(connection, run_id, notes=notes | {kind: notes.get(kind, {}) | {name: value}})
+
+
 def asking_order(count: int, seed: int) -> list[int]:
     """For each position in a run, the place in the files of the question that is asked there."""
     order = list(range(count))

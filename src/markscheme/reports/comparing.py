@@ -11,6 +11,7 @@ from markscheme.analysis.measures import Measure, read_amount
 from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.unapplied import unapplied
 from markscheme.analysis.wording import amount, gap_text, joined, verdict
 from markscheme.errors import InputError
 from markscheme.reports.console import console, plain
@@ -120,7 +121,7 @@ def warnings(contest: Contest) -> list[str]:
     for words, applies in caveats.items():
         if names := [entry.name for entry in entries if applies(entry.summary)]:
             said.append(f"{words}: {joined(names)}.")
-    return said
+    return [*said, *dict.fromkeys(words for entry in entries for words in unapplied(entry.run))]
 
 
 def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:

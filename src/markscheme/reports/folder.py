@@ -69,6 +69,7 @@ def run_settings(run: Run) -> Json:
         **batch.settings,
         "student": dataclasses.asdict(run.student),
         "task": run.task,
+        **{kind: run.notes[kind] for kind in ("ignored", "json_modes") if kind in run.notes},
         "evaluators": [
             {"name": member.name, **(dataclasses.asdict(member.model) if member.model else {}), **member.spec}
             for member in run.evaluators
@@ -88,6 +89,7 @@ def finish(analysis: Analysis, folder: Path) -> None:
     grids += overview.sections(analysis, ["criterion", "evaluator", "speed", "cost"])
     title = f"{run.label}: run {run.id}, started {run.timestamp:%Y-%m-%d %H:%M} UTC"
     write_whole({folder / "summary.md": overview.as_markdown(title, grids)})
+    _write_settings(run, folder)  # Its notes may have grown since it started.
     if reporter := reporter_for(run):
         with contextlib.ExitStack() as unfinished:
             drafts: dict[str, Path] = {}
@@ -156,9 +158,13 @@ def _answers(db: Database, run: Run, positions: Collection[int]) -> list[Json]:
 _READERS = ((_ANSWERS, _answers, False), (_EVALUATIONS, transcripts.grade_records, True))
 
 
-def _write_records(db: Database, run: Run, folder: Path, *, before: datetime | None) -> None:
+def _write_settings(run: Run, folder: Path) -> None:
     settings = json.dumps(run_settings(run), indent=2, ensure_ascii=False)
     write_whole({folder / SETTINGS_FILE: settings + "\n"})
+
+
+def _write_records(db: Database, run: Run, folder: Path, *, before: datetime | None) -> None:
+    _write_settings(run, folder)
     with drafts_of(*(folder / name for name, _, _ in _READERS)) as drafts:
         for draft, read in zip(drafts, [read for _, read, _ in _READERS], strict=True):
             # A run that has only now been given a folder has nothing stored.

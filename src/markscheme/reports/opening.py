@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 
 from markscheme.analysis.breakdowns import questions_by_source
+from markscheme.analysis.unapplied import unapplied
 from markscheme.database.batches import BENCHMARK, Run, stored_questions
 from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.records import NANO, Request
@@ -109,7 +110,7 @@ def warnings(invocation: Invocation) -> list[str]:
         warnings.append(
             "a judge this small is a demonstration, and is often wrong. Trust the accuracy, not its scores."
         )
-    return warnings
+    return [*warnings, *dict.fromkeys(words for run in runs for words in unapplied(run))]
 
 
 def _as_text(request: Request) -> str:

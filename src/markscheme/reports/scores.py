@@ -10,6 +10,7 @@ from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
+from markscheme.analysis.unapplied import unapplied
 from markscheme.analysis.wording import runs_by_id
 from markscheme.database.batches import Run
 from markscheme.records import Json
@@ -98,7 +99,7 @@ def caveats(summary: RunSummary) -> list[str]:
         said.append("The judges had no reference to grade against.")
     if lost := sum(part.possibly_billed_usd for part in summary.spending):
         said.append(f"Requests whose reply was lost may have cost up to {dollars(lost)} more.")
-    return said
+    return said + unapplied(run)
 
 
 def criteria_grid(summaries: Sequence[RunSummary]) -> Grid:

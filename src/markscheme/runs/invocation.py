@@ -5,10 +5,12 @@ import dataclasses
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs, reloaded
+from markscheme.database.changes import add_note
 from markscheme.database.locks import BatchLock
 from markscheme.database.owed import Owed, count_owed, is_unfinished
 from markscheme.engines.cluster import require_cluster
@@ -114,12 +116,15 @@ def _invocation(
     for run in runs:
         # Only the models with work to do need a key, or a server started.
         answers, grades = owed[run.id].answers, owed[run.id].grades
-        needed = [run.student] if answers and run.student.name else []
-        needed += [judge.model for judge in run.judges if judge.model and (answers or judge.id in grades)]
-        for settings in needed:
-            listing = directory.model(settings.name).listing
-            if listing.has_implausible_price and listing.price is None:
+        needed = {"student": run.student} if answers and run.student.name else {}
+        needed |= {j.name: j.model for j in run.judges if j.model and (answers or j.id in grades)}
+        for name, settings in needed.items():
+            model = directory.model(settings.name)
+            if model.listing.has_implausible_price and model.listing.price is None:
                 notices = [*notices, _IMPLAUSIBLE_PRICE.format(name=settings.name)]
+            if ignored := model.ignored_settings(settings):
+                db.transact(partial(add_note, run_id=run.id, kind="ignored", name=name, value=ignored))
+    runs = reloaded(db, runs)
     if runs[0].batch.cap_nano is not None:
         require_prices(directory, [run for run in runs if owed[run.id]])
     return Invocation(
