@@ -200,7 +200,7 @@ def test_totals_count_the_latest_marks_and_never_a_failure(workspace, provider):
 
 
 def test_the_cap_refuses_a_reply_that_could_pass_it(workspace, provider):
-    provider.offer("test/dear", pricing={"prompt": "0.01", "completion": "0.01"})
+    provider.offer("test/dear", pricing={"prompt": "0.001", "completion": "0.001"})
     dear, cheap = ask(workspace, "Why?", "--max-cost", 0.1, models=("test/dear", A), status=1)
     assert "--max-cost" in dear["error"] and cheap["state"] == "done"
     assert not provider.asked("test/dear")
