@@ -170,7 +170,7 @@ def test_each_models_limits_and_the_cap_hold_over_all_workers(workspace, provide
 
     provider.spent, provider.script = 0, lambda _: Says("word " * 1_000)
     said = workspace.run(*job(*ON_CLUSTER, "--max-cost", 0.03, "--max-tokens", 1_000, judges=()), status=1)
-    assert "The cap of $0.03" in said
+    assert "Stopped by the cap of $0.03" in said
     assert 0.02 < provider.spent <= 0.03
 
 
@@ -185,7 +185,7 @@ def test_a_dead_workers_reservation_counts_as_spent_and_holds_nothing_up(
     until(workspace, lambda: hold.held, running)
     doomed.kill()
     cluster.add()
-    assert "The cap of" in running.result(120)
+    assert "Stopped by the cap of" in running.result(120)
     assert len(provider.requests) == 1
     assert postgres.sql("SELECT state FROM costs", workspace.db) == [("forfeited",)]
     hold.release()

@@ -151,8 +151,8 @@ def test_eight_runs_fit_one_screen_and_all_shows_every_pair(workspace):
 
 def test_a_run_with_no_scores_is_never_called_a_tie(workspace):
     workspace.questions(3)
-    workspace.provider.script = lambda seen: error(500) if seen.model == WEAK else None
-    workspace.run(*job("--retries", 0, student=f"{GOOD},{WEAK}", judges=()), status=1)
+    workspace.provider.script = lambda seen: error(413) if seen.model == WEAK else None
+    workspace.run(*job(student=f"{GOOD},{WEAK}", judges=()), status=1)
 
     found = compared(workspace)
     assert found["verdict"] == f"{GOOD} has no scored question in common with {WEAK}."

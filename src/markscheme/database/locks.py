@@ -27,7 +27,8 @@ class BatchLock:
 
     def __enter__(self) -> Self:
         # A request to stop an earlier process lapses before we can be seen, so that one meant for us is kept.
-        if not is_running(self._db, self._batch_id):
+        requested = sa.select(batches.c.id).filter_by(id=self._batch_id, stop_requested=True)
+        if self._db.read(requested) and not is_running(self._db, self._batch_id):
             _set_stop_requested(self._db, self._batch_id, False)
         if not self._acquire():
             raise InputError(
