@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database, tables
 from markscheme.database.batches import RunEvaluator
 from markscheme.records import Criterion, ModelSettings, Question
-from markscheme.runs.options import RunOptions
 from markscheme.runs.panel import CHECKER, free_evaluators
 from markscheme.runs.plan import Plan, PlannedRun, store_plan
 
@@ -70,7 +70,7 @@ def plan(count):
         )
         for n in range(count)
     ]
-    panel = free_evaluators([CHECKER], RunOptions()) + [
+    panel = free_evaluators([CHECKER], Experiment()) + [
         RunEvaluator(
             id=n,
             name=name,
@@ -139,7 +139,7 @@ def main():
         path = arguments.db or Path(folder) / "scale.db"
         is_new = not path.exists()
         with Database(path) as db:
-            for run in store_plan(db, plan(arguments.questions), RunOptions()) if is_new else ():
+            for run in store_plan(db, plan(arguments.questions), Experiment()) if is_new else ():
                 db.transact(lambda connection, run=run: fill(connection, run))
             count = db.read(sa.select(sa.func.count()).select_from(tables.evaluations))[0][0]
         began = time.monotonic()

@@ -54,10 +54,10 @@ def write_files(rows, folder):
 def load(how, path):
     if how == "bare":
         return json.loads(path.read_text(encoding="utf-8"))
+    from markscheme.core.experiment import QuestionOptions
     from markscheme.suites.loading import load_suite
-    from markscheme.suites.options import SuiteOptions
 
-    return load_suite(path, SuiteOptions()).questions
+    return load_suite(path, QuestionOptions()).questions
 
 
 def measure(how, path, figure):

@@ -20,8 +20,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from analysis_scale import fill, plan
 
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database
-from markscheme.runs.options import RunOptions
 from markscheme.runs.plan import store_plan
 from tests.support.provider import Provider
 from tests.support.web import App, Tab, chromium
@@ -42,7 +42,7 @@ LAST_PARTS = {
 def build(path, questions):
     if not path.exists():
         with Database(path) as db:
-            for run in store_plan(db, plan(questions), RunOptions()):
+            for run in store_plan(db, plan(questions), Experiment()):
                 db.transact(lambda connection, run=run: fill(connection, run))
 
 

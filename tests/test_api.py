@@ -53,7 +53,7 @@ def test_a_benchmark_runs_from_python_and_comes_back_as_data_frames(workspace, p
     assert tuple(capsys.readouterr()) == ("", "")
 
 
-@pytest.mark.parametrize("option", [{"max_cots": 1}, {"repeats": 1.5}, {"limit": "2"}, {"timeout": "2"}])
+@pytest.mark.parametrize("option", [{"max_cots": 1}, {"repeats": 1.5}, {"limit": "two"}, {"timeout": [2]}])
 def test_a_wrong_option_is_named(workspace, option):
     with pytest.raises(markscheme.MarkschemeError, match=next(iter(option))):
         markscheme.run_benchmark(**option)

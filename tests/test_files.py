@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from markscheme.api.background import keep_files
 from markscheme.errors import InputError
 from markscheme.files import drafts_of, write_whole
 from markscheme.reports import export
-from markscheme.runs.launch import keep_files
 from tests.support.workspace import job
 
 resource = pytest.importorskip("resource")

@@ -9,7 +9,7 @@ TYPE_CHECKING = False  # Importing `typing` would take a while in which Ctrl-C i
 if TYPE_CHECKING:
     from typing import Any
 
-    from markscheme.api import BenchmarkResult, load_results, run_benchmark
+    from markscheme.api.benchmark import BenchmarkResult, load_results, run_benchmark
     from markscheme.database import Database
     from markscheme.errors import MarkschemeError
     from markscheme.llm.client import LLM
@@ -33,7 +33,7 @@ _HOMES = {
     "LLM": "llm.client",
     "Database": "database",
     "MarkschemeError": "errors",
-    **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api"),
+    **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api.benchmark"),
     **dict.fromkeys(("Answer", "Criterion", "Grade", "Question", "Status"), "records"),
 }
 

@@ -1,10 +1,23 @@
 """Errors meant for the user: plain text that says what is wrong, where, and what to do next."""
 
 
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
 class MarkschemeError(Exception):
     """Anything that is shown as a sentence, never as a traceback."""
 
     exit_status = 1
+
+    def __init__(self, *message: object, option: str | None = None) -> None:
+        """`option` is the one that it is about, which the message names by its flag."""
+        super().__init__(*message)
+        self.option = option
+
+    def worded(self, control: str) -> str:
+        """The message, for a front end that calls the option something else."""
+        return str(self).replace(flag(self.option), control) if self.option else str(self)
 
 
 class InputError(MarkschemeError):

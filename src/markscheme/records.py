@@ -13,6 +13,7 @@ Message = Mapping[str, Any]
 Spec = Mapping[str, Any]
 """JSON from which a task or an evaluator is rebuilt: its `kind`, and its constructor's arguments."""
 
+DEFAULT_DATABASE = "benchmarking.db"
 NANO = 10**9
 """Money is counted in whole nano-dollars, so that sums are exact."""
 

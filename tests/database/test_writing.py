@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from markscheme.calls import Calls, role_of
+from markscheme.core.experiment import Experiment
 from markscheme.database import ledger, tables
 from markscheme.database.batches import list_runs
 from markscheme.database.ledger import Charge, CostState, Reservation
@@ -18,7 +19,6 @@ from markscheme.llm.directory import Directory
 from markscheme.llm.retry import RetryPolicy
 from markscheme.records import NANO, Grade, Job, Status, Usage
 from markscheme.runs.invocation import invoke
-from markscheme.runs.options import RunOptions
 from markscheme.settings import Settings
 from markscheme.work import Halt, Workplace, do_job
 from tests.support.provider import JUDGES, STUDENT
@@ -32,7 +32,7 @@ def db(workspace):
     workspace.questions(40)
     models = {"student_model": STUDENT, "evaluator_models": JUDGES}
     limits = {"max_cost": 1, "max_tokens": 100, "evaluator_max_tokens": 100}
-    with invoke(RunOptions.from_flags({"data_dir": "data", "db": workspace.db, **models, **limits})):
+    with invoke(Experiment(**{"data_dir": "data", "db": workspace.db, **models, **limits})):
         pass
     with workspace.database() as opened:
         yield opened
@@ -41,7 +41,13 @@ def db(workspace):
 def workplace(db, inputs=None):
     runs = list_runs(db)
     directory = Directory(Settings.load())
-    calls = Calls(db=db, directory=directory, batch=runs[0].batch, policy=RetryPolicy(), sleep=lambda _: None)
+    calls = Calls(
+        db=db,
+        directory=directory,
+        batch=runs[0].batch,
+        policy=RetryPolicy.of(Experiment()),
+        sleep=lambda _: None,
+    )
     return Workplace(calls, runs, inputs=inputs)
 
 

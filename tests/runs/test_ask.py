@@ -6,11 +6,11 @@ import threading
 import pytest
 from rich.console import Console
 
+from markscheme.core.experiment import Experiment
 from markscheme.errors import InputError
 from markscheme.reports.side_by_side import in_columns
 from markscheme.runs.ask import start
 from markscheme.runs.exchanges import Column, State, history, mark, totals
-from markscheme.runs.options import RunOptions
 from tests.support.provider import KEY, Says, error, events
 from tests.support.workspace import job
 
@@ -23,7 +23,7 @@ def ask(workspace, *more, models=(A, B), status=0):
 
 
 def begin(workspace, models=(A, B), **more):
-    return start("Why?", RunOptions(student_model=models, db=workspace.db, retry_wait=0.005), **more)
+    return start("Why?", Experiment(student_model=models, db=workspace.db, retry_wait=0.005), **more)
 
 
 def finished(workspace, **more):
@@ -208,7 +208,7 @@ def test_the_cap_refuses_a_reply_that_could_pass_it(workspace, provider):
 
 def test_exchanges_that_share_a_cap_count_replies_in_flight_and_send_no_late_retry(workspace, provider):
     provider.offer("test/dear", pricing={"prompt": "0", "completion": "0.001"})
-    options = RunOptions(
+    options = Experiment(
         student_model=["test/dear"], db=workspace.db, retry_wait=0.005, max_tokens=100, max_cost=0.15
     )
     gate = threading.Event()

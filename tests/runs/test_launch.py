@@ -3,9 +3,11 @@ import threading
 
 import pytest
 
+from markscheme.api.background import keep_files, launch
 from markscheme.errors import InputError
-from markscheme.runs.launch import keep_files, launch
-from tests.support.workspace import job
+from tests.support.provider import STUDENT
+
+JOB = {"student_model": [STUDENT], "evaluator_models": "none", "data_dir": "data"}
 
 
 @pytest.mark.both_databases
@@ -16,7 +18,7 @@ def test_the_same_run_launched_twice_is_one_process_with_no_database_on_its_comm
     monkeypatch.setenv("MARKSCHEME_DB", "other.db")
     gate = threading.Event()
     workspace.provider.script = lambda seen: gate.wait(120) and None
-    first, second = (launch(job(judges=())[1:], workspace.db, workspace.folder / "logs") for _ in range(2))
+    first, second = (launch(JOB, workspace.db, workspace.folder / "logs") for _ in range(2))
     try:
         assert first is second and workspace.db not in " ".join(first.process.args)
         assert os.name == "nt" or os.getsid(first.process.pid) != os.getsid(0)
@@ -27,12 +29,11 @@ def test_the_same_run_launched_twice_is_one_process_with_no_database_on_its_comm
 
 
 def test_a_refused_run_gives_the_commands_words_and_can_be_tried_again_at_once(workspace):
-    arguments = job(judges=())[1:]
-    refused = launch(arguments, workspace.db, workspace.folder)
+    refused = launch(JOB, workspace.db, workspace.folder)
     refused.process.wait()
     assert refused.error.startswith("data does not exist.")
     workspace.questions(1)
-    assert launch(arguments, workspace.db, workspace.folder).process.wait() == 0
+    assert launch(JOB, workspace.db, workspace.folder).process.wait() == 0
 
 
 def test_uploads_stay_in_their_folder_whatever_they_are_called(tmp_path):

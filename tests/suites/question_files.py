@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 
 
 class Folder:
@@ -25,7 +25,7 @@ class Folder:
     def load(self, name="", content=None, **options):
         if content is not None:
             self.write(name, content)
-        return load_suite(self.path / name, SuiteOptions(**options))
+        return load_suite(self.path / name, QuestionOptions(**options))
 
     def pairs(self, name="", content=None, **options):
         return [(q.text, q.solution) for q in self.load(name, content, **options).questions]

@@ -1,10 +1,10 @@
 import pytest
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.languages import choice
 from markscheme.records import Status
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 from tests.support.code import grade, load
 from tests.support.needs import public_data
 
@@ -102,5 +102,5 @@ def test_a_flag_that_would_do_nothing_is_refused(tmp_path):
 
 
 def test_benchys_own_files_load():
-    suites = [load_suite(path, SuiteOptions()) for path in public_data("benchy").glob("*.yaml")]
+    suites = [load_suite(path, QuestionOptions()) for path in public_data("benchy").glob("*.yaml")]
     assert sum(len(suite.questions) for suite in suites) == 396 - 3  # Three rows are repeats.

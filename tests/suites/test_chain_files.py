@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.resources import bundled
 from markscheme.suites.chains.generator import generate_suite
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 from tests.support.chains import jobs_in
 
 SCHEMA = {"properties": {"n": {"type": "integer"}, "m": {"type": "integer"}}}
@@ -24,7 +24,7 @@ def suite(*calls, parameters=SCHEMA, **more):
 def load(tmp_path, document, **flags):
     path = tmp_path / "suite.json"
     path.write_text(json.dumps(document), encoding="utf-8")
-    return load_suite(path, SuiteOptions.from_flags(flags))
+    return load_suite(path, QuestionOptions(**flags))
 
 
 @pytest.mark.parametrize(

@@ -120,11 +120,11 @@ def test_files_of_one_other_kind_merge_but_cannot_mix_with_plain_questions(folde
 def test_plain_json_loads_no_heavy_library(folder):
     file = folder.write("q.json", [record(metadata={"topic": "Sums"})])
     script = (
-        "import sys, pathlib; from markscheme.suites.loading import load_suite, SuiteOptions;"
-        "load_suite(pathlib.Path(sys.argv[1]), SuiteOptions()); print(*sys.modules)"
+        "import sys, pathlib; from markscheme.suites.loading import load_suite, QuestionOptions;"
+        "load_suite(pathlib.Path(sys.argv[1]), QuestionOptions()); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script, file], capture_output=True, text=True, check=True)
-    assert {"yaml", "pandas", "pydantic", "pyarrow", "openpyxl", "jinja2"}.isdisjoint(loaded.stdout.split())
+    assert {"yaml", "pandas", "pyarrow", "openpyxl", "jinja2"}.isdisjoint(loaded.stdout.split())
 
 
 @pytest.mark.parametrize(

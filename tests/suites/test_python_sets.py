@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 from tests.support.code import grade, load
 from tests.support.needs import public_data
 
@@ -87,7 +87,7 @@ def test_a_faulty_row_is_refused_with_its_place(tmp_path, rows, message):
 
 @pytest.mark.parametrize(("name", "count"), [("HumanEval.jsonl.gz", 164), ("sanitized-mbpp.json", 427)])
 def test_the_public_sets_load_and_a_sample_of_their_solutions_pass(name, count):
-    suite = load_suite(public_data(f"questions/{name}"), SuiteOptions())
+    suite = load_suite(public_data(f"questions/{name}"), QuestionOptions())
     assert len(suite.questions) == count
     for number in range(0, count, count // 5):
         assert (

@@ -1,11 +1,11 @@
 import pytest
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.records import Answer, Status
 from markscheme.resources import bundled
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 from markscheme.tasks import build_task
 from tests.support.code import grade, load, need_bubblewrap, need_program
 
@@ -27,7 +27,7 @@ def code_file(case, **changes):
 
 
 def example(name):
-    return load_suite(bundled(f"examples/{name}.yaml"), SuiteOptions())
+    return load_suite(bundled(f"examples/{name}.yaml"), QuestionOptions())
 
 
 def test_the_prompt_is_sent_as_written_and_values_stay_text(tmp_path):

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError, SetupError
 from markscheme.languages import choice
 from markscheme.languages.declaration import Language
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 from markscheme.tasks import build_task
 from tests.support.code import GAP, grade, load, need_program, vera_gap
 from tests.support.needs import public_data
@@ -58,7 +58,7 @@ def test_tier_and_problem_choose_from_a_folder(tmp_path, options, numbers):
     for number, tier in enumerate([1, 2, 2], 1):
         problem = GAP | {"id": f"VB-T{tier}-{number}", "tier": tier, "description": f"Problem {number}"}
         (tmp_path / f"{number}.json").write_text(json.dumps(problem))
-    suite = load_suite(tmp_path, SuiteOptions(**options))
+    suite = load_suite(tmp_path, QuestionOptions(**options))
     assert "".join(question.metadata["id"][-1] for question in suite.questions) == numbers
 
 
@@ -91,7 +91,7 @@ def test_tests_that_cannot_be_called_leave_a_problem_ungraded_and_say_so(tmp_pat
         ({}, {"technique": ["loop"]}, "--technique is for tool-call suites"),
         ({}, {"max_turns": 5}, "--max-turns is for tool-call suites"),
         ({}, {"skill_md": "no-such-file.md"}, "--skill-md no-such-file.md cannot be read"),
-        ({}, {"fix_attempts": -1}, "--fix-attempts must be from 0"),
+        ({}, {"fix_attempts": -1}, "--fix-attempts is -1. Give a whole number from 0"),
     ],
 )
 def test_bad_input_is_refused(tmp_path, changes, options, message):
@@ -134,6 +134,6 @@ def test_empty_strings_and_booleans_reach_the_compiler(tmp_path):
 
 
 def test_vera_benchs_own_problems_load():
-    questions = load_suite(public_data("vera-bench/problems"), SuiteOptions()).questions
+    questions = load_suite(public_data("vera-bench/problems"), QuestionOptions()).questions
     tests = [len(question.expected.get("tests", ())) for question in questions]
     assert (len(questions), sum(map(bool, tests)), sum(tests)) == (60, 36, 155)

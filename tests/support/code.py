@@ -5,6 +5,7 @@ import shutil
 import sys
 from functools import cache
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.evaluators import build_evaluator
 from markscheme.languages.choice import toolchain_for
 from markscheme.languages.declaration import Language
@@ -12,7 +13,6 @@ from markscheme.languages.monty import MontyToolchain
 from markscheme.languages.programs import find_program
 from markscheme.records import Answer
 from markscheme.suites.loading import load_suite
-from markscheme.suites.options import SuiteOptions
 from tests.support.needs import need
 
 GAP = {
@@ -57,7 +57,7 @@ def load(folder, document, name="suite.json", **options):
     (folder / name).write_text(
         document if isinstance(document, str) else json.dumps(document), encoding="utf-8"
     )
-    return load_suite(folder / name, SuiteOptions(**options))
+    return load_suite(folder / name, QuestionOptions(**options))
 
 
 def grade(suite, reply, number=0):

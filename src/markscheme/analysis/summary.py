@@ -71,6 +71,10 @@ class RunSummary:
     """The student's own cost, without the grading."""
 
     @property
+    def has_only_failures(self) -> bool:
+        return bool(self.failed_answers and not self.answered)
+
+    @property
     def cost_usd(self) -> float | None:
         return total_cost(self.spending)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from markscheme.cli.options import COUNT, DB, SECONDS, Command, given, section
+from markscheme.cli.options import Command, experiment_options, option
+from markscheme.core.experiment import Experiment
 from markscheme.errors import InputError
 from markscheme.text import read_stream, read_text
 
@@ -15,29 +16,24 @@ _EXCHANGES_LISTED = 20
 
 @click.command("ask", cls=Command)
 @click.argument("prompt", required=False)
-@section(
-    "Asking",
-    ("--models --model", "MODEL,…", "The models, a column each. Default: deepseek/deepseek-v3."),
-    ("--system", "TEXT", "A system prompt."),
-    ("--predict", "FILE", "Text that the reply should resemble. Asks with and without it."),
-    ("--no-reasoning", None, "Do not ask providers for the models' reasoning."),
-    ("--max-tokens", COUNT, "A reply, reasoning included. Default: 16384, or the model's most."),
-    ("--temperature", ("T", float), "Default: the provider's."),
-    ("--reasoning-effort", "LEVEL", "Such as low or high. MODEL@high sets it for any one model."),
-    ("--max-cost", ("USD", float), "Never spend more than this on the exchange."),
-    ("--timeout", SECONDS, "The deadline for a reply, its retries included. Default: 900."),
-    ("--retries", COUNT, "Further attempts after a server or network error. Default: 6."),
-    ("--retry-wait", SECONDS, "The wait before the first retry, which then doubles. Default: 1."),
+@option(
+    "--models",
+    "--model",
+    metavar="MODEL,…",
+    multiple=True,
+    help="The models, a column each. Default: deepseek/deepseek-v3.",
 )
-@section(
-    "Storage and output",
-    ("--history", None, "List earlier exchanges, with each model's totals."),
-    ("--show", ("EXCHANGE", click.IntRange(1, 2**31 - 1)), "Show an earlier exchange again."),
-    ("--json", None, "Write JSON in place of the columns and tables."),
-    DB,
+@option("--system", metavar="TEXT", help="A system prompt.")
+@option("--predict", metavar="FILE", help="Text that the reply should resemble. Asks with and without it.")
+@option("--no-reasoning", is_flag=True, help="Do not ask providers for the models' reasoning.")
+@option("--history", is_flag=True, help="List earlier exchanges, with each model's totals.")
+@option("--show", metavar="EXCHANGE", type=click.IntRange(1, 2**31 - 1), help="Show an earlier one again.")
+@option("--json", is_flag=True, help="Write JSON in place of the columns and tables.")
+@experiment_options(
+    "max_cost", "max_tokens", "temperature", "reasoning_effort", "timeout", "retries", "retry_wait", "db"
 )
 def command(
-    prompt: str | None, history: bool | None, show: int | None, json: bool | None, **flags: Any
+    prompt: str | None, experiment: Experiment, history: bool, show: int | None, json: bool, **flags: Any
 ) -> int:
     """Put one prompt to several models at once, and compare their replies, speed and cost.
 
@@ -54,22 +50,18 @@ def command(
     from markscheme.reports.console import say, show_json
     from markscheme.runs.ask import start
     from markscheme.runs.exchanges import State
-    from markscheme.runs.options import RunOptions
 
-    system, predict, no_reasoning = (flags.pop(name) for name in ("system", "predict", "no_reasoning"))
-    flags["student_model"] = flags.pop("models")
-    options = RunOptions.from_flags(given(flags))
     if history or show:
         if prompt or (history and show):
             raise InputError("Give only one of a prompt, --history and --show.")
-        _look_back(options.db, show, as_json=bool(json))
+        _look_back(experiment.db, show, as_json=bool(json))
         return 0
     asking = start(
         _prompt(prompt),
-        options,
-        system=system or "",
-        prediction=None if predict is None else read_text(Path(predict).expanduser()),
-        wants_reasoning=not no_reasoning,
+        experiment.changed(student_model=flags["models"]),
+        system=flags["system"] or "",
+        prediction=None if flags["predict"] is None else read_text(Path(flags["predict"]).expanduser()),
+        wants_reasoning=not flags["no_reasoning"],
     )
     for notice in asking.notices:
         say(notice, "yellow")

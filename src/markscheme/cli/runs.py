@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from markscheme.cli.options import Command, db_option, option
+from markscheme.cli.options import Command, db_option, experiment_options, option
+from markscheme.core.experiment import Experiment
 from markscheme.errors import InputError
 from markscheme.text import counted
 
@@ -123,19 +124,16 @@ def stop(run: str, db: str) -> None:
 
 @command.command()
 @click.argument("run")
-@option("--results-dir", metavar="DIR", help="Where the folder goes. Default: where the run put it.")
+@experiment_options(results_dir="Where the folder goes. Default: where the run put it.")
 @db_option
-def rebuild(run: str, results_dir: str | None, db: str) -> None:
+def rebuild(run: str, experiment: Experiment, db: str) -> None:
     """Write a run's folder again from the database."""
     from markscheme.database.locks import BatchLock
     from markscheme.reports import folder
     from markscheme.reports.console import say
-    from markscheme.runs.options import DEFAULT_RESULTS_DIR
 
     with _opened(db, run) as (database, found), BatchLock(database, found.batch.id):
-        parent = Path(
-            results_dir or found.batch.settings.get("results_dir", DEFAULT_RESULTS_DIR)
-        ).expanduser()
+        parent = Path(experiment.over(found.batch.settings).results_dir).expanduser()
         try:
             path = folder.folder_of(database, found, parent)
             folder.rebuild(database, found, path)
@@ -168,7 +166,7 @@ def delete(run: str, yes: bool, db: str) -> None:
             is_sure = False
         if not is_sure:
             raise InputError("Nothing was deleted. Answer y, or add --yes.")
-        database.transact(lambda connection: delete_run(connection, found))
+        delete_run(database, found)
         say(
             f"Deleted run {found.id}."
             + (f" Its folder, {found.folder}, is left as it was." if found.folder else "")

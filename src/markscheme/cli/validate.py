@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import click
 
-from markscheme.cli.options import Command, suite_options
+from markscheme.cli.options import Command, experiment_options
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.records import Question
 from markscheme.resources import local_or_bundled
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import counted, shorten
 
 
 @click.command("validate", cls=Command)
 @click.argument("path", default="benchmarking_data")
-@suite_options
-def command(path: str, suite_options: SuiteOptions) -> None:
+@experiment_options(*QuestionOptions.model_fields)
+def command(path: str, experiment: QuestionOptions) -> None:
     """Check question files. Needs no key, and spends nothing.
 
     PATH is a file or a folder. Default: benchmarking_data.
@@ -28,7 +28,7 @@ def command(path: str, suite_options: SuiteOptions) -> None:
     from markscheme.suites.loading import load_suite
     from markscheme.suites.validation import validate
 
-    suite = load_suite(local_or_bundled(path), suite_options)
+    suite = load_suite(local_or_bundled(path), experiment)
     for notice in suite.notices:
         say(notice, "yellow")
     found = validate(suite)

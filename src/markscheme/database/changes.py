@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from markscheme.database import tables
 from markscheme.database.batches import Run, RunEvaluator
+from markscheme.database.core import Database
 from markscheme.database.ledger import COMMITTED
 from markscheme.database.rows import question_values
 from markscheme.database.tables import (
@@ -155,13 +156,17 @@ def reopen_rejected(connection: sa.Connection, run_id: int) -> int:
     )
 
 
-def delete_run(connection: sa.Connection, run: Run) -> None:
+def delete_run(db: Database, run: Run) -> None:
     """Its answers, grades and costs go with it. Questions stay, since runs share them."""
-    spent = connection.scalar(sa.select(COMMITTED).where(costs.c.run_id == run.id))
-    update_batch(connection, run.batch.id, deleted_nano=batches.c.deleted_nano + spent)
-    connection.execute(runs.delete().where(runs.c.id == run.id))
-    is_empty = ~sa.exists().where(runs.c.batch_id == run.batch.id)
-    connection.execute(batches.delete().where(batches.c.id == run.batch.id, is_empty))
+
+    def delete(connection: sa.Connection) -> None:
+        spent = connection.scalar(sa.select(COMMITTED).where(costs.c.run_id == run.id))
+        update_batch(connection, run.batch.id, deleted_nano=batches.c.deleted_nano + spent)
+        connection.execute(runs.delete().where(runs.c.id == run.id))
+        is_empty = ~sa.exists().where(runs.c.batch_id == run.batch.id)
+        connection.execute(batches.delete().where(batches.c.id == run.batch.id, is_empty))
+
+    db.transact(delete)
 
 
 def _placing(question: Question) -> tuple[Row, dict[str, Any]]:

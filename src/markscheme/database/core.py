@@ -22,13 +22,12 @@ from markscheme.database.schema import bring_up_to_date, is_ready
 from markscheme.database.spare import SpareSpace
 from markscheme.database.writer import Row, Step, Writer, insert_rows
 from markscheme.errors import InputError, StorageError
-from markscheme.records import ModelSettings, Question
+from markscheme.records import DEFAULT_DATABASE, ModelSettings, Question
 from markscheme.text import storable, storable_json
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
-DEFAULT_DATABASE = "benchmarking.db"
 _SERVER_PATIENCE_SECONDS = 120
 _SILENT_SECONDS = 2
 _RUN_LOCK = 0x72756E73

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from markscheme.core.experiment import Experiment
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
 from markscheme.llm.retry import RetryPolicy, with_retries
 from markscheme.records import NANO, Message, ModelSettings, Request
@@ -30,7 +31,7 @@ class LLM:
         reply = with_retries(
             self._model,
             lambda deadline: self._model.attempt(self._settings, request, deadline()),
-            RetryPolicy(),
+            RetryPolicy.of(Experiment()),
             time.sleep,
         )
         usage = reply.usage

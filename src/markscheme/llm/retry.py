@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import tenacity
 
+from markscheme.core.experiment import Experiment
 from markscheme.llm.failures import TRANSIENT, CallFailure, Cause
 from markscheme.llm.model import Model
 from markscheme.llm.pace import Sleep
@@ -25,11 +26,15 @@ _jitter = random.SystemRandom()
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RetryPolicy:
-    timeout: float = 900
-    """Seconds for a whole call, from its first attempt, retries included."""
-    retries: int = 6
-    retry_wait: float = 1
-    """Seconds before the first retry. Each wait doubles, less up to half in jitter."""
+    """An experiment's options of the same names. Each wait doubles, less up to half in jitter."""
+
+    timeout: float
+    retries: int
+    retry_wait: float
+
+    @classmethod
+    def of(cls, options: Experiment) -> "RetryPolicy":
+        return cls(timeout=options.timeout, retries=options.retries, retry_wait=options.retry_wait)
 
 
 def with_retries(

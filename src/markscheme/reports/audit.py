@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from markscheme.analysis.audit import JudgeAudit, Probe, ProbeResult, audit_judges, best_judge
+from markscheme.analysis.audit import JudgeAudit, Probe, ProbeResult, audit_judges, audit_record, best_judge
 from markscheme.analysis.tables import Analysis
+from markscheme.reports.console import show_json
 from markscheme.reports.grid import Grid, with_range
 from markscheme.text import dollars
 
@@ -22,6 +23,10 @@ def audit_grids(analysis: Analysis) -> list[Grid]:
         _audit_grid(audit_judges(analysis.db, results, summary), results.run.id)
         for results, summary in zip(analysis.results, analysis.summaries, strict=True)
     ]
+
+
+def show_as_json(_invocation: object, analysis: Analysis, _folders: object) -> None:
+    show_json(audit_record(audit_judges(analysis.db, analysis.results[0], analysis.summaries[0])))
 
 
 def _audit_grid(audits: Sequence[JudgeAudit], run_id: int) -> Grid:

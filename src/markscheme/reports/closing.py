@@ -7,20 +7,21 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from markscheme.analysis.states import is_a_pilot
+from markscheme.analysis.tables import Analysis
 from markscheme.analysis.wording import joined, runs_by_id
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, list_runs
-from markscheme.database.core import DEFAULT_DATABASE
 from markscheme.database.location import Location
-from markscheme.errors import InputError
+from markscheme.errors import InputError, flag
+from markscheme.records import DEFAULT_DATABASE
 from markscheme.reports import overview
 from markscheme.reports.console import say
 from markscheme.reports.decision import decision_grids
 from markscheme.reports.grid import show_grids
 from markscheme.reports.pilot import pilot_grid
-from markscheme.reports.watching import Finished
+from markscheme.runs.execution import Ending
 from markscheme.runs.invocation import Invocation
-from markscheme.runs.options import flag
 from markscheme.runs.source_files import edits_since
 from markscheme.settings import Settings
 
@@ -66,8 +67,7 @@ def say_edits(db: Database, runs: Sequence[Run], like: str | None = None) -> Non
         )
 
 
-def show_results(invocation: Invocation, finished: Finished) -> None:
-    analysis = finished.analysis
+def show_results(invocation: Invocation, analysis: Analysis, folders: Sequence[Path]) -> None:
     grids = [
         *overview.headline(analysis),
         *overview.sections(analysis, ["criterion"]),
@@ -78,12 +78,12 @@ def show_results(invocation: Invocation, finished: Finished) -> None:
     say("")
     show_grids(grids)
     say("")
-    kept = ", ".join(str(folder) for folder in finished.folders if folder.exists())
+    kept = ", ".join(str(folder) for folder in folders if folder.exists())
     say(f"Saved in {invocation.db.saved_in()}" + (f" and {kept}" if kept else ""))
 
 
-def say_what_next(invocation: Invocation, finished: Finished) -> None:
-    db, runs = invocation.db, invocation.runs
+def say_what_next(analysis: Analysis, ending: Ending) -> None:
+    db, runs = analysis.db, [summary.run for summary in analysis.summaries]
     batch = runs[0].batch
     every_run = list_runs(db, kind=None)
     is_latest_whole = [run.id for run in every_run[-len(runs) :]] == [run.id for run in runs]
@@ -91,17 +91,17 @@ def say_what_next(invocation: Invocation, finished: Finished) -> None:
     resume = ["--resume"]
     if not (is_latest_whole and is_whole):
         resume += [word for run in runs for word in ("--run", str(run.id))]
-    if finished.owed:
-        for reason in finished.ending.reasons:
+    if any(summary.owed for summary in analysis.summaries):
+        for reason in ending.reasons:
             say(reason, "bold yellow")
-        if finished.ending.advised_cap:
-            resume += ["--max-cost", f"{finished.ending.advised_cap:g}"]
+        if ending.advised_cap:
+            resume += ["--max-cost", f"{ending.advised_cap:g}"]
         command = "run" if batch.kind == BENCHMARK else batch.kind
         say(f"Work is still owed. To continue: {command_line(db, command, *resume)}", "bold")
-    elif failed := finished.unanswered:
+    elif failed := [summary.run for summary in analysis.summaries if summary.has_only_failures]:
         why = command_line(db, "runs", "failures", str(failed[0].id))
         say(f"Every answer of {runs_by_id([run.id for run in failed])} failed. To see why: {why}", "bold red")
-    elif any(s.run.horizon is None and s.run.end < s.run.question_count for s in finished.analysis.summaries):
+    elif any(map(is_a_pilot, runs)):
         say(f"The pilot's results are kept. To do the rest: {command_line(db, 'run', *resume)}", "bold")
     elif batch.kind == BENCHMARK:
         compare = f"{command_line(db, 'compare')}, or " if len(runs) > 1 else ""

@@ -1,17 +1,16 @@
 """A contest as `compare --json` prints it. Its keys are public."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from markscheme.analysis import contrasts
 from markscheme.analysis.breakdowns import spelt_out
 from markscheme.analysis.contest import Contest, Entry, Pair
-from markscheme.analysis.gates import Check
 from markscheme.analysis.wording import verdict
 from markscheme.records import Json
 from markscheme.reports.comparing import doubts, warnings
 
 
-def as_json(contest: Contest, gap: float, checks: Sequence[Check]) -> Json:
+def as_json(contest: Contest, gap: float) -> Json:
     # A default label is spelt out only beside a run that shares it.
     labels = [entry.run.label for entry in contest.entries]
     names = {e: e.run.name if labels.count(e.run.label) > 1 else e.run.label for e in contest.entries}
@@ -25,10 +24,6 @@ def as_json(contest: Contest, gap: float, checks: Sequence[Check]) -> Json:
         "runs": [_entry_json(entry, names[entry]) for entry in contest.entries],
         "pairs": [_pair_json(pair, gap, names) for pair in contest.pairs],
         "differences": contrasts.differences(contest),
-        "gates": [
-            {"run": check.run.id, "gate": check.gate, "passed": check.passed, "reason": check.reason}
-            for check in checks
-        ],
     }
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.database import Database
 from markscheme.errors import InputError
 from markscheme.files import drafts_of
@@ -16,7 +17,6 @@ from markscheme.runs.review import Item, Label, find_item, save_labels
 from markscheme.suites.columns import plain_name
 from markscheme.suites.findings import Findings, Source, Unreadable
 from markscheme.suites.formats import FORMATS, Row, read_contents, suffix_of
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import shorten
 
 COLUMNS = ("item", "question", "reference", "answer", "mark", "note")
@@ -70,7 +70,7 @@ def export_sheet(items: Iterable[Item], path: Path) -> None:
 def import_sheet(db: Database, path: Path) -> Imported:
     """Store every mark in the sheet, or refuse with all its problems and store none."""
     findings = Findings()
-    source = Source(path, path.name, SuiteOptions(question_field="item", solution_field="mark"), findings)
+    source = Source(path, path.name, QuestionOptions(question_field="item", solution_field="mark"), findings)
     found: dict[Job, tuple[Item, Label]] = {}
     blank = 0
     for place, cells in _rows(source):

@@ -1,7 +1,6 @@
 """What a run says before it spends anything, and what a dry run shows instead of spending."""
 
 import json
-from collections.abc import Mapping
 
 from markscheme.analysis.breakdowns import questions_by_source
 from markscheme.analysis.unapplied import unapplied
@@ -49,21 +48,18 @@ def announce(invocation: Invocation) -> None:
 
 
 def show_dry_run(invocation: Invocation) -> None:
-    totals, counts, samples = Ceiling(invocation.db, invocation.directory, invocation.runs).of_all_owed()
+    ceiling, samples = dry_run_of(invocation)
     for role, request in samples.items():
         show(f"\n──── One {role} prompt ────", "bold")
         show(_as_text(request))
     show("")
-    show_grids([ceiling_grid(totals, counts, can_pilot=invocation.runs[0].batch.kind == BENCHMARK)])
+    show_grids([ceiling])
 
 
-def ceiling_grid(
-    totals: Mapping[tuple[str, str], int | None],
-    counts: Mapping[tuple[str, str], int],
-    *,
-    can_pilot: bool = True,
-) -> Grid:
-    """From what `Ceiling.of_all_owed` gives."""
+def dry_run_of(invocation: Invocation) -> tuple[Grid, dict[str, Request]]:
+    """The ceiling on the cost; and by role, one request as it would be sent."""
+    totals, counts, samples = Ceiling(invocation.db, invocation.directory, invocation.runs).of_all_owed()
+    can_pilot = invocation.runs[0].batch.kind == BENCHMARK
     rows = [
         [model, role, f"{counts[model, role]:,}", dollars(None if nano is None else nano / NANO)]
         for (model, role), nano in totals.items()
@@ -74,7 +70,7 @@ def ceiling_grid(
         f"{': --pilot 20 measures it' if can_pilot else ''}. Nothing was spent."
     )
     title, headers = f"Cost ceiling: {dollars(ceiling)}", ["Model", "Role", "Calls", "At most"]
-    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=[note])
+    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=[note]), samples
 
 
 def _calls(invocation: Invocation) -> str:

@@ -1,6 +1,6 @@
 """Put one prompt to several models at once, and watch the replies come in.
 
-    asking = start("Why is the sky blue?", RunOptions(student_model=["A", "B"]))
+    asking = start("Why is the sky blue?", Experiment(student_model=["A", "B"]))
     while not asking.wait(0.1):
         draw(asking.poll())
     draw(asking.poll())
@@ -16,15 +16,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from markscheme.calls import Calls, Stopped
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database, ledger
 from markscheme.database.batches import Run
 from markscheme.database.rows import answer_row
 from markscheme.errors import InputError, MarkschemeError
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
+from markscheme.llm.retry import RetryPolicy
 from markscheme.records import NANO, Job, ModelSettings, Question, Status
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.exchanges import ASK, Column, Exchange, State, find_exchange, with_cost_ratios
-from markscheme.runs.options import RunOptions
 from markscheme.runs.plan import Plan, PlannedRun, store_plan
 from markscheme.settings import Settings
 from markscheme.text import dollars, printable, split_reasoning, storable
@@ -38,7 +39,7 @@ _WHY_UNSENT = {Halt.STOPPING: "Stopped before it replied.", Halt.CAP: OVER_THE_C
 
 def start(
     prompt: str,
-    options: RunOptions,
+    options: Experiment,
     *,
     system: str = "",
     prediction: str | None = None,
@@ -100,7 +101,7 @@ class Asking:
     """An exchange in progress, on threads of its own. Any thread may call these methods."""
 
     def __init__(
-        self, db: Database, directory: Directory, options: RunOptions, runs: Sequence[Run], notices: list[str]
+        self, db: Database, directory: Directory, options: Experiment, runs: Sequence[Run], notices: list[str]
     ) -> None:
         self.notices = notices
         self._db, self._exchange = db, find_exchange(db, runs[0].batch.id)
@@ -108,7 +109,7 @@ class Asking:
         self._streams = [_Stream(column, self._stopping) for column in self._exchange.columns]
         self._threads = []
         for run, stream in zip(runs, self._streams, strict=True):
-            policy = options.retry_policy
+            policy = RetryPolicy.of(options)
             calls = Calls(db=db, directory=directory, batch=run.batch, policy=policy, sleep=stream.pause)
             workplace = Workplace(calls, [run], {run.id: stream.add})
             self._threads.append(threading.Thread(target=self._ask, args=(workplace, stream), daemon=True))
@@ -179,7 +180,7 @@ class _Stream:
         return replace(self.column, state=state, text=text, reasoning=reasoning, seconds=seconds)
 
 
-def _students(options: RunOptions, directory: Directory) -> list[ModelSettings]:
+def _students(options: Experiment, directory: Directory) -> list[ModelSettings]:
     names = options.student_model or [DEFAULT_MODEL]
     if len(names) > MOST_MODELS:
         raise InputError(f"That is {len(names):,} models, and the limit is {MOST_MODELS}. Name fewer.")

@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 
 from markscheme.analysis.audit import AUDIT, FEWEST_PLANTS, Probe
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database
 from markscheme.database.batches import find_run, list_runs
 from markscheme.database.owed import is_unfinished
@@ -14,7 +15,6 @@ from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.records import ModelSettings, Question
 from markscheme.resources import on_usual_prompt
 from markscheme.runs import panel
-from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions
 from markscheme.runs.plan import Plan, PlannedRun, read_suite
 from markscheme.runs.plants import plants_for
 from markscheme.text import counted, printable
@@ -22,24 +22,24 @@ from markscheme.text import counted, printable
 DEFAULT_SAMPLE = 20
 
 
-def plan_audit(options: RunOptions, directory: Directory) -> Plan:
-    wanted = DEFAULT_SAMPLE if options.suite.sample is None else options.suite.sample
+def plan_audit(options: Experiment, directory: Directory) -> Plan:
+    wanted = DEFAULT_SAMPLE if options.sample is None else options.sample
     if wanted < FEWEST_PLANTS:
         raise InputError(f"--count is {wanted}, too few to show a weakness. Give {FEWEST_PLANTS} or more.")
     if options.evaluator_models is not None and not options.evaluator_models:
         raise InputError("An audit needs a judge to test. Name one or more with --evaluator-models.")
     # The sample is drawn here, so that a question that cannot be used is replaced by another.
-    suite = read_suite(dataclasses.replace(options, suite=dataclasses.replace(options.suite, sample=None)))
+    suite = read_suite(options.changed(sample=None))
     rubric = panel.read_rubric(options.evaluation_prompt, suite.rubric)
     names = options.evaluator_models or suite.judges or [DEFAULT_MODEL]
     judges = panel.judges(names, rubric, options, directory)
     FinalAnswerChecker().prepare()
-    planted, skipped = _plant(suite.questions, wanted, options.suite.seed)
+    planted, skipped = _plant(suite.questions, wanted, options.seed)
     drawn = len(planted) // len(Probe)
     if drawn < FEWEST_PLANTS:
         raise InputError(
             f"An audit needs {FEWEST_PLANTS} questions whose reference ends in a number or a choice that the "
-            f"checker can read, and {options.data_dir or DEFAULT_DATA_DIR} gives {drawn}. "
+            f"checker can read, and {options.data_dir} gives {drawn}. "
             "Name other questions with --data-dir, or check the judges with `markscheme review` after a run."
         )
     notice = f"Planting {len(Probe)} answers on each of {counted(drawn, 'random question')}."
@@ -51,7 +51,7 @@ def plan_audit(options: RunOptions, directory: Directory) -> Plan:
     return Plan(kind=AUDIT, runs=[run], questions=planted, notices=[*suite.notices, *usual, notice])
 
 
-def resuming_an_audit(options: RunOptions) -> RunOptions:
+def resuming_an_audit(options: Experiment) -> Experiment:
     """The options, naming the audit to continue: the latest unfinished one, else the latest."""
     with Database(options.db, create=False) as db:
         audits = list_runs(db, kind=AUDIT)
@@ -59,7 +59,7 @@ def resuming_an_audit(options: RunOptions) -> RunOptions:
             raise InputError(f"{db.location} has no audit to resume. To start one, leave out --resume.")
         chosen = [find_run(db, name, kind=AUDIT) for name in options.run or ()]
         chosen = chosen or [next((run for run in reversed(audits) if is_unfinished(db, run)), audits[-1])]
-    return dataclasses.replace(options, run=[str(run.id) for run in chosen])
+    return options.changed(run=[str(run.id) for run in chosen])
 
 
 def _plant(questions: Sequence[Question], wanted: int, seed: int) -> tuple[list[Question], int]:

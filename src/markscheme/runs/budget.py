@@ -9,13 +9,13 @@ import math
 from collections.abc import Collection, Sequence
 
 from markscheme.calls import role_of
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database, changes, ledger
 from markscheme.database.batches import Batch
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
 from markscheme.records import NANO, Job, ModelSettings
 from markscheme.runs.ceiling import Ceiling, RunCeiling, WorstCall
-from markscheme.runs.options import RunOptions
 from markscheme.runs.plan import Plan, PlannedRun
 from markscheme.text import dollars
 
@@ -82,12 +82,12 @@ class Budget:
         return max(2 * self._cap / NANO, _rounded_up(committed + _to_finish(self._refused)))
 
 
-def refuse_a_hopeless_cap(plan: Plan, options: RunOptions, directory: Directory) -> None:
+def refuse_a_hopeless_cap(plan: Plan, options: Experiment, directory: Directory) -> None:
     """Raise InputError if the cap could not buy the first question, naming a cap and limits that could."""
     cap = options.cap_nano
     if cap is None or not plan.questions:
         return
-    first = plan.questions[changes.asking_order(len(plan.questions), options.suite.seed)[0]]
+    first = plan.questions[changes.asking_order(len(plan.questions), options.seed)[0]]
 
     def calls(limit: float = math.inf) -> list[WorstCall]:
         runs = (_with_limit(run, limit) for run in plan.runs)
@@ -96,7 +96,7 @@ def refuse_a_hopeless_cap(plan: Plan, options: RunOptions, directory: Directory)
     if _to_start(as_planned := calls()) <= cap:
         return
     dearest = max(as_planned, key=lambda call: call.reserved_nano or 0)
-    likely = sum(call.likely_nano or 0 for call in as_planned) * (options.repeats or 1)
+    likely = sum(call.likely_nano or 0 for call in as_planned) * (options.repeats)
     enough = _rounded_up(_to_start(as_planned) + likely * min(len(plan.questions), options.pilot or math.inf))
     least = _rounded_up(_to_finish(as_planned))
     advice = f"Give --max-cost {least:g} to start" + (

@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from markscheme.analysis.measures import choose_measure
 from markscheme.analysis.results import load_results
 from markscheme.analysis.sequential import Race, leading, may_stop_early
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database, changes
 from markscheme.database.batches import Run, RunEvaluator, list_runs
 from markscheme.database.tables import run_questions
 from markscheme.errors import InputError
-from markscheme.runs.options import RunOptions
 from markscheme.runs.plan import Plan
 from markscheme.text import counted
 
@@ -81,12 +81,12 @@ def set_horizons(connection: sa.Connection, horizons: Mapping[int, int | None]) 
         changes.update_run(connection, run_id, horizon=horizon)
 
 
-def for_new_batch(options: RunOptions, plan: Plan, *, is_typed: bool) -> RunOptions:
+def for_new_batch(options: Experiment, plan: Plan, *, is_typed: bool) -> Experiment:
     """Refuse a race that cannot be run; or drop the setting, where it only came along with --like."""
     if not options.until_decided:
         return options
     if len(plan.runs) < 2 and not is_typed:
-        return dataclasses.replace(options, until_decided=None)
+        return options.changed(until_decided=None)
     _require_a_race([run.evaluators for run in plan.runs])
     return options
 
@@ -94,7 +94,7 @@ def for_new_batch(options: RunOptions, plan: Plan, *, is_typed: bool) -> RunOpti
 def reopened_by_resume(
     db: Database,
     runs: Sequence[Run],
-    options: RunOptions,
+    options: Experiment,
     panels: Mapping[int, Sequence[RunEvaluator]],
     *,
     adds_questions: bool,

@@ -17,6 +17,7 @@ from markscheme.engines import Engine
 from markscheme.engines.threads import ThreadEngine
 from markscheme.errors import StorageError
 from markscheme.llm.pace import Sleep
+from markscheme.llm.retry import RetryPolicy
 from markscheme.runs.budget import Budget
 from markscheme.runs.ceiling import Ceiling
 from markscheme.runs.deciding import Referee
@@ -101,13 +102,13 @@ def _engine(invocation: Invocation) -> Engine:
 
         return ClusterEngine(
             *(invocation.db, runs, invocation.directory),
-            policy=options.retry_policy,
+            policy=RetryPolicy.of(options),
             pool_sizes=options.pool_sizes,
             per_worker=options.parallel_per_worker,
         )
 
     def workplace(sleep: Sleep) -> Workplace:
-        db, directory, policy = invocation.db, invocation.directory, options.retry_policy
+        db, directory, policy = invocation.db, invocation.directory, RetryPolicy.of(options)
         calls = Calls(db=db, directory=directory, batch=runs[0].batch, policy=policy, sleep=sleep)
         return Workplace(calls, runs, inputs=ReadAhead(db))
 

@@ -1,13 +1,13 @@
 """One command's hold on a batch: checked, stored, locked, and ready to be worked on."""
 
 import contextlib
-import dataclasses
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs, reloaded
 from markscheme.database.changes import add_note
@@ -17,16 +17,16 @@ from markscheme.engines.cluster import require_cluster
 from markscheme.errors import InputError
 from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
+from markscheme.records import NANO
 from markscheme.runs import deciding
 from markscheme.runs import plan as planning
 from markscheme.runs.budget import refuse_a_hopeless_cap
 from markscheme.runs.ceiling import require_prices
-from markscheme.runs.options import DEFAULT_RESULTS_DIR, RunOptions
 from markscheme.runs.plan import Plan
 from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_resume
 from markscheme.settings import Settings
 
-Planner = Callable[[RunOptions, Directory], Plan]
+Planner = Callable[[Experiment, Directory], Plan]
 _IMPLAUSIBLE_PRICE = (
     "The price listed for {name} is too high to be true, and is not used. Give its input_price and "
     'output_price, in dollars a million tokens, under [models."{name}"] in markscheme.toml.'
@@ -37,7 +37,7 @@ _IMPLAUSIBLE_PRICE = (
 class Invocation:
     db: Database
     directory: Directory
-    options: RunOptions
+    options: Experiment
     """With the batch's remembered options filled in."""
     runs: Sequence[Run]
     owed: Mapping[int, Owed]
@@ -48,24 +48,23 @@ class Invocation:
 
 
 @contextlib.contextmanager
-def invoke(options: RunOptions, planner: Planner = planning.plan_benchmark) -> Iterator[Invocation | None]:
+def invoke(options: Experiment, planner: Planner = planning.plan_benchmark) -> Iterator[Invocation | None]:
     """Start or resume a batch; None if a resume finds nothing owed. A dry run leaves no trace."""
     forget_loaded()
     with contextlib.ExitStack() as held:
         yield _resume(options, held) if options.resume else _start(options, planner, held)
 
 
-def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) -> Invocation:
+def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) -> Invocation:
     is_race_typed = bool(options.until_decided)
     if options.like:
         with Database(options.db, create=False) as history:
             earlier = find_run(history, options.like, kind=BENCHMARK)
             directory = _directory(options.over(earlier.batch.settings))
             plan = planning.plan_like(history, earlier, options, directory)
-        options = options.over(earlier.batch.settings)
-        options = dataclasses.replace(options, repeats=options.repeats or earlier.batch.repeats)
-        if options.max_cost is None and earlier.batch.cap_nano is not None:
-            options = dataclasses.replace(options, max_cost=earlier.batch.cap_nano / 1e9)
+        batch = earlier.batch
+        cap = None if batch.cap_nano is None else batch.cap_nano / NANO
+        options = options.over({**batch.settings, "repeats": batch.repeats, "max_cost": cap})
     else:
         directory = _directory(options)
         plan = planner(options, directory)
@@ -85,7 +84,7 @@ def _start(options: RunOptions, planner: Planner, held: contextlib.ExitStack) ->
     return _invocation(db, directory, options, runs, [*plan.notices, *_unfinished_twin(db, runs[0])], lock)
 
 
-def _resume(options: RunOptions, held: contextlib.ExitStack) -> Invocation | None:
+def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | None:
     db = held.enter_context(Database(options.db, create=False))
     runs = runs_to_resume(db, options, _directory(options))
     if not runs:
@@ -107,7 +106,7 @@ def _resume(options: RunOptions, held: contextlib.ExitStack) -> Invocation | Non
 def _invocation(
     db: Database,
     directory: Directory,
-    options: RunOptions,
+    options: Experiment,
     runs: Sequence[Run],
     notices: Sequence[str],
     lock: BatchLock | None,
@@ -138,7 +137,7 @@ def _invocation(
     )
 
 
-def _directory(options: RunOptions) -> Directory:
+def _directory(options: Experiment) -> Directory:
     if options.is_on_cluster and not options.dry_run:
         require_cluster(options.db, ", or --engine threads")
     # A cluster's workers make the calls, with keys of their own.
@@ -146,8 +145,8 @@ def _directory(options: RunOptions) -> Directory:
     return Directory(Settings.load(), requests_per_minute=options.requests_per_minute, offline=is_offline)
 
 
-def _check_results_dir(options: RunOptions) -> None:
-    folder = Path(options.results_dir or DEFAULT_RESULTS_DIR).expanduser()
+def _check_results_dir(options: Experiment) -> None:
+    folder = Path(options.results_dir).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

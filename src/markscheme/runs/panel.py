@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
+from markscheme.core.experiment import Experiment
 from markscheme.database.batches import RunEvaluator
 from markscheme.evaluators import CORRECT, build_evaluator, final_answer
 from markscheme.evaluators.custom import custom_spec
@@ -10,14 +11,13 @@ from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.directory import DEFAULT_JUDGE_TOKENS, Directory
 from markscheme.records import ModelSettings, Spec
 from markscheme.resources import local_or_bundled, usual_prompt
-from markscheme.runs.options import RunOptions
 from markscheme.text import numeric_digest, read_text
 
 EVALUATION_PROMPT = "evaluation_prompt.md"
 CHECKER: Spec = {"kind": "final_answer", "version": final_answer.VERSION}
 
 
-def free_evaluators(specs: Sequence[Spec], options: RunOptions) -> list[RunEvaluator]:
+def free_evaluators(specs: Sequence[Spec], options: Experiment) -> list[RunEvaluator]:
     """The first of them to give `correct` fills accuracy, and the user's own come first."""
     if options.extra_evaluator is not None:
         specs = [
@@ -55,7 +55,7 @@ def read_rubric(path: str | None, otherwise: str | None) -> str:
 def judges(
     names: Sequence[str],
     rubric: str,
-    options: RunOptions,
+    options: Experiment,
     directory: Directory,
     known: Sequence[RunEvaluator] = (),
 ) -> list[RunEvaluator]:

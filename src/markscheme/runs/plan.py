@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 import sqlalchemy as sa
 
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database, changes, tables
 from markscheme.database.batches import (
     BENCHMARK,
@@ -25,7 +26,6 @@ from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Dire
 from markscheme.records import Json, ModelSettings, Question, Spec, Suite
 from markscheme.resources import local_or_bundled, on_usual_prompt, usual_prompt
 from markscheme.runs import panel, source_files
-from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions, given
 from markscheme.suites.loading import load_suite
 from markscheme.tasks import build_task
 from markscheme.tasks.chat import ChatTask
@@ -51,11 +51,11 @@ class Plan:
     notices: Sequence[str] = ()
 
 
-def read_suite(options: RunOptions) -> Suite:
-    return load_suite(local_or_bundled(options.data_dir or DEFAULT_DATA_DIR), options.suite)
+def read_suite(options: Experiment) -> Suite:
+    return load_suite(local_or_bundled(options.data_dir), options)
 
 
-def plan_benchmark(options: RunOptions, directory: Directory) -> Plan:
+def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     suite = read_suite(options)
     tasks = tasks_for(suite, options)
     # A suite that marks its own answers needs no paid judge, unless one is named.
@@ -71,18 +71,18 @@ def plan_benchmark(options: RunOptions, directory: Directory) -> Plan:
     evaluators += panel.judges(names, rubric, options, directory) if names else []
     usual = {"student_prompt": not suite.tasks, "evaluation_prompt": names and not suite.rubric}
     unnamed = [option for option, is_used in usual.items() if is_used and not getattr(options, option)]
-    paths = {"data_dir": [DEFAULT_DATA_DIR]} | {option: [""] for option in unnamed} | named_paths(options)
+    paths = {"data_dir": [options.data_dir]} | {option: [""] for option in unnamed} | named_paths(options)
     notes = {"sources": source_files.snapshot(paths), "is_labelled": bool(options.label)}
     runs = _runs(students, tasks, evaluators, options.label, directory, notes)
     notices = [*suite.notices, *(line for option in unnamed for line in on_usual_prompt(f"{option}.md"))]
     return Plan(runs=runs, questions=suite.questions, notices=notices)
 
 
-def named_paths(options: RunOptions) -> dict[str, list[str]]:
+def named_paths(options: Experiment) -> dict[str, list[str]]:
     """The files that the options name, by option."""
     scorers = [target.rpartition(":")[0] for target in options.extra_evaluator or ()]
     paths = {
-        "data_dir": [options.data_dir],
+        "data_dir": [options.given.get("data_dir")],
         "student_prompt": options.student_prompt or [],
         "evaluation_prompt": [options.evaluation_prompt],
         "extra_evaluator": [source for source in scorers if source.endswith(".py")],
@@ -90,25 +90,22 @@ def named_paths(options: RunOptions) -> dict[str, list[str]]:
     return {option: named for option, given in paths.items() if (named := [path for path in given if path])}
 
 
-def with_sources_read(run: Run, options: RunOptions, whole: RunOptions) -> Json:
+def with_sources_read(run: Run, options: Experiment, whole: Experiment) -> Json:
     """The run's notes, once the files that these options have it read again are taken in."""
     paths = named_paths(options)
-    if given(options.suite):
-        paths["data_dir"] = [whole.data_dir or DEFAULT_DATA_DIR]
+    if options.question_choices:
+        paths["data_dir"] = [whole.data_dir]
     return {**run.notes, "sources": run.notes.get("sources", {}) | dict(source_files.snapshot(paths))}
 
 
-def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Directory) -> Plan:
+def plan_like(db: Database, earlier: Run, options: Experiment, directory: Directory) -> Plan:
     """A new run with an earlier one's stored questions and settings, except where the options differ."""
-    if (
-        earlier.batch.settings.get("suite", {}).get("unsafe_no_sandbox")
-        and not options.suite.unsafe_no_sandbox
-    ):
+    if earlier.batch.settings.get("suite", {}).get("unsafe_no_sandbox") and not options.unsafe_no_sandbox:
         raise InputError(
             f"Run {earlier.id} ran its programs with no sandbox. To do so again, add --unsafe-no-sandbox; "
             "otherwise start the run without --like."
         )
-    if options.data_dir or given(options.suite):
+    if options.names_questions:
         suite = read_suite(options.over(earlier.batch.settings))
     else:
         in_file_order = sorted(stored_questions(db, earlier), key=lambda stored: stored[1])
@@ -132,7 +129,7 @@ def plan_like(db: Database, earlier: Run, options: RunOptions, directory: Direct
 
 
 def changed_panel(
-    db: Database, run: Run, own: Sequence[Spec], options: RunOptions, directory: Directory
+    db: Database, run: Run, own: Sequence[Spec], options: Experiment, directory: Directory
 ) -> list[RunEvaluator]:
     """The run's evaluators, with the changes that the options and a suite's `own` evaluators make."""
     stored = [member.spec for member in run.evaluators if not member.model]
@@ -147,7 +144,7 @@ def changed_panel(
     return evaluators
 
 
-def tasks_for(suite: Suite, options: RunOptions) -> Mapping[str, Spec]:
+def tasks_for(suite: Suite, options: Experiment) -> Mapping[str, Spec]:
     """Each way of asking, by the name that tells its run from the others."""
     if suite.tasks:
         if options.student_prompt:
@@ -169,24 +166,24 @@ def check_machine(plan: Plan) -> None:
                 build_evaluator(member.spec).prepare()
 
 
-def fingerprint(plan: Plan, options: RunOptions) -> str:
+def fingerprint(plan: Plan, options: Experiment) -> str:
     """Equal for two commands that would buy the same things."""
     runs = [
         (dataclasses.asdict(run.student), run.task, [member.id for member in run.evaluators])
         for run in plan.runs
     ]
     questions = sum(question.version for question in plan.questions)
-    return digest([plan.kind, runs, questions, options.repeats or 1])
+    return digest([plan.kind, runs, questions, options.repeats])
 
 
-def store_plan(db: Database, plan: Plan, options: RunOptions) -> list[Run]:
+def store_plan(db: Database, plan: Plan, options: Experiment) -> list[Run]:
     started = tables.now()
     batch = batch_values(
         started,
         kind=plan.kind,
         fingerprint=fingerprint(plan, options),
-        seed=options.suite.seed,
-        repeats=options.repeats or 1,
+        seed=options.seed,
+        repeats=options.repeats,
         horizon=options.pilot,
         cap_nano=options.cap_nano,
         settings=options.to_remember(),
@@ -199,7 +196,7 @@ def store_plan(db: Database, plan: Plan, options: RunOptions) -> list[Run]:
             values = run_values(batch_id, run.label, run.student, run.task, started, 0) | {"notes": run.notes}
             run_ids.append(changes.insert_returning_id(connection, tables.runs, values))
             changes.set_evaluators(connection, run_ids[-1], run.evaluators)
-        changes.append_questions(connection, run_ids, plan.questions, seed=options.suite.seed)
+        changes.append_questions(connection, run_ids, plan.questions, seed=options.seed)
         return batch_id
 
     return list_runs(db, batch_id=db.transact(store))
@@ -211,10 +208,10 @@ def _chat_task(file: Path) -> Spec:
     return {"kind": "chat", "prompt": text}
 
 
-def _student_settings(options: RunOptions, base: ModelSettings) -> ModelSettings:
+def _student_settings(options: Experiment, base: ModelSettings) -> ModelSettings:
     names = [setting.name for setting in dataclasses.fields(ModelSettings)]
     return dataclasses.replace(
-        base, **{name: value for name, value in given(options).items() if name in names}
+        base, **{name: value for name, value in options.given.items() if name in names}
     )
 
 

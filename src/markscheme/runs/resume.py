@@ -6,34 +6,34 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.database import Database, changes, ledger, redo
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs, stored_questions
 from markscheme.database.owed import is_unfinished, owed_jobs
 from markscheme.database.units import Inputs
-from markscheme.errors import InputError
+from markscheme.errors import InputError, flag
 from markscheme.llm.directory import Directory
 from markscheme.records import Question, Spec, Status, Suite
 from markscheme.runs import deciding
 from markscheme.runs.ceiling import require_prices
-from markscheme.runs.options import RunOptions, flag, given
 from markscheme.runs.plan import changed_panel, read_suite, tasks_for, with_sources_read
 from markscheme.text import counted, numeric_digest
 
 RESUMABLE = (BENCHMARK, "audit")
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
 _CHANGES = {
-    *("evaluator_models", "extra_evaluator", "evaluation_prompt", "data_dir", "suite"),
+    *("evaluator_models", "extra_evaluator", "evaluation_prompt", "data_dir", *QuestionOptions.model_fields),
     *("max_tokens", "retry_rejected", "until_decided"),
     *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label"),
 }
 _ANYWHERE = {"keep_temps": False, "unsafe_no_sandbox": False}
 
 
-def runs_to_resume(db: Database, options: RunOptions, directory: Directory) -> list[Run]:
+def runs_to_resume(db: Database, options: Experiment, directory: Directory) -> list[Run]:
     """Runs of one batch. Empty if nothing was named or changed, and nothing is owed anywhere."""
     if options.run:
         return _named_runs(db, options.run, options.student_model, directory)
-    has_changes = bool(_CHANGES & given(options).keys())
+    has_changes = bool(_CHANGES & options.given.keys())
     kinds = (BENCHMARK,) if has_changes else RESUMABLE
     known = [run for run in list_runs(db, kind=None) if run.batch.kind in kinds and run.task]
     known.sort(key=lambda run: -run.batch.id)
@@ -66,12 +66,12 @@ def _named_runs(
     return sorted(runs, key=lambda run: run.id)
 
 
-def apply_changes(db: Database, runs: Sequence[Run], options: RunOptions, directory: Directory) -> list[str]:
+def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, directory: Directory) -> list[str]:
     """Check every change, then make them all in one transaction. Returns what to tell the user."""
     batch, whole = runs[0].batch, options.over(runs[0].batch.settings)
-    if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & given(options).keys() - {"retry_rejected"})):
+    if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & options.given.keys() - {"retry_rejected"})):
         raise InputError(f"An {batch.kind} resumes as it was started. Leave out {flag(changed[0])}.")
-    suite = read_suite(whole) if options.data_dir or given(options.suite) else None
+    suite = read_suite(whole) if options.names_questions else None
     tasks, panels, edits = {}, {}, {}
     for run in runs:
         _refuse_other_answers(run, options)
@@ -152,7 +152,7 @@ def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Diff
 def _change_run(
     connection: sa.Connection,
     run: Run,
-    options: RunOptions,
+    options: Experiment,
     evaluators: Sequence[RunEvaluator],
     differences: _Differences | None,
 ) -> list[str]:
@@ -205,11 +205,11 @@ def _as_read(question: Question) -> tuple[int, int]:
     return question.version, numeric_digest([question.version, question.metadata, question.source_file])
 
 
-def _is_raised(run: Run, options: RunOptions) -> bool:
+def _is_raised(run: Run, options: Experiment) -> bool:
     return (options.max_tokens or 0) > (run.student.max_tokens or 0)
 
 
-def _refuse_other_answers(run: Run, options: RunOptions) -> None:
+def _refuse_other_answers(run: Run, options: Experiment) -> None:
     """One run must not hold answers that were asked for in two ways."""
     student = run.student
     stored = {
@@ -219,7 +219,7 @@ def _refuse_other_answers(run: Run, options: RunOptions) -> None:
         "stream": student.stream,
         "repeats": run.batch.repeats,
     }
-    for name, value in given(options).items():
+    for name, value in options.given.items():
         if name in stored and (list(value) if name == "hosts" else value) != stored[name]:
             raise _refusal(run, name, stored[name])
     if options.max_tokens and options.max_tokens < (student.max_tokens or 0):
@@ -228,7 +228,7 @@ def _refuse_other_answers(run: Run, options: RunOptions) -> None:
         raise InputError(f"Run {run.id} is labelled {run.label!r}. To pick a run by its label, use --run.")
 
 
-def _same_task(run: Run, options: RunOptions, suite: Suite | None) -> Spec:
+def _same_task(run: Run, options: Experiment, suite: Suite | None) -> Spec:
     """The run's task as the files and flags now give it. Only where its programs run may have changed."""
     if not (options.student_prompt or (suite and (suite.tasks or run.task["kind"] != "chat"))):
         return run.task

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.records import Question, Spec, Suite
 from markscheme.suites.code_suites import how_programs_run, sandbox_notices
@@ -18,7 +19,6 @@ from markscheme.suites.entries import (
     refuse_flags,
     text_at,
 )
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import shorten, storable
 
 _RUN = {"kind": "program_output", "benchy": True}
@@ -38,7 +38,7 @@ def recognises(document: Any) -> bool:
     )
 
 
-def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
     refuse_flags(options, source_file, "a BENCHY file", "tier", "mode", "skill_md", "fix_attempts")
     try:
         template = storable(text_at(document, "base_prompt"))
@@ -65,7 +65,7 @@ def _list_at(document: dict[str, Any], key: str) -> list[Any]:
     return items
 
 
-def _evaluator(name: str, options: SuiteOptions) -> Spec:
+def _evaluator(name: str, options: QuestionOptions) -> Spec:
     if name not in _EVALUATORS:
         raise Fault(f"there is no evaluator {shorten(name, 60)!r}. Choose from: {', '.join(_EVALUATORS)}.")
     if _EVALUATORS[name]["kind"] != _RUN["kind"]:

@@ -6,23 +6,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.records import Json, Question, Spec, Suite
 from markscheme.suites.entries import by_tier_and_problem, refuse_flags
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import read_stream
 
 _MOST_GUIDE_BYTES = 4 << 20
 MOST_FIXES = 20
 
 
-def how_programs_run(language: Json, options: SuiteOptions) -> dict[str, Any]:
+def how_programs_run(language: Json, options: QuestionOptions) -> dict[str, Any]:
     """The keys of a specification that say how programs run. Only a flag, never a file, can be unsafe."""
     flags = {"unsafe_no_sandbox": options.unsafe_no_sandbox, "keep_temps": options.keep_temps}
     return {"language": language} | {name: True for name, given in flags.items() if given}
 
 
-def sandbox_notices(options: SuiteOptions) -> list[str]:
+def sandbox_notices(options: QuestionOptions) -> list[str]:
     notices = {
         "--unsafe-no-sandbox: the model's code runs with your own rights, files and network.": (
             options.unsafe_no_sandbox
@@ -33,12 +33,10 @@ def sandbox_notices(options: SuiteOptions) -> list[str]:
 
 
 def code_task(
-    language: Json, options: SuiteOptions, *, fixes: int, system: str = "", guide: str = ""
+    language: Json, options: QuestionOptions, *, fixes: int, system: str = "", guide: str = ""
 ) -> Spec:
     """`fixes` and `guide` are the suite's own, which --fix-attempts and --skill-md replace."""
     fixes = fixes if options.fix_attempts is None else options.fix_attempts
-    if not 0 <= fixes <= MOST_FIXES:
-        raise InputError(f"--fix-attempts must be from 0 to {MOST_FIXES}, not {fixes}.")
     guide, content = _read_guide(options.skill_md) if options.skill_md else (guide, guide.encode())
     task = {"kind": "code", "fix_attempts": fixes, "system": system, **how_programs_run(language, options)}
     if content:
@@ -61,7 +59,9 @@ def _read_guide(path: str) -> tuple[str, bytes]:
     return text, content
 
 
-def python_suite(kind: str, questions: Sequence[Question], source_file: str, options: SuiteOptions) -> Suite:
+def python_suite(
+    kind: str, questions: Sequence[Question], source_file: str, options: QuestionOptions
+) -> Suite:
     """A public set of Python functions. Its published pass@k allows no fix, so neither does the default."""
     from markscheme.languages.declaration import Language
 

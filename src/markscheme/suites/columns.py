@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.suites.findings import Unreadable
 from markscheme.suites.limits import MOST_COLUMNS
-from markscheme.suites.options import SuiteOptions
 
 # Each string is a rank. The best rank that a file has wins, and columns of one rank must agree.
 _QUESTION = ("question problem prompt questiontext problemtext problemstatement", "questions problems",
@@ -53,11 +53,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:200]).casefold())
 
 
-def names_a_question(names: Iterable[str], options: SuiteOptions) -> bool:
+def names_a_question(names: Iterable[str], options: QuestionOptions) -> bool:
     return bool(_question(list(names), options))
 
 
-def find_columns(all_names: Iterable[str], options: SuiteOptions) -> Columns:
+def find_columns(all_names: Iterable[str], options: QuestionOptions) -> Columns:
     names = list(all_names)
     if len(names) > MOST_COLUMNS:
         raise Unreadable(f"has more than {MOST_COLUMNS:,} columns. Put each question in a row of its own.")
@@ -84,7 +84,7 @@ def find_columns(all_names: Iterable[str], options: SuiteOptions) -> Columns:
     )
 
 
-def _question(names: list[str], options: SuiteOptions) -> list[str]:
+def _question(names: list[str], options: QuestionOptions) -> list[str]:
     return _named(names, options.question_field) if options.question_field else _best(names, _QUESTION)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.records import Json, Question
 from markscheme.suites.limits import MOST_FILE_BYTES
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import storable_json
 
 _MOST_FAULTS = 20
@@ -66,13 +66,13 @@ def text_at(row: Any, key: str) -> str:
     return value.replace("\r\n", "\n")
 
 
-def refuse_flags(options: SuiteOptions, source_file: str, kind: str, *fields: str) -> None:
+def refuse_flags(options: QuestionOptions, source_file: str, kind: str, *fields: str) -> None:
     """A flag that would do nothing is an error, lest a result be taken for what it is not."""
     if flag := options.first_given(*fields):
         raise InputError(f"{source_file} is {kind}, which has no use for {flag}. Leave that flag out.")
 
 
-def by_tier_and_problem(questions: Sequence[Question], options: SuiteOptions) -> list[Question]:
+def by_tier_and_problem(questions: Sequence[Question], options: QuestionOptions) -> list[Question]:
     wanted = {_plain(name) for name in options.problem}
     return [
         question
@@ -83,13 +83,13 @@ def by_tier_and_problem(questions: Sequence[Question], options: SuiteOptions) ->
     ]
 
 
-def refuse_unmatched(questions: Sequence[Question], options: SuiteOptions) -> None:
+def refuse_unmatched(questions: Sequence[Question], options: QuestionOptions) -> None:
     """A mistyped id among good ones would otherwise be passed over. `questions` are all that were chosen."""
     if options.tier and options.problem:
         return  # Each may rightly leave out what the other names.
     for flag in ("tier", "problem"):
         for value in getattr(options, flag):
-            if not by_tier_and_problem(questions, SuiteOptions.from_flags({flag: value})):
+            if not by_tier_and_problem(questions, QuestionOptions(**{flag: value})):
                 raise InputError(
                     f"--{flag} {value} matches none of the problems chosen. Correct it, or leave it out."
                 )

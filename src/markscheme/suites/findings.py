@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import counted, printable, shorten
 
 MOST_LISTED = 20
@@ -71,7 +71,7 @@ class Source:
     path: Path
     name: str
     """As shown and stored: relative to the questions' folder."""
-    options: SuiteOptions
+    options: QuestionOptions
     findings: Findings
 
     def problem(self, message: str, place: str = "") -> None:

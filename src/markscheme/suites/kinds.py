@@ -4,8 +4,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, cast
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.records import Suite
-from markscheme.suites.options import SuiteOptions
 
 READERS: tuple[str, ...] = (
     # Modules of this package, in the order in which they are tried.
@@ -24,7 +24,7 @@ class SuiteReader(Protocol):
     def recognises(self, document: Any) -> bool:
         """Whether the document is meant to be of this kind, even if it has faults. Never raises."""
 
-    def read(self, document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+    def read(self, document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
         """Raise InputError with every fault. `source_file` is the name to show and store."""
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError, SetupError
 from markscheme.records import Suite
 from markscheme.suites import tool_chains
@@ -18,7 +19,6 @@ from markscheme.suites.images import Images
 from markscheme.suites.kinds import reader_for
 from markscheme.suites.labels import with_one_spelling
 from markscheme.suites.limits import MOST_QUESTIONS
-from markscheme.suites.options import SuiteOptions
 from markscheme.suites.plain import questions_of
 from markscheme.suites.selection import select
 from markscheme.text import counted, printable, storable
@@ -29,7 +29,7 @@ _ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata"
 _ENDINGS = ", ".join(FORMATS)
 
 
-def load_suite(path: Path, options: SuiteOptions) -> Suite:
+def load_suite(path: Path, options: QuestionOptions) -> Suite:
     """Raise InputError with every problem at once. What does not stop a run is in `Suite.notices`."""
     folder, files = _files(path)
     findings, collection, images = Findings(), Collection(), Images(folder)
@@ -135,7 +135,7 @@ def _add_tables(tables: list[list[Row]], source: Source, collection: Collection,
             collection.add(question, source, place)
 
 
-def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: SuiteOptions) -> None:
+def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: QuestionOptions) -> None:
     is_plain = suite.kind == PLAIN.kind
     if is_plain and (flag := options.first_given(*_CODE_FLAGS)):
         meant_for = "code"

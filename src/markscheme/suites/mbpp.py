@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.languages.fences import fenced
 from markscheme.languages.python_source import names_bound, names_needed, parse
 from markscheme.records import Question, Suite
 from markscheme.suites.code_suites import python_suite
 from markscheme.suites.entries import Fault, first_row, read_each, text_at
-from markscheme.suites.options import SuiteOptions
 
 _INSTRUCTION = "Reply with Python in one fenced code block."
 
@@ -21,7 +21,7 @@ def recognises(document: Any) -> bool:
     return "test_list" in row and ("prompt" in row or "text" in row)
 
 
-def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
     rows = document if isinstance(document, list) else [document]
     questions = read_each(rows, partial(_question, source_file), f"{source_file}, problem")
     return python_suite("MBPP", questions, source_file, options)

@@ -4,20 +4,17 @@ import heapq
 import re
 from collections.abc import Sequence
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.records import Question
 from markscheme.suites.findings import some
 from markscheme.suites.labels import folded
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import digest, shorten
 
 _FILE = "source_file"
 
 
-def select(questions: list[Question], options: SuiteOptions) -> list[Question]:
-    for flag, number in (("--limit", options.limit), ("--sample", options.sample)):
-        if number is not None and number < 1:
-            raise InputError(f"{flag} must be at least 1, not {number}.")
+def select(questions: list[Question], options: QuestionOptions) -> list[Question]:
     for (key, wanted), values in _conditions(options.where).items():
         questions = _matching(questions, key, values, wanted)
     questions = questions[: options.limit]

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.records import Suite
-from markscheme.suites.options import SuiteOptions
 
 
 def recognises(document: Any) -> bool:
@@ -12,7 +12,7 @@ def recognises(document: Any) -> bool:
     return len({"suite", "cases", "evaluators"} & keys) > 1 and "tools" not in keys
 
 
-def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
     # pydantic is slow to import, and `recognises` is asked about every JSON and YAML file.
     from markscheme.suites.own.building import build_suite
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.records import Suite
-from markscheme.suites.options import SuiteOptions
 
 KIND = "tool-call"
 
@@ -13,7 +13,7 @@ def recognises(document: Any) -> bool:
     return isinstance(document, dict) and "tools" in document and bool({"suite", "cases"} & document.keys())
 
 
-def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
     # pydantic and jsonschema are slow to import, and `recognises` is asked about every JSON and YAML file.
     from markscheme.suites.chains.building import build_suite
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.records import Json, Question, Suite
 from markscheme.suites.code_suites import code_task, how_programs_run, sandbox_notices
 from markscheme.suites.entries import Fault, by_tier_and_problem, text_at
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import storable_json
 
 _ROLE = "You are an expert in the Vera programming language."
@@ -29,7 +29,7 @@ def recognises(document: Any) -> bool:
     return len(keys & {"signature", "contracts", "entry_point", "test_cases", "tier"}) >= 3
 
 
-def read(document: Any, path: Path, source_file: str, options: SuiteOptions) -> Suite:
+def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
     from markscheme.languages.declaration import Language
 
     mode = options.mode or "full-spec"

@@ -1,4 +1,4 @@
-"""The app starts runs through the command line, so the two share every default, check and message."""
+"""Start runs from a page: the cap, the most that they could cost, and the process that does them."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import click
 import streamlit as st
 
-from markscheme.cli.options import given
-from markscheme.cli.run import command as run_command
-from markscheme.errors import InputError
-from markscheme.runs.launch import Launch, keep_files, launch
-from markscheme.runs.options import DEFAULT_RESULTS_DIR, RunOptions, flag
-from markscheme.suites.options import SuiteOptions
-from markscheme.ui import store
+from markscheme.api.background import Launch, keep_files, launch
+from markscheme.api.defaults import with_defaults
+from markscheme.api.running import estimate_cost
+from markscheme.reports.grid import Grid
+from markscheme.text import dollars
+from markscheme.ui import store, widgets
+
+Flags = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,31 +25,15 @@ class Started:
     """Its batch is the first with a higher id."""
 
 
-def arguments(flags: Mapping[str, Any]) -> list[str]:
-    """None, False and empty are "not given"."""
-    words = []
-    for name, value in flags.items():
-        if value is True:
-            words.append(flag(name))
-        elif value is not False and value not in (None, "", []):
-            words.append(f"{flag(name)}={','.join(map(str, value)) if isinstance(value, list) else value}")
-    return words
+def filled(flags: Mapping[str, Any]) -> Flags:
+    """Without the fields that were left empty."""
+    return {name: value for name, value in flags.items() if value not in (None, "", [])}
 
 
-def options_of(words: Sequence[str]) -> RunOptions:
-    """With the user's standing defaults, as the run's own process will read them."""
-    try:
-        flags = run_command.make_context("run", list(words)).params
-    except click.ClickException as error:
-        raise InputError(error.format_message()) from error
-    names = {field.name for kind in (RunOptions, SuiteOptions) for field in dataclasses.fields(kind)}
-    return RunOptions.from_flags({name: value for name, value in given(flags).items() if name in names})
-
-
-def start(words: Sequence[str], *, resuming: int | None = None) -> Started:
+def start(flags: Flags, *, resuming: int | None = None) -> Started:
     latest = max((run.batch.id for run in store.benchmark_runs()), default=0)
     started = Started(
-        launch(words, store.address(), _folder() / "logs"), resuming - 1 if resuming else latest
+        launch(flags, store.address(), _folder() / "logs"), resuming - 1 if resuming else latest
     )
     earlier: Started | None = st.session_state.get("started")
     if earlier and earlier.launch is started.launch:
@@ -61,7 +45,7 @@ def start(words: Sequence[str], *, resuming: int | None = None) -> Started:
 
 def ask_for_cap(key: str) -> float | None:
     """Left empty, the user's standing cap still holds."""
-    standing = options_of([]).max_cost
+    standing = with_defaults({}).max_cost
     unset = "No cap" if standing is None else f"{standing:g}, from your settings"
     return st.number_input(
         "Spending cap, in dollars",
@@ -75,9 +59,28 @@ def ask_for_cap(key: str) -> float | None:
     )
 
 
+def show_cost(flags: Flags) -> None:
+    """Raises InputError for whatever the run itself would refuse, a missing key aside."""
+    options = with_defaults(flags)
+    grid, warned = _estimate(repr(options), flags)
+    cap = (
+        "No cap is set."
+        if options.max_cost is None
+        else f"It stops at the cap of {dollars(options.max_cost)}."
+    )
+    note = f"That has every reply run to its token limit; most runs cost far less. {cap}"
+    widgets.table(dataclasses.replace(grid, notes=[note]))
+    widgets.warn("A" + sentence[1:] if sentence.startswith("a ") else sentence for sentence in warned)
+
+
+@st.cache_data(show_spinner="Working out the most it could cost…", max_entries=32, ttl="1m")
+def _estimate(version: str, flags: Flags) -> tuple[Grid, list[str]]:
+    return estimate_cost(with_defaults(flags))
+
+
 def kept(files: Sequence[tuple[str, bytes]]) -> Path:
     return keep_files(files, _folder() / "uploads")
 
 
 def _folder() -> Path:
-    return Path(options_of([]).results_dir or DEFAULT_RESULTS_DIR).expanduser() / "web-app"
+    return Path(with_defaults({}).results_dir).expanduser() / "web-app"

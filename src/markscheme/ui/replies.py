@@ -7,13 +7,14 @@ from typing import Any
 
 import streamlit as st
 
+from markscheme.api.defaults import with_defaults
 from markscheme.errors import InputError
 from markscheme.reports.grid import duration
 from markscheme.runs import ask
 from markscheme.runs.ask import Asking
 from markscheme.runs.exchanges import Column, State
 from markscheme.text import counted, dollars
-from markscheme.ui import commands, models, widgets
+from markscheme.ui import models, widgets
 
 _FRAME_SECONDS = 0.3
 _DOUBLE_CLICK_SECONDS = 2
@@ -46,7 +47,7 @@ class Desk:
         if not names:
             raise InputError("No model is chosen. Choose at least one.")
         flags = {"student_model": list(names), "max_tokens": max_tokens}
-        options, directory = commands.options_of(commands.arguments(flags)), models.directory()
+        options, directory = with_defaults(flags), models.directory()
         with st.spinner("Asking…"), self._lock:
             request, (earlier, sent_at) = (prompt, flags, how), self._last
             is_recent = time.monotonic() - sent_at < _DOUBLE_CLICK_SECONDS

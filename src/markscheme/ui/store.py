@@ -7,13 +7,12 @@ import time
 from collections.abc import Sequence
 
 from markscheme.analysis.tables import Analysis
+from markscheme.api.defaults import default_database
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
-from markscheme.database.core import DEFAULT_DATABASE
 from markscheme.database.location import Location
 from markscheme.database.locks import is_running
 from markscheme.errors import MarkschemeError
-from markscheme.settings import Settings
 
 _MOST_RUNS_KEPT = 64
 _STOPPED_RUN_SECONDS = 60
@@ -26,7 +25,7 @@ _kept: dict[tuple[Database, str], tuple[Analysis, float]] = {}
 
 def address() -> str:
     """It may hold a password, so it is never for showing."""
-    return str(Settings.load().default_for("db") or DEFAULT_DATABASE)
+    return default_database()
 
 
 def database() -> Database | None:

@@ -150,7 +150,7 @@ def _resume(runs: Sequence[Run]) -> None:
             )
     if st.button("Resume", icon=":material/play_arrow:"):
         flags = {"resume": True, "run": [run.id for run in runs], "max_cost": cap}
-        commands.start(commands.arguments(flags), resuming=batch.id)
+        commands.start(commands.filled(flags), resuming=batch.id)
         st.rerun()
 
 

@@ -78,7 +78,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except MarkschemeError as error:
-        problem(str(error))
+        problem(error.worded(str(error.option).replace("_", " ").capitalize()))
 
 
 def passage(text: str, *, plain: bool = False) -> None:

@@ -10,8 +10,8 @@ from markscheme.analysis.contrasts import settings_of, with_holders
 from markscheme.analysis.sequential import may_stop_early
 from markscheme.analysis.wording import joined
 from markscheme.database import Database
+from markscheme.errors import flag
 from markscheme.reports.grid import Grid
-from markscheme.runs.options import flag
 from markscheme.text import digest
 
 _OUTCOMES = ("cut-off answers",)

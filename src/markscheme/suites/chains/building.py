@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.evaluators.tool_chain import schema_errors
 from markscheme.records import Json, Question, Spec, Suite
@@ -15,7 +16,6 @@ from markscheme.suites.chains.schema import Case, ChainFile, ExpectedCall, Tool
 from markscheme.suites.entries import Fault, by_tier_and_problem, read_each, refuse_flags
 from markscheme.suites.findings import some
 from markscheme.suites.limits import MOST_FILE_BYTES
-from markscheme.suites.options import SuiteOptions
 from markscheme.suites.own.schema import faults_in
 from markscheme.suites.tool_chains import KIND
 from markscheme.text import shorten, storable_json
@@ -25,7 +25,7 @@ _MANUAL = "docs/tool-calls.md"
 _MORE_PROPERTIES = ("additionalProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
-def build_suite(document: dict[str, Any], source_file: str, options: SuiteOptions) -> Suite:
+def build_suite(document: dict[str, Any], source_file: str, options: QuestionOptions) -> Suite:
     refuse_flags(options, source_file, "a tool-call suite", "tier", "mode", "skill_md", "fix_attempts")
     try:
         file = ChainFile.model_validate(storable_json(document))
@@ -60,7 +60,7 @@ def build_suite(document: dict[str, Any], source_file: str, options: SuiteOption
     )
 
 
-def _tasks(options: SuiteOptions, questions: Sequence[Question], source_file: str) -> dict[str, Spec]:
+def _tasks(options: QuestionOptions, questions: Sequence[Question], source_file: str) -> dict[str, Spec]:
     names = [name.lower() for name in options.technique or TECHNIQUES]
     if unknown := [name for name in names if name not in TECHNIQUES]:
         raise InputError(

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.suites.columns import find_columns, names_a_question
 from markscheme.suites.findings import Source, Unreadable, quoted
 from markscheme.suites.formats import Row
 from markscheme.suites.limits import MOST_COLUMNS
-from markscheme.suites.options import SuiteOptions
 from markscheme.text import counted, shorten
 
 Grid = Sequence[tuple[int, Sequence[Any]]]
@@ -28,7 +28,7 @@ def without_blank_rows(grid: Grid) -> Grid:
     return [(number, cells) for number, cells in grid if not all(map(is_blank, cells))]
 
 
-def find_header(grid: Grid, options: SuiteOptions) -> int | None:
+def find_header(grid: Grid, options: QuestionOptions) -> int | None:
     """The first row to name both a question and a reference, else the fullest to name a question."""
     if _by_number(options):
         return None
@@ -40,7 +40,7 @@ def find_header(grid: Grid, options: SuiteOptions) -> int | None:
     return next(whole, max(partial, key=lambda index: sum(map(bool, rows[index])), default=None))
 
 
-def _by_number(options: SuiteOptions) -> bool:
+def _by_number(options: QuestionOptions) -> bool:
     return (options.question_field or "").isdecimal()
 
 

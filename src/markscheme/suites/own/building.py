@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
 from markscheme.evaluators.rubric import RubricJudge
 from markscheme.languages.declaration import Language
 from markscheme.records import Spec, Suite
 from markscheme.suites.code_suites import code_task, how_programs_run, sandbox_notices
 from markscheme.suites.entries import by_tier_and_problem, read_each, refuse_flags
-from markscheme.suites.options import SuiteOptions
 from markscheme.suites.own.cases import question_of
 from markscheme.suites.own.schema import Marker, Rubric, SuiteFile, faults_in
 from markscheme.text import storable_json
@@ -53,7 +53,7 @@ Score each from {{ low }} (not at all) to {{ high }} (fully).
 """
 
 
-def build_suite(document: Any, source_file: str, options: SuiteOptions) -> Suite:
+def build_suite(document: Any, source_file: str, options: QuestionOptions) -> Suite:
     try:
         file = SuiteFile.model_validate(storable_json(document))
     except ValidationError as error:
@@ -82,7 +82,9 @@ def build_suite(document: Any, source_file: str, options: SuiteOptions) -> Suite
     )
 
 
-def _task(file: SuiteFile, language: Language, source_file: str, options: SuiteOptions) -> tuple[str, Spec]:
+def _task(
+    file: SuiteFile, language: Language, source_file: str, options: QuestionOptions
+) -> tuple[str, Spec]:
     refuse_flags(options, source_file, "a suite file", "mode")
     if any(marker.kind == "program_tests" for marker in file.evaluators):
         fixes, system = file.fix_attempts, file.system.strip()
@@ -92,7 +94,7 @@ def _task(file: SuiteFile, language: Language, source_file: str, options: SuiteO
     return "prompt", {"kind": "prompt", "system": system}
 
 
-def _evaluator(marker: Marker, language: Language, options: SuiteOptions) -> Spec:
+def _evaluator(marker: Marker, language: Language, options: QuestionOptions) -> Spec:
     spec = marker.model_dump(exclude_defaults=True)
     return spec | how_programs_run(language.spec(), options) if marker.kind in _RUN_PROGRAMS else spec
 

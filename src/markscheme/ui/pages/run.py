@@ -8,25 +8,26 @@ from typing import Any
 
 import streamlit as st
 
+from markscheme.api.background import as_arguments
+from markscheme.api.defaults import with_defaults
+from markscheme.core.experiment import Experiment
 from markscheme.errors import MarkschemeError
 from markscheme.llm.directory import DEFAULT_MODEL
 from markscheme.llm.local import DEMO_MODEL
 from markscheme.reports.grid import ABSENT, Grid
 from markscheme.resources import local_or_bundled, usual_prompt
-from markscheme.runs.options import DEFAULT_DATA_DIR, RunOptions
 from markscheme.runs.panel import EVALUATION_PROMPT
 from markscheme.runs.plan import STUDENT_PROMPT, read_suite
 from markscheme.suites.formats import FORMATS
 from markscheme.suites.shelf import DEMO_FLAGS, DEMO_SET, question_sets
 from markscheme.text import counted, printable, read_text, storable
 from markscheme.ui import commands, models, navigation, widgets
-from markscheme.ui.quote import show_quote
+from markscheme.ui.commands import Flags
 
 _PREVIEWED = 3
 _QUOTED_UNASKED = 3_000
 """Beyond this many answers a dry run takes seconds, so it waits for a click."""
 _KEPT: dict[str, Any] = {"persist_state": "session"}
-Flags = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ class _Preview:
 def show() -> None:
     widgets.heading("Run", "Put the same questions to several models, and have every answer marked.")
     models.key_advice()
-    standing = commands.options_of([])
+    standing = with_defaults({})
     form, summary = st.columns([3, 2], gap="large")
     with form:
         with st.container(border=True):
@@ -53,7 +54,7 @@ def show() -> None:
         usual: Flags = DEMO_FLAGS if is_demo else {}
         with st.expander("Prompts"), widgets.errors_shown():
             flags |= _prompts(
-                commands.options_of(commands.arguments(usual)),
+                with_defaults(usual),
                 preview,
                 has_judges=flags["evaluator_models"] != ["none"],
             )
@@ -64,7 +65,7 @@ def show() -> None:
         _start(flags, preview)
 
 
-def _questions(standing: RunOptions) -> tuple[Flags, _Preview | None]:
+def _questions(standing: Experiment) -> tuple[Flags, _Preview | None]:
     st.subheader("Questions", anchor=False)
     sources = ["Ready-made set", "Upload files"]
     source = st.segmented_control(
@@ -85,7 +86,7 @@ def _questions(standing: RunOptions) -> tuple[Flags, _Preview | None]:
         with st.expander("Columns, and how many"):
             flags |= _reading()
         with place:
-            preview = _preview(commands.arguments(flags), repr(standing.suite))
+            preview = _preview(commands.filled(flags), repr(standing.question_choices))
             widgets.maths_table(preview.grid, {0: 110, 1: 50}, "preview")
             widgets.warn(preview.notices)
     except MarkschemeError as error:
@@ -94,8 +95,8 @@ def _questions(standing: RunOptions) -> tuple[Flags, _Preview | None]:
     return flags, preview
 
 
-def _ready_made(standing: RunOptions) -> str:
-    usual = standing.data_dir or (DEFAULT_DATA_DIR if models.has_default_key() else DEMO_SET)
+def _ready_made(standing: Experiment) -> str:
+    usual = standing.data_dir if "data_dir" in standing.given or models.has_default_key() else DEMO_SET
     sets = list(dict.fromkeys([usual, *question_sets()]))
     return str(st.selectbox("Question set", sets, format_func=printable, key="question_set", **_KEPT))
 
@@ -136,8 +137,8 @@ def _reading() -> Flags:
 
 
 @st.cache_data(show_spinner="Reading the questions…", max_entries=16, ttl="1m")
-def _preview(words: list[str], version: str) -> _Preview:
-    suite = read_suite(commands.options_of(words))
+def _preview(flags: Flags, version: str) -> _Preview:
+    suite = read_suite(with_defaults(flags))
     count, files = len(suite.questions), len({question.source_file for question in suite.questions})
     rows = [[q.text, q.final_answer or q.solution or ABSENT] for q in suite.questions[:_PREVIEWED]]
     found = f"{counted(count, 'question')} in {counted(files, 'file')}"
@@ -151,7 +152,7 @@ def _preview(words: list[str], version: str) -> _Preview:
     return _Preview(count, grid, suite.notices, bool(suite.tasks), bool(suite.rubric), bool(suite.models))
 
 
-def _models(standing: RunOptions, preview: _Preview | None) -> Flags:
+def _models(standing: Experiment, preview: _Preview | None) -> Flags:
     st.subheader("Models", anchor=False)
     usual = standing.student_model or models.suggested([DEFAULT_MODEL])
     own = "Empty: the models that the file names" if preview and preview.names_models else ""
@@ -166,7 +167,7 @@ def _models(standing: RunOptions, preview: _Preview | None) -> Flags:
     return {"student_model": students, "evaluator_models": judges or ["none"]}
 
 
-def _prompts(standing: RunOptions, preview: _Preview | None, *, has_judges: bool) -> Flags:
+def _prompts(standing: Experiment, preview: _Preview | None, *, has_judges: bool) -> Flags:
     flags: Flags = {}
     if preview and preview.has_own_prompt:
         widgets.note("These questions bring their own prompt for the students.")
@@ -207,7 +208,7 @@ def _settings() -> Flags:
 def _start(flags: Flags, preview: _Preview | None) -> None:
     st.subheader("Cost", anchor=False)
     cap = commands.ask_for_cap("cap")
-    words, is_ready = commands.arguments(flags | {"max_cost": cap}), False
+    given, is_ready = commands.filled(flags | {"max_cost": cap}), False
     if not preview:
         widgets.note("Choose some questions to see the most that they could cost.")
     elif not (flags["student_model"] or preview.names_models):
@@ -216,14 +217,14 @@ def _start(flags: Flags, preview: _Preview | None) -> None:
         size = preview.count * max(len(flags["student_model"]), 1) * (flags["repeats"] or 1)
         with widgets.errors_shown():
             if size <= _QUOTED_UNASKED or st.button("Work out the most it could cost", width="stretch"):
-                show_quote(words)
+                commands.show_cost(given)
             is_ready = True
     if st.button(
         "Start the run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not is_ready
     ):
-        commands.start(words)
+        commands.start(given)
         st.session_state.pop("watched_batch", None)
         navigation.go_to("live")
     if is_ready:
         with st.expander("The same, in a terminal", type="compact"):
-            widgets.code(shlex.join(["markscheme", "run", *words]))
+            widgets.code(shlex.join(["markscheme", "run", *as_arguments(given)]))

@@ -12,7 +12,6 @@ from markscheme.suites.chains import generator
 from markscheme.text import read_text, storable
 from markscheme.tool_calls import TECHNIQUES
 from markscheme.ui import commands, models, reading, store, watching, widgets
-from markscheme.ui.quote import show_quote
 
 _EXAMPLE = "examples/tools/release.yaml"
 _TECHNIQUES = (
@@ -46,27 +45,26 @@ def show() -> None:
 
 def _set_up() -> None:
     left, right = st.columns(2, gap="large")
-    words: list[str] = []
+    chain = None
     with left, widgets.errors_shown():
         ways = {"Generate": _generated, "Build": _built, "Write": _written}
         way = st.segmented_control("Chain", list(ways), default="Generate", required=True, key="way")
         if file := ways[way or "Generate"]():
-            words = commands.arguments({"data_dir": commands.kept([file]) / file[0]})
+            chain = str(commands.kept([file]) / file[0])
     with right:
         names = models.choose_models("Models", "callers", models.suggested([DEFAULT_MODEL]))
         techniques = st.pills(
             "Techniques", list(TECHNIQUES), selection_mode="multi", default=list(TECHNIQUES), help=_TECHNIQUES
         )
-        flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
-        cap = commands.ask_for_cap("tools_cap")
+        flags: commands.Flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
+        flags |= {"data_dir": chain, "max_cost": commands.ask_for_cap("tools_cap")}
         is_ready = False
-        if words and names and techniques:
-            words += commands.arguments(flags | {"max_cost": cap})
+        if chain and names and techniques:
             with widgets.errors_shown():
-                show_quote(words)
+                commands.show_cost(flags)
                 is_ready = True
         if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not is_ready):
-            commands.start(words)
+            commands.start(flags)
             st.rerun()
 
 

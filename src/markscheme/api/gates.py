@@ -11,47 +11,16 @@ from markscheme.analysis.statistics.means import ROUNDING
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.wording import amount, aside, gap_text, joined
-from markscheme.database import Database
+from markscheme.core.experiment import Experiment
+from markscheme.database import Database, changes, gate_results
 from markscheme.database.batches import BENCHMARK, Run, runs_called
-from markscheme.database.gate_results import runs_that_failed
-from markscheme.errors import InputError
+from markscheme.errors import InputError, MarkschemeError
 from markscheme.records import Status
+from markscheme.reports.console import say
+from markscheme.runs.invocation import Invocation
 from markscheme.text import counted
 
 GATE_FAILED = 3
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Gates:
-    """Each field is the flag of the same name."""
-
-    fail_under: str | None = None
-    fail_if_worse_than: str | None = None
-    max_failed: int | None = None
-    by: str | None = None
-
-    def __bool__(self) -> bool:
-        return (self.fail_under, self.fail_if_worse_than, self.max_failed) != (None, None, None)
-
-    def baseline(self, db: Database, runs: Sequence[Run]) -> Run | None:
-        """A label means its latest run that has failed no gate, and is not the only one being checked."""
-        name = self.fail_if_worse_than
-        if name is None:
-            return None
-        named = runs_called(db, name, kind=BENCHMARK)
-        others = [run for run in named if [checked.id for checked in runs] != [run.id]]
-        if not others:
-            raise InputError(
-                f"--fail-if-worse-than {name} is run {named[0].id}, the only one being checked, so the gate "
-                "could never fail. Name an earlier run; `markscheme runs` lists them."
-            )
-        failed = set() if name == str(named[0].id) else runs_that_failed(db)
-        if found := next((run for run in others if run.id not in failed), None):
-            return found
-        raise InputError(
-            f"Every other run called {name!r} has failed a gate, or not finished one, so none is a baseline. "
-            f"To take one all the same, name it by its id: --fail-if-worse-than {others[0].id}."
-        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,18 +33,81 @@ class Check:
     reason: str
 
 
-def check_gates(analysis: Analysis, gates: Gates) -> list[Check]:
-    """Every gate on every run but the baseline. Raises InputError for a gate that cannot be applied."""
-    if not gates:
+def apply(analysis: Analysis, gates: Experiment, by: str | None = None) -> list[Check]:
+    """Check every gate on every run but the baseline, and record the results."""
+    return _recorded(analysis.db, _check(analysis, gates, by))
+
+
+def exit_status(checks: Sequence[Check]) -> int:
+    return 0 if all(check.passed for check in checks) else GATE_FAILED
+
+
+def say_checks(checks: Sequence[Check]) -> None:
+    for run in {check.run.id: check.run for check in checks}.values():
+        own = [check for check in checks if check.run.id == run.id]
+        failed = [check for check in own if not check.passed]
+        asked_for = [check for check in own if check.gate.startswith("fail_")]
+        reasons = "; ".join(check.reason for check in failed or asked_for or own)
+        outcome, style = ("FAILED", "bold red") if failed else ("passed", "green")
+        say(f"Gate {outcome} for run {run.id}, {run.name}: {reasons}.", style)
+
+
+def require_usable(invocation: Invocation) -> None:
+    """Try the gates before anything is bought. If they cannot be applied, a new batch is not kept."""
+    db, options = invocation.db, invocation.options
+    if not options.has_gates or options.dry_run:
+        return
+    try:
+        checks = _check(Analysis.of(db, invocation.runs), options, None)
+    except InputError:
+        for run in () if options.resume else invocation.runs:
+            changes.delete_run(db, run)
+        raise
+    # So that a run that is killed before its gates does not become a baseline unchecked.
+    _recorded(db, [check for check in checks if check.gate == "complete"])
+
+
+def find_baseline(db: Database, name: str | None, runs: Sequence[Run]) -> Run | None:
+    """A label means its latest run that has failed no gate, and is not the only one being checked."""
+    if name is None:
+        return None
+    named = runs_called(db, name, kind=BENCHMARK)
+    others = [run for run in named if [checked.id for checked in runs] != [run.id]]
+    if not others:
+        raise InputError(
+            f"--fail-if-worse-than {name} is run {named[0].id}, the only one being checked, so the gate "
+            "could never fail. Name an earlier run; `markscheme runs` lists them."
+        )
+    failed = set() if name == str(named[0].id) else gate_results.runs_that_failed(db)
+    if found := next((run for run in others if run.id not in failed), None):
+        return found
+    raise InputError(
+        f"Every other run called {name!r} has failed a gate, or not finished one, so none is a baseline. "
+        f"To take one all the same, name it by its id: --fail-if-worse-than {others[0].id}."
+    )
+
+
+def _recorded(db: Database, checks: list[Check]) -> list[Check]:
+    try:
+        gate_results.record(db, ((c.run.id, c.gate, c.terms, c.passed, c.reason) for c in checks))
+    except MarkschemeError as error:
+        if exit_status(checks):
+            say(f"The failed gate is not on record, so its run could become a baseline. {error}", "yellow")
+    return checks
+
+
+def _check(analysis: Analysis, gates: Experiment, by: str | None) -> list[Check]:
+    """Raises InputError for a gate that cannot be applied."""
+    if not gates.has_gates:
         return []
     db = analysis.db
-    baseline = gates.baseline(db, [results.run for results in analysis.results])
+    baseline = find_baseline(db, gates.fail_if_worse_than, [results.run for results in analysis.results])
     base = Analysis.of(db, [baseline] if baseline else [])
     terms = {
         "complete": "",
         "max_failed": str(gates.max_failed or 0),
-        "fail_under": f"{gates.fail_under} {gates.by or ''}".strip(),
-        "fail_if_worse_than": f"{baseline and baseline.id} {gates.by or ''}".strip(),
+        "fail_under": f"{gates.fail_under} {by or ''}".strip(),
+        "fail_if_worse_than": f"{baseline and baseline.id} {by or ''}".strip(),
     }
     checks = []
     for results, summary in zip(analysis.results, analysis.summaries, strict=True):
@@ -83,10 +115,10 @@ def check_gates(analysis: Analysis, gates: Gates) -> list[Check]:
             continue
         outcomes = {"complete": _is_complete(summary), "max_failed": _few_failed(results, gates.max_failed)}
         if gates.fail_under is not None:
-            outcomes["fail_under"] = _is_high_enough(results, summary, gates.fail_under, gates.by)
+            outcomes["fail_under"] = _is_high_enough(results, summary, gates.fail_under, by)
         if baseline:
             both = Analysis(db, [results, *base.results], [summary, *base.summaries])
-            outcomes["fail_if_worse_than"] = _is_no_worse(compare_runs(both, gates.by), base.summaries[0])
+            outcomes["fail_if_worse_than"] = _is_no_worse(compare_runs(both, by), base.summaries[0])
         checks += [
             Check(run=results.run, gate=gate, terms=terms[gate], passed=passed, reason=reason)
             for gate, (passed, reason) in outcomes.items()

@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from markscheme.analysis.tables import TABLE_NAMES, Analysis
+from markscheme.api.running import run
+from markscheme.core.experiment import Experiment
 from markscheme.database import Database
 from markscheme.database.batches import chosen_runs
-from markscheme.database.core import DEFAULT_DATABASE
-from markscheme.reports.opening import announce, show_dry_run
-from markscheme.reports.watching import watch
-from markscheme.runs.invocation import invoke
-from markscheme.runs.options import RunOptions
+from markscheme.records import DEFAULT_DATABASE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,21 +28,18 @@ def run_benchmark(*, quiet: bool = False, **options: Any) -> BenchmarkResult:
     """Do what `markscheme run` does. Each option is a flag's name: `student_model="X"`, `max_cost=2`.
 
     Bad input raises MarkschemeError before anything is spent. Ctrl-C stores the replies in flight,
-    then raises KeyboardInterrupt.
+    then raises KeyboardInterrupt. A gate that fails raises AssertionError.
     """
-    with invoke(RunOptions.from_flags(options)) as invocation:
-        if invocation is None:
-            return BenchmarkResult()
-        if not quiet:
-            announce(invocation)
-        if invocation.options.dry_run:
-            show_dry_run(invocation)
-            return BenchmarkResult(complete=False)
-        finished = watch(invocation, quiet=quiet)
+    finished = run(Experiment(**options), quiet=quiet)
     if finished.ending.is_signalled:
         raise KeyboardInterrupt
-    run_ids = [run.id for run in invocation.runs]
-    return BenchmarkResult(run_ids=run_ids, complete=not finished.owed, stop_reasons=finished.ending.reasons)
+    if failed := [check.reason for check in finished.checks if not check.passed]:
+        raise AssertionError(f"A gate failed: {'; '.join(failed)}.")
+    return BenchmarkResult(
+        run_ids=[summary.run.id for summary in finished.summaries],
+        complete=not (finished.owed or finished.is_dry),
+        stop_reasons=finished.ending.reasons,
+    )
 
 
 def load_results(

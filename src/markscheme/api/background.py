@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from markscheme.errors import InputError
+from markscheme.errors import InputError, flag
 from markscheme.files import write_whole
-from markscheme.text import digest, shorten, storable
+from markscheme.text import digest, listed, shorten, storable
 
 _DOUBLE_CLICK_SECONDS = 5
 _LOG_TAIL_BYTES = 8_000
@@ -46,8 +46,19 @@ _launched: dict[str, Launch] = {}
 _lock = threading.Lock()
 
 
-def launch(arguments: Sequence[str], db: str, folder: Path) -> Launch:
-    """`arguments` follow `markscheme run`. The same ones, while they run or just after, start nothing new."""
+def as_arguments(options: Mapping[str, Any]) -> list[str]:
+    """What follows `markscheme run`. None is "not given"."""
+    return [
+        flag(name)
+        + ("" if value is True else f"={','.join(listed(value)) if isinstance(value, list) else value}")
+        for name, value in options.items()
+        if value is not None
+    ]
+
+
+def launch(options: Mapping[str, Any], db: str, folder: Path) -> Launch:
+    """The same options, while they run or just after, start nothing new."""
+    arguments = as_arguments(options)
     key = digest([arguments, db])
     with _lock:
         earlier = _launched.get(key)

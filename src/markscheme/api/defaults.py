@@ -1,0 +1,44 @@
+"""The user's standing defaults, from the environment, `.env` or markscheme.toml, under what they type."""
+
+import difflib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from markscheme.core.experiment import Experiment
+from markscheme.errors import InputError
+from markscheme.records import DEFAULT_DATABASE
+from markscheme.settings import SETTINGS_FILE, Settings
+
+# These act once, or run code, so a file lying in the working folder may not turn them on.
+_NEVER = ("resume", "run", "like", "retry_rejected", "extra_evaluator", "unsafe_no_sandbox")
+_STANDING = [name for name in Experiment.model_fields if name not in _NEVER]
+
+
+def with_defaults(typed: Mapping[str, Any], among: Collection[str] = _STANDING) -> Experiment:
+    """`among` are the options that the command has. None in `typed` is "not given"."""
+    typed = {name: value for name, value in typed.items() if value is not None}
+    if typed.get("resume") or typed.get("like"):
+        among = ["db"]  # A run's stored settings outrank standing defaults; only what is typed is a change.
+    standing = {name: value for name, value in _standing().items() if name in among and name not in typed}
+    try:
+        return Experiment(**standing, **typed)
+    except InputError as error:
+        if (name := error.option) not in standing:
+            raise
+        remedy = f"Correct {name} in {SETTINGS_FILE}, or the variable MARKSCHEME_{name.upper()}."
+        raise InputError(f"{error} {remedy}") from None
+
+
+def default_database() -> str:
+    return str(_standing().get("db", DEFAULT_DATABASE))
+
+
+def _standing() -> dict[str, Any]:
+    settings = Settings.load()
+    for key in settings.section("defaults"):
+        if key.replace("-", "_") not in _STANDING:
+            nearest = difflib.get_close_matches(key, _STANDING, 1, cutoff=0)[0]
+            raise InputError(
+                f"{SETTINGS_FILE}, [defaults]: {key!r} cannot be set here. The nearest is {nearest!r}."
+            )
+    return {name: value for name in _STANDING if (value := settings.default_for(name)) is not None}

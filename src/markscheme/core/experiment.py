@@ -1,0 +1,297 @@
+"""Every option of a run, declared and checked once. The flag, the keyword and the help follow from it."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from markscheme.errors import InputError, flag
+from markscheme.records import DEFAULT_DATABASE, NANO
+from markscheme.text import listed
+
+# The headings of the help, in its order.
+SECTIONS = _COMMON, _EARLIER, _ASKING, _CHOOSING, _SUITES, PACE, GATES, _STORAGE = (
+    "Common options",
+    "Earlier runs",
+    "Asking and grading",
+    "Choosing questions",
+    "Code and tool-call suites",
+    "Pace and patience",
+    "Gates for CI, which exit 3",
+    "Storage and output",
+)
+_LARGEST = 2**62
+_TOKENS: Mapping[str, Any] = {"ge": 1, "le": 10_000_000}
+_THREADS: Mapping[str, Any] = {"ge": 1, "le": 4_096}
+
+
+def _option(
+    section: str, metavar: str, text: str, default: Any = None, *, also: str = "", **limits: Any
+) -> Any:
+    """An option whose `metavar` ends in … takes a list. `also` is another spelling of its flag."""
+    shown: Any = {"section": section, "metavar": metavar, "also": also}
+    return Field(default, description=text, json_schema_extra=shown, **limits)
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    if not listed(value) and value not in ([], ()):
+        raise ValueError("is empty. Give it a value, or leave it out.")
+    return listed(value)
+
+
+def _judges(value: Any) -> tuple[str, ...]:
+    return () if [name.lower() for name in listed(value)] == ["none"] else _names(value)
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Judges = Annotated[tuple[str, ...], BeforeValidator(_judges)]
+Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
+Numbers = Annotated[tuple[int, ...], BeforeValidator(listed)]
+Conditions = Annotated[tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+
+
+class QuestionOptions(BaseModel):
+    """The part of an experiment that says how question files are read."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    limit: int | None = _option(_CHOOSING, "N", "Only the first N questions in the files.", ge=1)
+    sample: int | None = _option(_CHOOSING, "N", "Only N questions, drawn at random.", ge=1)
+    seed: int = _option(
+        _CHOOSING, "N", "Fixes the sample and the order of asking.", 0, gt=-_LARGEST, lt=_LARGEST
+    )
+    where: Conditions = _option(
+        _CHOOSING, "KEY=VALUE…", "Only questions with this metadata, such as topic=Algebra.", ()
+    )
+    question_field: str | None = _option(_CHOOSING, "NAME", "The column that holds the question.")
+    solution_field: str | None = _option(_CHOOSING, "NAME", "The column that holds the solution.")
+    missing_solutions: Literal["refuse", "skip", "judge"] = _option(
+        _CHOOSING, "", "What to do about them.", "refuse"
+    )
+
+    tier: Numbers = _option(_SUITES, "N,…", "Only problems of these tiers.", ())
+    problem: Words = _option(_SUITES, "ID,…", "Only these problems.", ())
+    mode: Literal["full-spec", "spec-from-nl"] | None = _option(
+        _SUITES, "", "Give Vera contracts, or have the model write them."
+    )
+    skill_md: str | None = _option(_SUITES, "FILE", "The language reference for Vera's system prompt.")
+    fix_attempts: int | None = _option(
+        _SUITES, "N", "More turns after a failed check. Default: 1; 0 for HumanEval and MBPP.", ge=0, le=20
+    )
+    keep_temps: bool = _option(_SUITES, "", "Keep the files that programs were run from.", False)
+    unsafe_no_sandbox: bool = _option(
+        _SUITES, "", "Run model-written code with full access to this machine.", False
+    )
+    technique: Words = _option(
+        _SUITES, "NAME,…", "Ways to ask for tool calls, a run each: native, json, loop.", ()
+    )
+    max_turns: int | None = _option(_SUITES, "N", "The most turns of a tool-call loop.", ge=1)
+
+    def __init__(self, **values: Any) -> None:
+        """None is "not given". A list may be text with commas. Raises InputError."""
+        plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
+        try:
+            super().__init__(**{name: value for name, value in plain.items() if value is not None})
+        except ValidationError as error:
+            raise self._refusal(error.errors()[0]) from None
+
+    @property
+    def question_choices(self) -> dict[str, Any]:
+        """Those of this class's options that are not at their defaults."""
+        fields = QuestionOptions.model_fields
+        return {name: value for name, value in self if name in fields and value != fields[name].default}
+
+    def first_given(self, *names: str) -> str | None:
+        return next((flag(name) for name in names if name in self.question_choices), None)
+
+    @classmethod
+    def types_of(cls, name: str) -> list[Any]:
+        """What an option takes: one type, or its choices."""
+        declared = cls.model_fields[name].annotation
+        inner = get_args(declared)[0] if type(None) in get_args(declared) else declared
+        return list(get_args(inner)) if get_origin(inner) is Literal else [inner]
+
+    @classmethod
+    def _refusal(cls, fault: Mapping[str, Any]) -> InputError:
+        name = str(fault["loc"][0])
+        if name not in cls.model_fields:
+            return InputError(f"There is no option {name!r}. `markscheme run --help` lists them.")
+        if fault["type"] == "value_error":
+            return InputError(f"{flag(name)} {fault['ctx']['error']}", option=name)
+        types, limits = cls.types_of(name), cls.model_fields[name].metadata
+        low, high = (next((getattr(x, end) for x in limits if hasattr(x, end)), None) for end in ("ge", "le"))
+        span = (
+            "" if low is None else f" of at least {low:,}" if high is None else f" from {low:,} to {high:,}"
+        )
+        kinds = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+        others = "numbers, such as 1,2" if fault["type"].startswith("int") else "a list"
+        wanted = " or ".join(types) if len(types) > 1 else kinds.get(types[0], others) + span
+        shown = fault["input"] if span and fault["type"].endswith("_equal") else repr(fault["input"])
+        return InputError(f"{flag(name)} is {shown}. Give {wanted}.", option=name)
+
+
+class Experiment(QuestionOptions):
+    """What the user asked for."""
+
+    student_model: Names = _option(
+        _COMMON,
+        "MODEL,…",
+        "The models to test, a run each. Default: deepseek/deepseek-v3.",
+        (),
+        also="--model",
+    )
+    evaluator_models: Judges | None = _option(
+        _COMMON, "MODEL,…", "The judges, or none. Default: deepseek/deepseek-v3."
+    )
+    data_dir: str = _option(_COMMON, "PATH", "A folder of question files, or one file.", "benchmarking_data")
+    max_cost: float | None = _option(
+        _COMMON, "USD", "Never spend more than this, over all retries and resumes.", ge=0, le=1_000_000_000
+    )
+    dry_run: bool = _option(
+        _COMMON, "", "Show the counts, the prompts and a ceiling on the cost. Spends nothing.", False
+    )
+    pilot: int | None = _option(
+        _COMMON, "N", "Do N random questions and estimate the whole run; --resume does the rest.", ge=2
+    )
+    until_decided: bool | None = _option(
+        _COMMON, "", "Stop buying for each model as soon as it is beaten.", also=" /--no-until-decided"
+    )
+    resume: bool = _option(
+        _COMMON, "", "Continue the latest unfinished run, or apply changes to the latest one.", False
+    )
+
+    run: Names = _option(_EARLIER, "RUN,…", "With --resume: the runs to continue, by id or label.", ())
+    retry_rejected: bool = _option(_EARLIER, "", "With --resume: also try again what failed for good.", False)
+    like: str | None = _option(
+        _EARLIER, "RUN", "Start a new run with that one's stored questions and settings."
+    )
+    label: str | None = _option(_EARLIER, "TEXT", "A name for the run. Default: the model.")
+
+    student_prompt: Names = _option(
+        _ASKING, "FILE,…", "Several give a run each. Default: prompts/student_prompt.md.", ()
+    )
+    evaluation_prompt: str | None = _option(
+        _ASKING, "FILE", "The rubric. Default: prompts/evaluation_prompt.md."
+    )
+    extra_evaluator: Names | None = _option(_ASKING, "FILE.py:CLASS,…", "Your own free evaluator.")
+    repeats: int = _option(_ASKING, "N", "Ask each question N times.", 1, ge=1, le=1_000)
+    max_tokens: int | None = _option(
+        _ASKING, "N", "A student's reply, reasoning included. Default: 16384, or the model's most.", **_TOKENS
+    )
+    evaluator_max_tokens: int | None = _option(
+        _ASKING, "N", "A judge's reply. Default: 8192, or the model's most.", **_TOKENS
+    )
+    temperature: float | None = _option(_ASKING, "T", "The students'. Default: the provider's.", ge=0, le=2)
+    reasoning_effort: str | None = _option(
+        _ASKING, "LEVEL", "The students', such as low or high. MODEL@high sets it for any one model."
+    )
+    hosts: Names | None = _option(
+        _ASKING, "HOST,…", "Have OpenRouter serve the students from these hosts only."
+    )
+    stream: bool | None = _option(
+        _ASKING, "", "Stream the students' replies, to measure the time to first token."
+    )
+
+    parallel_answers: int = _option(PACE, "N", "Student requests in flight.", 5, **_THREADS)
+    parallel_evaluations: int = _option(PACE, "N", "Judge requests in flight.", 3, **_THREADS)
+    engine: Literal["threads", "cluster"] = _option(PACE, "", "Work here, or on workers.", "threads")
+    parallel_per_worker: int | None = _option(
+        PACE, "N", "On a cluster: one model's requests in flight on one worker.", **_THREADS
+    )
+    requests_per_minute: float | None = _option(
+        PACE, "N", "A fixed pace for each model. Default: slow down when refused.", ge=0.01, le=1_000_000_000
+    )
+    timeout: float = _option(
+        PACE, "SECONDS", "The deadline for a call, its retries included.", 900, ge=0.01, le=604_800
+    )
+    retries: int = _option(PACE, "N", "Further attempts after a server or network error.", 6, ge=0, le=1_000)
+    retry_wait: float = _option(
+        PACE, "SECONDS", "The wait before the first retry, which then doubles.", 1, ge=0, le=3_600
+    )
+
+    fail_under: str | None = _option(
+        GATES, "SCORE", "Fail below this score, such as 7.5; or below this accuracy, such as 80%."
+    )
+    fail_if_worse_than: str | None = _option(
+        GATES, "RUN", "Fail on a drop from that run that is beyond noise."
+    )
+    max_failed: int | None = _option(
+        GATES, "N", "The failed answers and grades that a gate allows. Default: 0.", ge=0
+    )
+
+    db: str = _option(
+        _STORAGE, "PATH|URL", "A SQLite file or a postgresql:// URL.", DEFAULT_DATABASE, repr=False
+    )
+    results_dir: str = _option(_STORAGE, "DIR", "Where each run gets a folder.", "benchmarking")
+    verbose: bool = _option(_STORAGE, "", "Explain each retry as it happens.", False, also="-v")
+
+    def model_post_init(self, _context: object) -> None:
+        if self.label is not None and (self.label.strip().isdigit() or not self.label.strip()):
+            raise InputError(
+                "--label needs a letter in it, since a number names a run by its id.", option="label"
+            )
+        if not self.resume and (self.run or self.retry_rejected):
+            name = "run" if self.run else "retry_rejected"
+            raise InputError(f"{flag(name)} goes with --resume. Add that flag.", option=name)
+        if self.resume and self.like:
+            message = "--like starts a new run and --resume continues an old one. Give only one."
+            raise InputError(message, option="like")
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """What the user set, by which a resume tells a change from a default. `--repeats 1` counts."""
+        fields, own = Experiment.model_fields, self.model_fields_set - QuestionOptions.model_fields.keys()
+        chosen = {name: value for name, value in self if name in own}
+        counts = {name: v for name, v in chosen.items() if fields[name].default or v != fields[name].default}
+        return counts | self.question_choices
+
+    @property
+    def cap_nano(self) -> int | None:
+        return None if self.max_cost is None else round(self.max_cost * NANO)
+
+    @property
+    def names_questions(self) -> bool:
+        """Whether a resume, or a run that is like another, must read the question files again."""
+        return "data_dir" in self.given or bool(self.question_choices)
+
+    @property
+    def has_gates(self) -> bool:
+        return not self.given.keys().isdisjoint(options_in(GATES))
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return self.engine == "cluster"
+
+    @property
+    def pool_sizes(self) -> tuple[int, int]:
+        return self.parallel_answers, self.parallel_evaluations
+
+    def changed(self, **changes: Any) -> Self:
+        return type(self)(**self.given | changes)
+
+    def to_remember(self) -> dict[str, Any]:
+        """For a resume to reuse. What shapes an answer is kept with each run instead."""
+        kept = ("data_dir", "results_dir", "until_decided", *options_in(PACE))
+        return {name: value for name, value in self.given.items() if name in kept} | {
+            "suite": self.question_choices
+        }
+
+    def over(self, remembered: Mapping[str, Any]) -> Self:
+        """These options, with a batch's remembered ones wherever none was given."""
+        return type(self)(**{**remembered, **remembered.get("suite", {}), "suite": None, **self.given})
+
+
+def shown_as(name: str) -> Mapping[str, str]:
+    """An option's `section`, `metavar` and `also`."""
+    shown: Any = Experiment.model_fields[name].json_schema_extra
+    return dict(shown)
+
+
+def options_in(*sections: str) -> list[str]:
+    return [
+        name
+        for section in sections
+        for name in Experiment.model_fields
+        if shown_as(name)["section"] == section
+    ]
