@@ -19,10 +19,11 @@ import sqlalchemy as sa
 
 from markscheme.core.experiment import Experiment
 from markscheme.database import Database, tables
-from markscheme.database.batches import RunEvaluator
+from markscheme.database.batches import PlannedRun, RunEvaluator
+from markscheme.evaluators.final_answer import CHECKER
 from markscheme.records import Criterion, ModelSettings, Question
-from markscheme.runs.panel import CHECKER, free_evaluators
-from markscheme.runs.plan import Plan, PlannedRun, store_plan
+from markscheme.runs.panel import free_evaluators
+from markscheme.runs.plan import Plan, store_plan
 
 MOST_SECONDS, MOST_MEGABYTES = 15, 1024
 STUDENTS = {"made-up/a": 0.9, "made-up/b": 0.8, "made-up/c": 0.7, "made-up/d": 0.6}

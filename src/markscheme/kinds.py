@@ -11,10 +11,13 @@ from markscheme.records import Spec
 def build(spec: Spec, kinds: Mapping[str, str]) -> Any:
     """Call the class that `kinds` names for the specification's kind, with its other keys."""
     arguments = dict(spec)
-    kind = arguments.pop("kind")
+    return load(arguments.pop("kind"), kinds)(**arguments)
+
+
+def load(kind: str, kinds: Mapping[str, str]) -> Any:
     if kind not in kinds:
         raise InputError(
             f"This version of markscheme has no {kind!r}; it knows {', '.join(sorted(kinds))}. "
             "If a newer version started the run, upgrade markscheme."
         )
-    return resolve_name(kinds[kind])(**arguments)
+    return resolve_name(kinds[kind])

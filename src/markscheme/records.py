@@ -1,7 +1,7 @@
 """The frozen records that pass between layers and threads. None holds a database row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -14,6 +14,7 @@ Spec = Mapping[str, Any]
 """JSON from which a task or an evaluator is rebuilt: its `kind`, and its constructor's arguments."""
 
 DEFAULT_DATABASE = "benchmarking.db"
+STUDENT, EVALUATOR = "student", "evaluator"
 NANO = 10**9
 """Money is counted in whole nano-dollars, so that sums are exact."""
 
@@ -70,6 +71,35 @@ class ModelSettings:
     reasoning_effort: str | None = None
     hosts: Sequence[str] | None = None
     stream: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ResponderSpec:
+    """Whatever replies, as a student or a judge. Its kind says what the settings mean."""
+
+    name: str
+    kind: str = "model"
+    settings: Json = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "ResponderSpec":
+        """Format 0001 stored no kind: a student was a model, or in an audit had no name."""
+        settings = dict(stored)
+        name = settings.pop("name")
+        return cls(name=name, kind=settings.pop("kind", "model" if name else "nobody"), settings=settings)
+
+    def as_json(self) -> Json:
+        return {"name": self.name, **({} if self.kind == "model" else {"kind": self.kind}), **self.settings}
+
+    def changed(self, **settings: Any) -> "ResponderSpec":
+        return replace(self, settings={**self.settings, **settings})
+
+    @property
+    def max_tokens(self) -> int | None:
+        return self.settings.get("max_tokens")
+
+
+NOBODY = ResponderSpec(name="", kind="nobody")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -146,6 +176,14 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    """What an evaluator grades."""
+
+    question: Question
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Criterion:
     """A score that an evaluator gives, and its range."""
 
@@ -153,6 +191,9 @@ class Criterion:
     low: float = 0
     high: float = 1
     description: str = ""
+
+
+CORRECT = Criterion(name="correct", description="1 if the answer is right, else 0")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -176,6 +217,10 @@ class Job:
     evaluator_id: int | None = None
 
     @property
+    def role(self) -> str:
+        return STUDENT if self.evaluator_id is None else EVALUATOR
+
+    @property
     def answer_key(self) -> dict[str, int]:
         return {"run_id": self.run_id, "position": self.position, "repeat": self.repeat}
 
@@ -195,8 +240,8 @@ class Suite:
     """Students that the file names. A suffix such as `@low` is the reasoning effort."""
     judges: Sequence[str] = ()
     """Judges that the file names."""
-    rubric: str | None = None
-    """An evaluation prompt, front matter included, that the file brings for its judges."""
+    marking: Spec | None = None
+    """The evaluator that asks the judges. None: the evaluation prompt's rubric."""
     max_tokens: int | None = None
     """The format's own default limit on a student's reply."""
     notices: Sequence[str] = ()

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from markscheme.calls import Calls, role_of
 from markscheme.core.experiment import Experiment
+from markscheme.core.protocols import RetryPolicy
 from markscheme.database import ledger, tables
 from markscheme.database.batches import list_runs
 from markscheme.database.ledger import Charge, CostState, Reservation
@@ -16,11 +16,12 @@ from markscheme.database.rows import answer_row, grade_rows
 from markscheme.database.units import Inputs
 from markscheme.errors import StorageError
 from markscheme.llm.directory import Directory
-from markscheme.llm.retry import RetryPolicy
 from markscheme.records import NANO, Grade, Job, Status, Usage
 from markscheme.runs.invocation import invoke
 from markscheme.settings import Settings
-from markscheme.work import Halt, Workplace, do_job
+from markscheme.work import Workplace, do_job
+from markscheme.work.calls import Calls, role_of
+from markscheme.work.unit import Halt
 from tests.support.provider import JUDGES, STUDENT
 
 pytestmark = pytest.mark.both_databases

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from markscheme.core.protocols import RetryPolicy
 from markscheme.database.batches import list_runs
 from markscheme.database.locks import BatchLock
 from markscheme.engines import Lane
 from markscheme.engines.cluster.engagement import Engagement
 from markscheme.engines.cluster.messages import Terms
-from markscheme.llm.retry import RetryPolicy
 from markscheme.records import Job
-from markscheme.work import Halt
+from markscheme.work.unit import Halt
 from tests.support.cluster import Cluster, figures
 from tests.support.postgres import PASSWORD
 from tests.support.provider import JUDGES, KEY, STUDENT, Says, error

@@ -41,21 +41,21 @@ class GroupScore:
 def settings_of(db: Database, entry: Entry) -> dict[str, str]:
     """Whatever could explain a gap, in words. A long text is given as a short hash of it."""
     run, student = entry.run, entry.run.student
-    checker = run.checker
+    checker, temperature = run.checker, student.settings.get("temperature")
     ignored: dict[str, Any] = dict.fromkeys(ignored_by_student(run))
     student = replace(student, **ignored)  # An ignored setting explains no gap.
     return {
         "model": student.name,
         "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",
-        "temperature": _UNSET if student.temperature is None else f"{student.temperature:g}",
-        "reasoning effort": student.reasoning_effort or _UNSET,
+        "temperature": _UNSET if temperature is None else f"{temperature:g}",
+        "reasoning effort": student.settings.get("reasoning_effort") or _UNSET,
         "token limit": f"{student.max_tokens:,}" if student.max_tokens else _UNSET,
         "serving host": ", ".join(_hosts(db, run)) or "not reported",
         "cut-off answers": f"{entry.summary.cut_off:,}",
         "questions": f"{run.question_count:,}",
         "repeats": f"{run.batch.repeats:,}",
         "judges": ", ".join(sorted(judge.name for judge in run.judges)) or "none",
-        "rubric": digest(run.judges[0].spec["prompt"])[:6] if run.judges else "none",
+        "rubric": ", ".join(digest(rubric)[:6] for rubric in run.rubrics) or "none",
         "checker": f"{checker.name} {digest(checker.spec)[:6]}" if checker else "none",
     }
 

@@ -136,7 +136,7 @@ def _by_question(table: Floats) -> Floats:
 
 
 def _name_of(judge: RunEvaluator) -> str:
-    return judge.model.name if judge.model else judge.name
+    return judge.judge.name if judge.judge else judge.name
 
 
 def _model_of(name: str) -> str:

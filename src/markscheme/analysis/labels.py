@@ -14,8 +14,7 @@ from markscheme.analysis.statistics.means import Estimate, Floats, present, rate
 from markscheme.database import Database
 from markscheme.database.batches import Run, RunEvaluator
 from markscheme.database.tables import evaluators
-from markscheme.evaluators import CORRECT
-from markscheme.records import Status
+from markscheme.records import CORRECT, Status
 from markscheme.text import numeric_digest
 
 PERSON = RunEvaluator(

@@ -96,7 +96,7 @@ def shared_measures(runs: Sequence[Run]) -> dict[str, Measure]:
     measures += [
         Measure(name=f"{member.name}.{scale.name}", scale=scale, evaluator_ids=frozenset([member.id]))
         for member in runs[0].evaluators
-        if member.id in ids and not member.model
+        if member.id in ids and not member.judge
         for scale in member.criteria
         if not (member.fills_accuracy and scale.name == "correct")
     ]
@@ -124,7 +124,7 @@ def choose_measure(runs: Sequence[Run], name: str | None = None) -> Measure:
 
 def _offer_to_regrade(runs: Sequence[Run]) -> str:
     latest = max((run for run in runs if run.judges), key=lambda run: run.id)
-    wanted, rubric = latest.judges[0], latest.judges[0].spec["prompt"]
+    wanted = latest.judges[0]
     commands = {}
     for run in runs:
         if wanted.id not in {judge.id for judge in run.judges}:
@@ -134,7 +134,7 @@ def _offer_to_regrade(runs: Sequence[Run]) -> str:
             ids = [r.id for r in runs if r.batch.id == run.batch.id] if is_raced else [run.id]
             named = ",".join(map(str, ids))
             command = f"markscheme run --resume --run {named} --evaluator-models {shlex.quote(panel)}"
-            is_other_rubric = run.judges and run.judges[0].spec["prompt"] != rubric
+            is_other_rubric = run.judges and run.rubrics != latest.rubrics
             commands[named] = command + (
                 f" --evaluation-prompt RUBRIC_OF_RUN_{latest.id}" if is_other_rubric else ""
             )

@@ -13,11 +13,10 @@ from markscheme.analysis.statistics.means import Estimate, Floats
 from markscheme.analysis.statistics.pilot import projected_total
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.transcripts import failures_by_cause
-from markscheme.calls import EVALUATOR, STUDENT
 from markscheme.database.ledger import CostState
 from markscheme.database.tables import costs
-from markscheme.records import FINAL, NANO, Status
-from markscheme.work import CUT_OFF
+from markscheme.records import EVALUATOR, FINAL, NANO, STUDENT, Status
+from markscheme.work.unit import CUT_OFF
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -99,7 +98,7 @@ def _shares_cut_off(analysis: Analysis) -> dict[tuple[str, str], float]:
         cut[run.label, STUDENT], replies[run.label, STUDENT] = int(results.cut_off.sum()), answered
         failures = [group for group in failures_by_cause(analysis.db, run) if group["cause"] == CUT_OFF]
         for judge in run.judges:
-            key = judge.model.name if judge.model else "", EVALUATOR
+            key = judge.judge.name if judge.judge else "", EVALUATOR
             cut[key] += sum(group["count"] for group in failures if group["model"] == judge.name)
             replies[key] += answered
     return {key: cut[key] / count for key, count in replies.items() if count}

@@ -79,7 +79,7 @@ class RunResults:
 
     @property
     def judges(self) -> list[Grades]:
-        return [grades for grades in self.grades if grades.evaluator.model]
+        return [grades for grades in self.grades if grades.evaluator.judge]
 
     @property
     def checker(self) -> Grades | None:

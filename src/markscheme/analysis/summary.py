@@ -18,10 +18,9 @@ from markscheme.analysis.statistics.means import (
     present,
     rate_interval,
 )
-from markscheme.calls import STUDENT
 from markscheme.database import Database
 from markscheme.database.batches import Run
-from markscheme.records import FINAL, Criterion, Status
+from markscheme.records import FINAL, STUDENT, Criterion, Status
 
 _FAILED = (Status.FAILED, Status.REJECTED)
 
@@ -155,7 +154,7 @@ def _other_scores(results: RunResults) -> dict[str, Estimate | None]:
     scores: dict[str, Estimate | None] = {}
     for grades in results.grades:
         evaluator = grades.evaluator
-        for criterion in () if evaluator.model else evaluator.criteria:
+        for criterion in () if evaluator.judge else evaluator.criteria:
             if evaluator.fills_accuracy and criterion.name == "correct":
                 continue
             table = grades.of(criterion.name)

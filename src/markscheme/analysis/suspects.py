@@ -15,9 +15,11 @@ from markscheme.analysis.breakdowns import Record
 from markscheme.analysis.results import PASS_MARK, RunResults
 from markscheme.analysis.statistics.means import mean_along, present
 from markscheme.analysis.statistics.suspicion import REFERENCE, Suspicion, models_are_weak, suspicion
+from markscheme.core.protocols import Evaluator
 from markscheme.database import Database
 from markscheme.database.rows import QUESTION_COLUMNS, question_from
 from markscheme.database.tables import asked, evaluations, run_questions, same
+from markscheme.evaluators import build_evaluator
 from markscheme.records import Question, Status
 
 MOST_LISTED = 1000
@@ -65,9 +67,8 @@ class _Vote(NamedTuple):
 def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Suspect]:
     """Questions on which two or more answers agree and outvote the reference, likeliest first."""
     places, votes = _votes(db, results)
-    is_algebra = {
-        r.run.id for r in results if r.checker and r.checker.evaluator.spec["kind"] == "final_answer"
-    }
+    checkers = {r.run.id: r.run.checker.spec for r in results if r.run.checker}
+    built = {run_id: build_evaluator(checkers[run_id]) for run_id in {at[0].run_id for at in places.values()}}
 
     def promise(version: int) -> float:
         """Midway between its suspicion by equal text, and that if all its wrong results were the same."""
@@ -77,8 +78,8 @@ def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Susp
     outvoted = []
     for rank, version in enumerate(sorted(votes, key=promise, reverse=True)):
         groups = _groups_by_text(votes[version])
-        if rank < _MOST_SOLVED and places[version][0].run_id in is_algebra:
-            groups = _merged(groups)
+        if rank < _MOST_SOLVED:
+            groups = _merged(groups, built[places[version][0].run_id])
         weighed = _weigh(votes[version], groups)
         rivals = [v.result for v in votes[version] if v.result and groups[v.result] == weighed.rival]
         if len(rivals) > 1 and weighed.score > 1e-9:
@@ -89,7 +90,7 @@ def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Susp
         Suspect(
             places=where,
             question=questions[where[0]],
-            reference=_reference_of(questions[where[0]]),
+            reference=_reference_of(questions[where[0]], built[where[0].run_id]),
             rival=rival,
             rival_share=weighed.rival_share,
             reference_share=weighed.reference_share,
@@ -205,13 +206,11 @@ def _groups_by_text(votes: Sequence[_Vote]) -> dict[str, int]:
     return {result: group for group, (result, _) in enumerate(counts.most_common(), REFERENCE + 1)}
 
 
-def _merged(groups: Mapping[str, int]) -> dict[str, int]:
+def _merged(groups: Mapping[str, int], checker: Evaluator) -> dict[str, int]:
     """One group for 1/2 and 0.5."""
-    from markscheme.evaluators.final_answer import same_answer
-
     merged, leaders = dict(groups), list[str]()
     for result in list(groups)[:_MOST_FORMS]:
-        if leader := next((leader for leader in leaders if same_answer(leader, result)), None):
+        if leader := next((leader for leader in leaders if checker.is_same_result(leader, result)), None):
             merged[result] = merged[leader]
         else:
             leaders.append(result)
@@ -225,10 +224,8 @@ def _weigh(votes: Sequence[_Vote], groups: Mapping[str, int]) -> Suspicion:
     return suspicion(by_model.values()) or Suspicion(rival=None, rival_share=0, reference_share=0)
 
 
-def _reference_of(question: Question) -> str:
-    from markscheme.evaluators.final_answer import reference_answer
-
-    return reference_answer(question) or question.final_answer or question.solution or ""
+def _reference_of(question: Question, checker: Evaluator) -> str:
+    return checker.reference_of(question) or question.final_answer or question.solution or ""
 
 
 def _questions_at(db: Database, places: Iterable[Place]) -> dict[Place, Question]:

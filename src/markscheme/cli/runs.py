@@ -45,7 +45,7 @@ def command(context: click.Context, db: str) -> None:
     from markscheme.reports.inspection import runs_grid
 
     with Database(db, create=False) as database:
-        runs = [run for run in list_runs(database, kind=None) if run.batch.kind != "ask"]
+        runs = [run for run in list_runs(database, kind=None) if run.evaluators or not run.task]
         if not runs:
             say(f"There are no runs in {database.location}.")
         show_grids([runs_grid(database, [summarise_run(database, run) for run in runs])])

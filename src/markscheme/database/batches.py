@@ -24,7 +24,7 @@ from markscheme.database.tables import (
     runs,
 )
 from markscheme.errors import InputError
-from markscheme.records import Criterion, Job, Json, ModelSettings, Question, Spec
+from markscheme.records import Criterion, Job, Json, Question, ResponderSpec, Spec
 
 BENCHMARK = "benchmark"
 _PAGE = 500
@@ -53,36 +53,55 @@ class RunEvaluator:
     name: str
     spec: Spec
     criteria: Sequence[Criterion]
-    model: ModelSettings | None = None
-    """Set for a judge, and for no free evaluator."""
+    judge: ResponderSpec | None = None
+    """Whom it asks. A free evaluator has none."""
     fills_accuracy: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Run:
-    id: int
-    batch: Batch
+class PlannedRun:
     label: str
-    name: str
-    """What to show: the label, and whatever tells it from others with the same default label."""
-    notes: Json
-    timestamp: datetime
-    question_count: int
-    horizon: int | None
-    """Where it was decided, and so stopped for good."""
-    folder: str | None
-    student: ModelSettings
+    student: ResponderSpec
     task: Spec
     evaluators: Sequence[RunEvaluator]
+    notes: Json = dataclasses.field(default_factory=dict)
 
     @property
     def judges(self) -> list[RunEvaluator]:
-        return [evaluator for evaluator in self.evaluators if evaluator.model]
+        return [evaluator for evaluator in self.evaluators if evaluator.judge]
 
     @property
     def checker(self) -> RunEvaluator | None:
         """The evaluator that fills accuracy."""
         return next((evaluator for evaluator in self.evaluators if evaluator.fills_accuracy), None)
+
+    @property
+    def rubrics(self) -> list[str]:
+        """What its judges are told."""
+        return list(dict.fromkeys(judge.spec.get("prompt", judge.spec["kind"]) for judge in self.judges))
+
+    @property
+    def responders(self) -> dict[int | None, ResponderSpec]:
+        """By the evaluator that asks it; the student under None."""
+        return {None: self.student, **{member.id: member.judge for member in self.evaluators if member.judge}}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run(PlannedRun):
+    id: int
+    batch: Batch
+    name: str
+    """What to show: the label, and whatever tells it from others with the same default label."""
+    timestamp: datetime
+    question_count: int
+    horizon: int | None
+    """Where it was decided, and so stopped for good."""
+    folder: str | None
+
+    @property
+    def is_resumable(self) -> bool:
+        """An exchange has no evaluator, and a run made by `get_or_create_run` no task."""
+        return bool(self.task and self.evaluators)
 
     def grading_of(self, answer: Job) -> list[Job]:
         return [Job(self.id, answer.position, answer.repeat, member.id) for member in self.evaluators]
@@ -122,7 +141,7 @@ def list_runs(db: Database, *, kind: str | None = BENCHMARK, batch_id: int | Non
             question_count=row.question_count,
             horizon=row.horizon,
             folder=row.folder,
-            student=ModelSettings(**row.student),
+            student=ResponderSpec.from_json(row.student),
             task=row.task,
             evaluators=_named_apart(panels[row.id]),
         )
@@ -164,18 +183,13 @@ def chosen_runs(db: Database, names: Sequence[str | int]) -> list[Run]:
     return chosen
 
 
-def latest_rubric(db: Database, run: Run) -> str | None:
-    """Its judges' evaluation prompt; or, if they have all been dropped, the one that they last used."""
+def latest_marking(db: Database, run: Run) -> Spec | None:
+    """The evaluator that asks its judges; or, if they have all been dropped, the one that last did."""
     if run.judges:
-        return str(run.judges[0].spec["prompt"])
-    used = (
-        sa.select(evaluators.c.spec)
-        .join(evaluations)
-        .where(evaluations.c.run_id == run.id, evaluators.c.kind == "rubric")
-    )
-    return next(
-        (spec["prompt"] for (spec,) in db.read(used.order_by(evaluations.c.stored_at.desc()).limit(1))), None
-    )
+        return run.judges[0].spec
+    is_judge = evaluators.c.spec["model"].as_string().is_not(None)
+    used = sa.select(evaluators.c.spec).join(evaluations).where(evaluations.c.run_id == run.id, is_judge)
+    return next((spec for (spec,) in db.read(used.order_by(evaluations.c.stored_at.desc()).limit(1))), None)
 
 
 def stored_questions(db: Database, run: Run) -> Iterator[tuple[int, int, Question]]:
@@ -200,6 +214,6 @@ def _evaluator_from(row: Any) -> RunEvaluator:
         name=row.name,
         spec=row.spec,
         criteria=[Criterion(**criterion) for criterion in row.criteria],
-        model=ModelSettings(**row.model) if row.model else None,
+        judge=ResponderSpec.from_json(row.model) if row.model else None,
         fills_accuracy=row.fills_accuracy,
     )

@@ -1,4 +1,4 @@
-"""Create, change and delete runs. Each function is a step of its caller's transaction."""
+"""Create, change and delete runs. A function that takes a connection is a step of a transaction."""
 
 import dataclasses
 import itertools
@@ -9,10 +9,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from markscheme.database import tables
-from markscheme.database.batches import Run, RunEvaluator
+from markscheme.database.batches import PlannedRun, Run, RunEvaluator, list_runs
 from markscheme.database.core import Database
 from markscheme.database.ledger import COMMITTED
-from markscheme.database.rows import question_values
+from markscheme.database.rows import batch_values, question_values, run_values
 from markscheme.database.tables import (
     batches,
     costs,
@@ -22,7 +22,7 @@ from markscheme.database.tables import (
 )
 from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import Row, insert_rows
-from markscheme.records import Question, Status
+from markscheme.records import Question, Spec, Status
 
 _ROWS_AT_ONCE = 2_000
 
@@ -39,12 +39,32 @@ def update_run(connection: sa.Connection, run_id: int, **values: Any) -> None:
     connection.execute(runs.update().where(runs.c.id == run_id).values(values))
 
 
-def add_note(connection: sa.Connection, run_id: int, kind: str, name: str, value: Any) -> None:
+def add_note(db: Database, run_id: int, kind: str, name: str, value: Any) -> None:
     """Set `notes[kind][name]`, and keep what other workers have noted."""
-    notes = (
-        connection.scalar(sa.select(runs.c.notes).filter_by(id=run_id).with_for_update(key_share=True)) or {}
-    )
-    update_run(connection, run_id, notes=notes | {kind: notes.get(kind, {}) | {name: value}})
+
+    def add(connection: sa.Connection) -> None:
+        locked = sa.select(runs.c.notes).filter_by(id=run_id).with_for_update(key_share=True)
+        notes = connection.scalar(locked) or {}
+        update_run(connection, run_id, notes=notes | {kind: notes.get(kind, {}) | {name: value}})
+
+    db.transact(add)
+
+
+def create_batch(
+    db: Database, planned: Sequence[PlannedRun], questions: Sequence[Question], **values: Any
+) -> list[Run]:
+    started = tables.now()
+
+    def create(connection: sa.Connection) -> int:
+        batch_id, run_ids = insert_returning_id(connection, batches, batch_values(started, **values)), []
+        for run in planned:
+            row = run_values(batch_id, run.label, run.student, run.task, started) | {"notes": run.notes}
+            run_ids.append(insert_returning_id(connection, runs, row))
+            set_evaluators(connection, run_ids[-1], run.evaluators)
+        append_questions(connection, run_ids, questions, seed=values["seed"])
+        return batch_id
+
+    return list_runs(db, batch_id=db.transact(create))
 
 
 def asking_order(count: int, seed: int) -> list[int]:
@@ -90,12 +110,11 @@ def replace_question(connection: sa.Connection, run_id: int, position: int, ques
     connection.execute(run_questions.update().filter_by(run_id=run_id, position=position).values(placing))
 
 
-def evaluators_used(connection: sa.Connection, run_id: int, kind: str) -> list[int]:
-    """Those of a kind that have graded in the run, whether or not they are still on its panel."""
-    has_graded = sa.exists().where(
-        evaluations.c.run_id == run_id, evaluations.c.evaluator_id == tables.evaluators.c.id
-    )
-    return list(connection.scalars(sa.select(tables.evaluators.c.id).filter_by(kind=kind).where(has_graded)))
+def evaluators_used(connection: sa.Connection, run_id: int) -> dict[int, Spec]:
+    """By id, those that have graded in the run, whether or not they are still on its panel."""
+    known = tables.evaluators.c
+    has_graded = sa.exists().where(evaluations.c.run_id == run_id, evaluations.c.evaluator_id == known.id)
+    return dict(connection.execute(sa.select(known.id, known.spec).where(has_graded)).all())
 
 
 def swap_grades(
@@ -137,7 +156,7 @@ def set_evaluators(connection: sa.Connection, run_id: int, evaluators: Sequence[
     rows = [evaluator_row(evaluator) for evaluator in evaluators]
     for place, evaluator in enumerate(evaluators):
         member = {"run_id": run_id, "evaluator_id": evaluator.id, "place": place}
-        model = dataclasses.asdict(evaluator.model) if evaluator.model else None
+        model = evaluator.judge and evaluator.judge.as_json()
         rows.append(
             (tables.run_evaluators, member | {"fills_accuracy": evaluator.fills_accuracy, "model": model})
         )

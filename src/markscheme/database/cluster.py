@@ -3,15 +3,17 @@
 Times come from the server's clock, so the machines' own need not agree.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from markscheme.database.core import Database
-from markscheme.database.tables import paces, workers
+from markscheme.database.tables import batches, paces, workers
 
 _NOW = sa.literal_column("date_part('epoch', clock_timestamp())", sa.Double)
+_JOBS = sa.table("workflow_status", sa.column("workflow_uuid"), sa.column("status"), schema="dbos")
 _KEPT_SECONDS = 86_400
 
 
@@ -59,3 +61,14 @@ def book_turn(db: Database, name: str, spacing_seconds: float) -> float:
         .returning(paces.c.next_start - spacing_seconds - _NOW)
     )
     return max(float(db.transact(lambda connection: connection.execute(booking).scalar_one())), 0)
+
+
+def cancel_unclaimed(db: Database, job_ids: Sequence[str]) -> None:
+    """In one statement: DBOS's own cancelling would also hit a job that a worker has just begun."""
+    unclaimed = _JOBS.update().where(_JOBS.c.workflow_uuid.in_(job_ids), _JOBS.c.status == "ENQUEUED")
+    if job_ids:
+        db.transact(lambda connection: connection.execute(unclaimed.values(status="CANCELLED")))
+
+
+def current_epochs(db: Database) -> set[tuple[int, int]]:
+    return {(batch_id, epoch) for batch_id, epoch in db.read(sa.select(batches.c.id, batches.c.epoch))}

@@ -22,7 +22,7 @@ from markscheme.database.schema import bring_up_to_date, is_ready
 from markscheme.database.spare import SpareSpace
 from markscheme.database.writer import Row, Step, Writer, insert_rows
 from markscheme.errors import InputError, StorageError
-from markscheme.records import DEFAULT_DATABASE, ModelSettings, Question
+from markscheme.records import DEFAULT_DATABASE, Question, ResponderSpec
 from markscheme.text import storable, storable_json
 
 Result = TypeVar("Result")
@@ -109,7 +109,7 @@ class Database:
             batch_id = connection.scalar(
                 tables.batches.insert().returning(tables.batches.c.id), batch_values(when)
             )
-            values = run_values(batch_id, student_model, ModelSettings(name=student_model), {}, when, 0)
+            values = run_values(batch_id, student_model, ResponderSpec(name=student_model), {}, when)
             return int(connection.execute(runs.insert().returning(runs.c.id), values).scalar_one())
 
         return self.transact(get_or_create)

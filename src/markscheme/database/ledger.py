@@ -3,17 +3,19 @@
 import itertools
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.database import redo
+from markscheme.database.batches import Batch
 from markscheme.database.core import Database
-from markscheme.database.tables import batches, costs, runs
-from markscheme.database.writer import upsert
+from markscheme.database.tables import batches, costs, now, runs
+from markscheme.database.writer import Row, insert_rows, upsert
 from markscheme.records import Job, Usage
 
 COMMITTED = sa.cast(
@@ -49,6 +51,18 @@ class Charge:
     role: str
     started_at: datetime
     worst_nano: int | None
+
+    @classmethod
+    def of(cls, job: Job, model: str, worst_nano: int | None) -> "Charge":
+        return cls(
+            **job.answer_key,
+            evaluator_id=job.evaluator_id,
+            attempt=new_attempt_id(),
+            model=model,
+            role=job.role,
+            started_at=now(),
+            worst_nano=worst_nano,
+        )
 
     def values(
         self, state: CostState, usage: Usage, *, seconds: float | None = None, cause: str | None = None
@@ -86,6 +100,30 @@ _RESERVE = _COMMIT.where(
 )
 _SETTLE = costs.update().where(_THIS_ATTEMPT, costs.c.seconds.is_(None))
 _IS_RECORDED = sa.select(costs.c.state).where(_THIS_ATTEMPT)
+
+
+def try_to_reserve(db: Database, batch: Batch, charge: Charge, timeout: float) -> Reservation:
+    live_since = now() - timedelta(seconds=timeout)
+    return Reservation(
+        db.write([], lambda writing: reserve(writing, batch.id, batch.epoch, charge, live_since))
+    )
+
+
+def record(
+    db: Database, batch: Batch, rows: Sequence[Row], cost: dict[str, Any], replacing: Job | None = None
+) -> None:
+    """An attempt's cost with the rows made of its reply, which may replace an answer that was cut off."""
+    is_reserved = batch.cap_nano is not None
+    rows = rows if is_reserved else [*rows, (costs, cost)]
+
+    def store(connection: sa.Connection) -> None:
+        if replacing:
+            redo.make_way(connection, replacing)
+            insert_rows(connection, rows)
+        if is_reserved:
+            settle(connection, batch.id, cost)
+
+    db.write([] if replacing else rows, store)
 
 
 def reserve(

@@ -61,7 +61,7 @@ class ReadAhead(Inputs):
             if (run_id, first) in self._blocks_read:
                 return
             span = {"run_id": run_id, "first": first, "last": first + _QUESTIONS_AT_ONCE - 1}
-            for row in self._db.read(_UNTOUCHED, span):
+            for row in self.db.read(_UNTOUCHED, span):
                 fresh = ToAnswer(question=question_from(row), question_version=row.question_version)
                 self._to_answer[Job(run_id, row.position, 0)] = fresh
             self._blocks_read.add((run_id, first))

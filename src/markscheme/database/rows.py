@@ -7,7 +7,7 @@ from typing import Any
 
 from markscheme.database import tables
 from markscheme.database.writer import Row
-from markscheme.records import Grade, Job, ModelSettings, Question, Reply, Spec, Status, Turn, Usage
+from markscheme.records import Grade, Job, Question, Reply, ResponderSpec, Spec, Status, Turn, Usage
 from markscheme.text import numeric_digest, storable, storable_json
 
 QUESTION_FIELDS = (
@@ -40,20 +40,15 @@ def batch_values(created_at: datetime, **given: Any) -> dict[str, Any]:
 
 
 def run_values(
-    batch_id: int | None,
-    label: str,
-    student: ModelSettings,
-    task: Spec,
-    timestamp: datetime,
-    question_count: int,
+    batch_id: int | None, label: str, student: ResponderSpec, task: Spec, timestamp: datetime
 ) -> dict[str, Any]:
     return {
         "batch_id": batch_id,
         "label": label,
         "student_model": student.name,
         "timestamp": timestamp,
-        "question_count": question_count,
-        "student": dataclasses.asdict(student),
+        "question_count": 0,
+        "student": student.as_json(),
         "task": task,
     }
 

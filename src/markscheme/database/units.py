@@ -42,6 +42,7 @@ _TO_GRADE = (
         answers.c.turn_count,
         evaluations.c.status,
         evaluations.c.raw_replies,
+        evaluations.c.detail,
     )
     .select_from(
         asked.join(answers, _THE_ANSWER).outerjoin(evaluations, grades_this_answer(sa.bindparam("evaluator")))
@@ -68,16 +69,17 @@ class ToGrade:
     answer: Answer
     status: Status | None = None
     raw_replies: Sequence[str] = ()
+    readable_replies: Sequence[str] = ()
 
 
 class Inputs:
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self.db = db
 
     def to_answer(self, job: Job) -> ToAnswer:
-        (row,) = self._db.read(_TO_ANSWER, job.answer_key)
+        (row,) = self.db.read(_TO_ANSWER, job.answer_key)
         asked = ToAnswer(question=question_from(row), question_version=row.question_version)
-        stored = stored_turns(self._db, job) if row.turn_count else []
+        stored = stored_turns(self.db, job) if row.turn_count else []
         if not row.is_to_redo:
             return replace(asked, status=row.status and Status(row.status), turns=stored)
         whole = list(itertools.takewhile(lambda turn: not turn.reply.cut_off, stored))
@@ -85,14 +87,15 @@ class Inputs:
         return replace(asked, turns=whole, cut_off_after=tokens or 0)
 
     def to_grade(self, job: Job) -> ToGrade:
-        (row,) = self._db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})
-        stored = stored_turns(self._db, job) if row.turn_count else ()
+        (row,) = self.db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})
+        stored = stored_turns(self.db, job) if row.turn_count else ()
         return ToGrade(
             question=question_from(row),
             question_version=row.question_version,
             answer=Answer(text=row.answer, finish_reason=row.finish_reason, turns=stored),
             status=row.status and Status(row.status),
             raw_replies=row.raw_replies or (),
+            readable_replies=(row.detail or {}).get("readable_replies", ()),
         )
 
     def note_answer(self, grading: list[Job], asked: ToAnswer, answer: Answer) -> None:

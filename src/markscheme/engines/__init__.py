@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from markscheme.records import Job
-from markscheme.work import Outcome
+from markscheme.work.unit import Outcome
 
 
 @dataclass(frozen=True, slots=True)

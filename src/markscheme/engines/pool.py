@@ -91,10 +91,6 @@ class Pool:
                     self._has_place.notify()
                 taken = self._take() or self._wait_for_a_job()
 
-    # CPython keeps frames in 16 KB blocks, and a call's stack would map and unmap a second one four
-    # times, stalling every core. One outsize frame at the bottom gets the thread a block with room to spare.
-    _serve.__code__ = _serve.__code__.replace(co_stacksize=4_200)
-
     def _wait_for_a_job(self) -> tuple[str, Job] | None:
         self._idle += 1
         self._has_job.wait_for(lambda: self._handed_over or self._is_closed)

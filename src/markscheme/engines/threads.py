@@ -4,32 +4,43 @@ import contextlib
 import functools
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
-from markscheme.calls import Stopped
+from markscheme.core.experiment import Experiment
+from markscheme.core.protocols import RetryPolicy
+from markscheme.database.batches import Run
+from markscheme.database.units import Inputs
 from markscheme.engines import Engine, Lane
 from markscheme.engines.pool import Pool
-from markscheme.llm.pace import Sleep
-from markscheme.machine import keep_to_one_core, usable_cores
+from markscheme.llm.directory import Directory
+from markscheme.machine import usable_cores
 from markscheme.records import Job
-from markscheme.work import Halt, Outcome, Workplace, do_job
+from markscheme.work.calls import Stopped
+from markscheme.work.loop import JobRunner, Listeners
+from markscheme.work.unit import Halt, Outcome
 
 _MOST_WAITING = 32
 
 
 class ThreadEngine(Engine):
     def __init__(
-        self, make_workplace: Callable[[Sleep], Workplace], parallel_answers: int, parallel_evaluations: int
+        self,
+        inputs: Inputs,
+        runs: Sequence[Run],
+        directory: Directory,
+        options: Experiment,
+        listeners: Listeners | None = None,
+        *,
+        halts_together: bool = True,
     ) -> None:
-        self._is_stopping = False
+        """`halts_together`: what stops one run, such as a bad key, stops them all."""
+        self._is_stopping, self._halts_together = False, halts_together
         self._lane_stops: dict[Lane, threading.Event] = {}
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         self._this_thread = threading.local()
-        self._workplace = make_workplace(self._sleep)
-        self._workplace.prepare()
-        runs_programs = any(task.observes for task in self._workplace.tasks.values())
-        self._only_calling = {"judge"} if runs_programs else {"judge", "student"}
+        self._runner = JobRunner(inputs, runs, directory, RetryPolicy.of(options), self._sleep, listeners)
+        parallel_answers, parallel_evaluations = options.pool_sizes
         # Free evaluators bound their own use of the cores; their threads mostly wait for a commit.
         free = max(min(parallel_answers, _MOST_WAITING), usable_cores())
         sizes = {"student": parallel_answers, "judge": parallel_evaluations, "free": free}
@@ -64,13 +75,10 @@ class ThreadEngine(Engine):
             pool.close()
 
     def _do(self, pool: Any, lane: str, job: Job) -> None:
-        if not hasattr(self._this_thread, "pool"):
-            self._this_thread.pool = self._pools[pool]
-            if pool in self._only_calling:
-                keep_to_one_core()
+        self._this_thread.pool = self._pools[pool]
         self._this_thread.stopping = self._lane_stops[Lane(pool, lane)]
-        outcome = do_job(self._workplace, job)
-        if outcome.halt is Halt.RUN:
+        outcome = self._runner.do(job)
+        if outcome.halt is Halt.RUN and self._halts_together:
             self.stop()  # Before this thread takes another job, and sends a bad key again.
         self._outcomes.put(outcome)
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from markscheme.kinds import build
+from markscheme.core.protocols import Evaluator
+from markscheme.kinds import build, load
 from markscheme.records import Answer, Criterion, Grade, Question, Spec
 
 KINDS = {
+    "rubric": "markscheme.evaluators.rubric:RubricJudge",
     "custom": "markscheme.evaluators.custom:CustomEvaluator",
     "final_answer": "markscheme.evaluators.final_answer:FinalAnswerChecker",
     "exact_text": "markscheme.evaluators.matching:ExactText",
@@ -17,23 +19,17 @@ KINDS = {
     "tool_chain": "markscheme.evaluators.tool_chain:ToolChain",
 }
 
-CORRECT = Criterion(name="correct", description="1 if the answer is right, else 0")
-
-
-class Evaluator(Protocol):
-    """Costs nothing, keeps no state, and is called from many threads at once."""
-
-    criteria: Sequence[Criterion] = (CORRECT,)
-    """The scores that it gives. `correct` is the one that can fill a run's accuracy."""
-
-    def prepare(self) -> None:
-        """Raise SetupError, before anything is spent, if this machine cannot do the grading."""
-        return
-
-    def evaluate(self, question: Question, answer: Answer) -> Grade:
-        """Scores, or Status.ABSTAINED with the reason. SetupError stops the run, and blames no model."""
-
 
 def build_evaluator(spec: Spec) -> Evaluator:
-    evaluator: Evaluator = build(spec, KINDS)
+    """A judge's model is part of its identity, and no concern of the evaluator's."""
+    evaluator: Evaluator = build(without_judge(spec), KINDS)
     return evaluator
+
+
+def evaluator_class(spec: Spec) -> type[Evaluator]:
+    found: type[Evaluator] = load(spec["kind"], KINDS)
+    return found
+
+
+def without_judge(spec: Spec) -> Spec:
+    return {name: value for name, value in spec.items() if name not in ("model", "reasoning_effort")}

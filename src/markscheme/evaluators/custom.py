@@ -9,12 +9,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.protocols import FreeEvaluator
 from markscheme.errors import MarkschemeError, SetupError
-from markscheme.evaluators import CORRECT, Evaluator
-from markscheme.records import Answer, Criterion, Grade, Question, Spec, Status
+from markscheme.records import CORRECT, Answer, Criterion, Grade, Question, Spec, Status
 
 
-class CustomEvaluator(Evaluator):
+class CustomEvaluator(FreeEvaluator):
+    is_users_own = True
+
     def __init__(self, target: str, version: object = None) -> None:
         """`version` is the one that the run's grades are stored under."""
         self._target, self._stored_version = target, version
@@ -35,6 +37,10 @@ class CustomEvaluator(Evaluator):
             )
         if not isinstance(self.version, int | str | None):
             raise SetupError(f"The version of {target} cannot be stored. Give a whole number, or text.")
+
+    @classmethod
+    def current(cls, spec: Spec) -> Spec:
+        return custom_spec(spec["target"])
 
     def prepare(self) -> None:
         if self.version != self._stored_version:

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from markscheme.evaluators import Evaluator
+from markscheme.core.protocols import FreeEvaluator
 from markscheme.languages.fences import code_in
 from markscheme.records import Answer, Grade, Question
 from markscheme.text import shorten
@@ -15,7 +15,7 @@ _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,4000}")
 _NOT_JSON = object()
 
 
-class _Match(Evaluator):
+class _Match(FreeEvaluator):
     def evaluate(self, question: Question, answer: Answer) -> Grade:
         given, expected = code_in(answer.text).strip(), question.expected["value"]
         return marked(self.matches(given, expected), given, expected)

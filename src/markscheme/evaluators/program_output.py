@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Literal
 
-from markscheme.evaluators import Evaluator
+from markscheme.core.protocols import FreeEvaluator
 from markscheme.evaluators.matching import TOLERANCE, ExactText, Number, SameJson, as_float, marked
 from markscheme.languages.choice import toolchain_for
 from markscheme.languages.fences import code_in
@@ -11,7 +11,7 @@ from markscheme.languages.toolchain import Unsupported
 from markscheme.records import Answer, Grade, Json, Question, Status
 
 
-class ProgramOutput(Evaluator):
+class ProgramOutput(FreeEvaluator):
     def __init__(
         self,
         language: Json,

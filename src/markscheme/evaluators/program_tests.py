@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from markscheme.evaluators import CORRECT, Evaluator
+from markscheme.core.protocols import FreeEvaluator
 from markscheme.evaluators.matching import as_text, parsed, same_value
 from markscheme.languages.attempts import check_attempt, without_comments
 from markscheme.languages.choice import toolchain_for
 from markscheme.languages.declaration import Language
 from markscheme.languages.toolchain import Toolchain, Unsupported
-from markscheme.records import Answer, Criterion, Grade, Json, Question, Status
+from markscheme.records import CORRECT, Answer, Criterion, Grade, Json, Question, Status
 from markscheme.text import counted, shorten
 
 
-class ProgramTests(Evaluator):
+class ProgramTests(FreeEvaluator):
     """`expected` may hold `tests` (calls, or whole runs), `python_tests` and `contracts`."""
 
     criteria = (

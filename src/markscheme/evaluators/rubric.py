@@ -4,11 +4,13 @@ import hashlib
 import json
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from markscheme.core.protocols import Evaluator
 from markscheme.errors import InputError
 from markscheme.evaluators.judge_reply import read_grade
-from markscheme.records import Answer, Criterion, Grade, Question, Reply, Request
+from markscheme.records import Answer, Case, Criterion, Grade, Question, Reply, Request, Spec
 from markscheme.templates import Prompt, user_message
 
 _USUAL_CRITERIA = ("correctness", "completeness", "clarity")
@@ -21,8 +23,14 @@ _TAKEN = re.compile(
 _MOST_CRITERIA = 50
 
 
-class RubricJudge:
-    """Asks and reads, but never calls: `work` buys the reply, so that it is stored with its cost."""
+def rubric_spec(prompt: str, origin: str) -> Spec:
+    """Raises InputError, naming `origin`, if the prompt cannot be used."""
+    RubricJudge(prompt, origin)
+    return {"kind": "rubric", "prompt": prompt}
+
+
+class RubricJudge(Evaluator):
+    most_requests = 1
 
     def __init__(self, prompt: str, origin: str = "The evaluation prompt") -> None:
         self._prompt = Prompt(
@@ -34,7 +42,7 @@ class RubricJudge:
         )
         self._low, self._high = self._scale()
         self.criteria = self._criteria()
-        self.temperature: float | None = self._number("temperature", 0, 2)
+        self.temperature = self._number("temperature", 0, 2)
         self._schema = self._reply_schema()
         shape = ", ".join(
             f"{json.dumps(criterion.name, ensure_ascii=False)}: <number>" for criterion in self.criteria
@@ -44,9 +52,15 @@ class RubricJudge:
             f'{self._low:g} to {self._high:g}:\n{{"feedback": "<your reasons>", {shape}}}'
         )
         for solution in (None, "A solution"):
-            self.request(Question(text="", solution=solution), Answer(text=""))
+            self._request(Question(text="", solution=solution), Answer(text=""))
 
-    def request(self, question: Question, answer: Answer) -> Request:
+    def next_step(self, case: Case, replies: Sequence[Reply]) -> Request | Grade:
+        if not replies:
+            return self._request(case.question, case.answer)
+        text, cut_off = replies[0].text, replies[0].cut_off
+        return read_grade(text, self.criteria, student_answer=case.answer.text, cut_off=cut_off)
+
+    def _request(self, question: Question, answer: Answer) -> Request:
         reference = question.solution or question.final_answer or ""
         if question.solution and question.final_answer:
             reference += f"\n\nFinal answer: {question.final_answer}"
@@ -64,10 +78,6 @@ class RubricJudge:
         if "reply_format" not in self._prompt.variables:
             text += f"\n\n{self._reply_format}"
         return Request(messages=[user_message(text, question.image)], response_schema=self._schema)
-
-    def read(self, answer: Answer, reply: Reply) -> Grade:
-        """Raises UnreadableGrade."""
-        return read_grade(reply.text, self.criteria, student_answer=answer.text, cut_off=reply.cut_off)
 
     def _scale(self) -> tuple[float, float]:
         match self._prompt.settings.get("scale", [0, 10]):

@@ -7,9 +7,9 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
-from markscheme.evaluators import CORRECT, Evaluator
+from markscheme.core.protocols import FreeEvaluator
 from markscheme.evaluators.matching import same_value
-from markscheme.records import Answer, Criterion, Grade, Json, Question
+from markscheme.records import CORRECT, Answer, Criterion, Grade, Json, Question
 from markscheme.text import shorten
 from markscheme.tool_calls import Call, calls_in, written
 
@@ -18,7 +18,7 @@ _LONGEST_CALL_SHOWN = 300
 _Validator: Any = validators.extend(Draft202012Validator, {"pattern": lambda *_: None})  # type: ignore[no-untyped-call]
 
 
-class ToolChain(Evaluator):
+class ToolChain(FreeEvaluator):
     criteria = (
         CORRECT,
         Criterion(name="prefix", description="The share of the chain made before the first wrong call"),

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from markscheme.core.experiment import Experiment
+from markscheme.core.protocols import RetryPolicy
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
-from markscheme.llm.retry import RetryPolicy, with_retries
+from markscheme.llm.retry import with_retries
 from markscheme.records import NANO, Message, ModelSettings, Request
 from markscheme.settings import Settings
 
@@ -30,7 +31,7 @@ class LLM:
         request = Request(messages=list(messages))
         reply = with_retries(
             self._model,
-            lambda deadline: self._model.attempt(self._settings, request, deadline()),
+            lambda deadline, _: self._model.attempt(self._settings, request, deadline()),
             RetryPolicy.of(Experiment()),
             time.sleep,
         )

@@ -100,11 +100,6 @@ class Directory:
                 self._models[name] = self._models[canonical]
         return self._models[name]
 
-    def limit_in_force(self, settings: ModelSettings) -> int | None:
-        """The token limit, cut to the model's own maximum if the model has been looked up."""
-        model = self._models.get(settings.name)
-        return model.output_limit(settings) if model else settings.max_tokens
-
     def pace_of(self, name: str) -> float | None:
         """The model's fixed requests a minute, if it has any."""
         declared = self._declared.get(self.canonical(name), DeclaredModel())

@@ -5,9 +5,9 @@ import threading
 import time
 from collections.abc import Callable
 
+from markscheme.core.protocols import Sleep
 from markscheme.errors import MarkschemeError
 from markscheme.llm.failures import CallFailure, Cause
-from markscheme.llm.pace import Sleep
 
 log = logging.getLogger(__name__)
 

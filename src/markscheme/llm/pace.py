@@ -5,10 +5,9 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-Sleep = Callable[[float], None]
-"""Waits that many seconds, or raises if the run is stopping."""
+from markscheme.core.protocols import Sleep
 
 _RECHECK_SECONDS = 0.05
 _FAILING_TOGETHER = 3

@@ -6,15 +6,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from markscheme.core.protocols import OnDelta
 from markscheme.llm.connection import LARGEST_REPLY_BYTES, too_large
 from markscheme.llm.failures import MALFORMED_CALL, OF_THE_ANSWER, CallFailure, Cause, classify
 from markscheme.llm.prices import Price
 from markscheme.llm.usage import read_usage
 from markscheme.records import Reply, Usage
 from markscheme.text import split_reasoning, storable, storable_json
-
-OnDelta = Callable[[str, str], None]
-"""Called with each new piece of (text, reasoning). Reasoning in tags arrives as text."""
 
 _BROKEN_FINISH = re.compile(r".*error|abort|cancel|insufficient_system_resource")
 _FILTERED_FINISH = re.compile(

@@ -3,18 +3,14 @@
 import logging
 import random
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeVar
 
 import tenacity
 
-from markscheme.core.experiment import Experiment
+from markscheme.core.protocols import Attempt, RetryPolicy, Sleep
 from markscheme.llm.failures import TRANSIENT, CallFailure, Cause
 from markscheme.llm.model import Model
-from markscheme.llm.pace import Sleep
+from markscheme.records import Reply
 
-Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 # Waiting out a rate limit, or dropping a refused setting, is no sign that the provider is down.
@@ -24,26 +20,10 @@ _LONGEST_WAIT, _MOST_DOUBLINGS = 30, 7
 _jitter = random.SystemRandom()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class RetryPolicy:
-    """An experiment's options of the same names. Each wait doubles, less up to half in jitter."""
-
-    timeout: float
-    retries: int
-    retry_wait: float
-
-    @classmethod
-    def of(cls, options: Experiment) -> "RetryPolicy":
-        return cls(timeout=options.timeout, retries=options.retries, retry_wait=options.retry_wait)
-
-
-def with_retries(
-    model: Model, attempt: Callable[[Callable[[], float]], Result], policy: RetryPolicy, sleep: Sleep
-) -> Result:
+def with_retries(model: Model, attempt: Attempt, policy: RetryPolicy, sleep: Sleep) -> Reply:
     """Call `attempt` at the model's pace until it succeeds, or raise its last CallFailure.
 
-    `attempt` is given a function that returns the deadline. The clock starts when it is first
-    asked, so that time spent waiting for a turn, for money or through an outage is not held against the call.
+    Time spent waiting for a turn, for money or through an outage is not held against the call.
     """
     backoff = tenacity.wait_exponential(policy.retry_wait, max=_LONGEST_WAIT * policy.retry_wait)
     outage, gate, this_call = model.connection.outage, model.gate, object()
@@ -55,7 +35,11 @@ def with_retries(
         started[:] = started or [time.monotonic()]
         return started[0] + policy.timeout
 
-    def paced() -> Result:
+    def wait_for_provider(seconds: float) -> None:
+        sleep(seconds)
+        outage.wait(sleep, policy.timeout)
+
+    def paced() -> Reply:
         with model.turn(sleep):
             if waited := outage.wait(sleep, policy.timeout):
                 started[:] = [start + waited for start in started]
@@ -63,7 +47,7 @@ def with_retries(
             if failures and time.monotonic() >= deadline():
                 raise failures[-1]
             try:
-                result = attempt(deadline)
+                result = attempt(deadline, wait_for_provider)
             except CallFailure as failure:
                 failures.append(failure)
                 take_in(failure)

@@ -1,7 +1,6 @@
 """A run's folder: settings, JSON Lines and a summary, all copied from the database."""
 
 import contextlib
-import dataclasses
 import json
 import logging
 import os
@@ -22,7 +21,7 @@ from markscheme.files import drafts_of, write_whole
 from markscheme.records import NANO, Job, Json
 from markscheme.reports import overview
 from markscheme.reports.by_task import reporter_for
-from markscheme.work import Outcome
+from markscheme.work.unit import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -67,11 +66,11 @@ def run_settings(run: Run) -> Json:
         "seed": batch.seed,
         "max_cost": None if batch.cap_nano is None else batch.cap_nano / NANO,
         **batch.settings,
-        "student": dataclasses.asdict(run.student),
+        "student": run.student.as_json(),
         "task": run.task,
         **{kind: run.notes[kind] for kind in ("ignored", "json_modes") if kind in run.notes},
         "evaluators": [
-            {"name": member.name, **(dataclasses.asdict(member.model) if member.model else {}), **member.spec}
+            {"name": member.name, **(member.judge.as_json() if member.judge else {}), **member.spec}
             for member in run.evaluators
         ],
     }

@@ -22,7 +22,7 @@ from markscheme.reports.console import plain
 from markscheme.reports.grid import Grid, duration, for_terminal
 from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
 from markscheme.text import shorten
-from markscheme.work import Outcome
+from markscheme.work.unit import Outcome
 
 _SECONDS_BETWEEN_FRAMES = 0.5
 _SECONDS_BETWEEN_LINES = 10

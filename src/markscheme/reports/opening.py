@@ -11,6 +11,7 @@ from markscheme.reports.console import say, show
 from markscheme.reports.grid import Grid, show_grids
 from markscheme.runs.ceiling import Ceiling
 from markscheme.runs.invocation import Invocation
+from markscheme.students import build_responder
 from markscheme.tasks import build_task
 from markscheme.text import counted, dollars
 
@@ -33,7 +34,9 @@ def announce(invocation: Invocation) -> None:
         say(f"  {sum(count for _, count in rest):>6,}  in {counted(len(rest), 'other file')}")
     for run in runs if first.student.name else ():
         name = "Student" if options.dry_run else f"{'Resuming run' if options.resume else 'Run'} {run.id}"
-        limit = invocation.directory.limit_in_force(run.student)
+        limit = run.student.max_tokens or 0
+        if invocation.owed[run.id].answers:  # Otherwise it need not be there to ask.
+            limit = build_responder(run.student, invocation.directory).token_limit(limit)
         say(f"{name}: {run.name}, at most {limit:,} tokens a reply")
     say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}")
     pilot = f" A pilot of {counted(first.end, 'random question')}." if batch.horizon else ""
@@ -93,9 +96,7 @@ def _most_turns(invocation: Invocation, run: Run) -> int:
 
 def warnings(invocation: Invocation) -> list[str]:
     directory, runs = invocation.directory, invocation.runs
-    judges = {
-        directory.canonical(judge.model.name): judge for run in runs for judge in run.judges if judge.model
-    }
+    judges = {directory.canonical(each.judge.name) for run in runs for each in run.judges if each.judge}
     students = [run.student.name for run in runs if run.batch.kind == BENCHMARK]
     warnings = [
         f"{name} grades its own answers, and models tend to favour their own. Add another judge."

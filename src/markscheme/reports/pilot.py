@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from markscheme.analysis.projection import Throttle, project
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.tables import Analysis
-from markscheme.calls import STUDENT
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO
+from markscheme.records import NANO, STUDENT
 from markscheme.reports.grid import Grid, duration, figure
 from markscheme.text import counted, dollars
 

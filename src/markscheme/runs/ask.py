@@ -15,21 +15,24 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from markscheme.calls import Calls, Stopped
 from markscheme.core.experiment import Experiment
+from markscheme.core.protocols import OnDelta
 from markscheme.database import Database, ledger
-from markscheme.database.batches import Run
+from markscheme.database.batches import PlannedRun, Run
 from markscheme.database.rows import answer_row
+from markscheme.database.units import Inputs
+from markscheme.engines import Lane
+from markscheme.engines.threads import ThreadEngine
 from markscheme.errors import InputError, MarkschemeError
-from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
-from markscheme.llm.retry import RetryPolicy
-from markscheme.records import NANO, Job, ModelSettings, Question, Status
+from markscheme.llm.directory import DEFAULT_MODEL, Directory
+from markscheme.records import NANO, Job, Question, ResponderSpec, Status
 from markscheme.runs.ceiling import require_prices
 from markscheme.runs.exchanges import ASK, Column, Exchange, State, find_exchange, with_cost_ratios
-from markscheme.runs.plan import Plan, PlannedRun, store_plan
+from markscheme.runs.plan import Plan, store_plan
 from markscheme.settings import Settings
+from markscheme.students.model import model_specs
 from markscheme.text import dollars, printable, split_reasoning, storable
-from markscheme.work import Halt, Workplace, do_job
+from markscheme.work.unit import Halt, Outcome
 
 MOST_MODELS = 64
 _HALF_A_TAG = re.compile(r"</?[a-z]{0,9}\Z", re.IGNORECASE)
@@ -105,19 +108,20 @@ class Asking:
     ) -> None:
         self.notices = notices
         self._db, self._exchange = db, find_exchange(db, runs[0].batch.id)
-        self._stopping, self._finished = threading.Event(), threading.Event()
-        self._streams = [_Stream(column, self._stopping) for column in self._exchange.columns]
-        self._threads = []
-        for run, stream in zip(runs, self._streams, strict=True):
-            policy = RetryPolicy.of(options)
-            calls = Calls(db=db, directory=directory, batch=run.batch, policy=policy, sleep=stream.pause)
-            workplace = Workplace(calls, [run], {run.id: stream.add})
-            self._threads.append(threading.Thread(target=self._ask, args=(workplace, stream), daemon=True))
+        self._streams = {column.run_id: _Stream(column) for column in self._exchange.columns}
+        listeners = {run_id: stream.begin for run_id, stream in self._streams.items()}
+        options = options.changed(parallel_answers=len(runs))
+        self._engine = ThreadEngine(Inputs(db), runs, directory, options, listeners, halts_together=False)
+        self._finished = threading.Event()
+        for run in runs:
+            self._engine.submit(Job(run.id, 0, 0), Lane("student", run.label))
         threading.Thread(target=self._see_through, name="ask", daemon=True).start()
 
     def poll(self) -> Exchange:
         """The exchange as it now stands. A column that has ended is as it was stored."""
-        return replace(self._exchange, columns=with_cost_ratios([stream.now() for stream in self._streams]))
+        return replace(
+            self._exchange, columns=with_cost_ratios([stream.now() for stream in self._streams.values()])
+        )
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether every column has ended, waiting at most that long."""
@@ -125,21 +129,19 @@ class Asking:
 
     def stop(self) -> None:
         """Send nothing more. The replies in flight are paid for, so they still finish and are stored."""
-        self._stopping.set()
+        self._engine.stop()
 
     def _see_through(self) -> None:
         try:
-            with self._db:
-                for thread in self._threads:
-                    thread.start()
-                for thread in self._threads:
-                    thread.join()
+            with self._db, contextlib.closing(self._engine):
+                while not all(stream.ended for stream in self._streams.values()):
+                    for outcome in self._engine.collect(1):
+                        self._take_in(outcome)
         finally:
             self._finished.set()
 
-    def _ask(self, workplace: Workplace, stream: "_Stream") -> None:
-        job = Job(stream.column.run_id, 0, 0)
-        outcome = do_job(workplace, job)
+    def _take_in(self, outcome: Outcome) -> None:
+        job, stream = outcome.job, self._streams[outcome.job.run_id]
         try:
             if outcome.status is not Status.OK:
                 # A benchmark would leave some of these owed and unrecorded, but nobody resumes an exchange.
@@ -154,20 +156,16 @@ class Asking:
 class _Stream:
     """One column's reply so far. Its own thread writes, and others read."""
 
-    def __init__(self, column: Column, stopping: threading.Event) -> None:
-        self.column, self._stopping = column, stopping
+    def __init__(self, column: Column) -> None:
+        self.column = column
         self.ended: Column | None = None
         self._pieces: list[tuple[str, str]] = []
         self._began = time.monotonic()
 
-    def pause(self, seconds: float) -> None:
-        """Every attempt begins with a pause, so this is where a broken attempt's words are dropped."""
-        self._pieces = []
-        if self._stopping.wait(seconds):
-            raise Stopped
-
-    def add(self, text: str, reasoning: str) -> None:
-        self._pieces.append((text, reasoning))
+    def begin(self) -> OnDelta:
+        """A new attempt drops a broken one's words."""
+        pieces = self._pieces = []
+        return lambda text, reasoning: pieces.append((text, reasoning))
 
     def now(self) -> Column:
         if self.ended:
@@ -180,21 +178,13 @@ class _Stream:
         return replace(self.column, state=state, text=text, reasoning=reasoning, seconds=seconds)
 
 
-def _students(options: Experiment, directory: Directory) -> list[ModelSettings]:
+def _students(options: Experiment, directory: Directory) -> list[ResponderSpec]:
     names = options.student_model or [DEFAULT_MODEL]
     if len(names) > MOST_MODELS:
         raise InputError(f"That is {len(names):,} models, and the limit is {MOST_MODELS}. Name fewer.")
-    wanted = ModelSettings(
-        name="",
-        max_tokens=options.max_tokens,
-        temperature=options.temperature,
-        reasoning_effort=options.reasoning_effort,
-        stream=True,
-    )
-    students = [directory.settings_for(name, wanted, DEFAULT_STUDENT_TOKENS) for name in names]
-    return list({(directory.canonical(s.name), s.reasoning_effort): s for s in students}.values())
+    return model_specs(names, options.given | {"stream": True, "hosts": None}, directory)
 
 
-def _label(student: ModelSettings, predicts: bool) -> str:
-    effort = f"@{student.reasoning_effort}" if student.reasoning_effort else ""
-    return printable(student.name + effort + (" + prediction" if predicts else ""))
+def _label(student: ResponderSpec, predicts: bool) -> str:
+    effort = student.settings["reasoning_effort"]
+    return printable(student.name + (f"@{effort}" if effort else "") + " + prediction" * predicts)

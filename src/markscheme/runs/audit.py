@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from markscheme.analysis.audit import AUDIT, FEWEST_PLANTS, Probe
 from markscheme.core.experiment import Experiment
 from markscheme.database import Database
-from markscheme.database.batches import find_run, list_runs
+from markscheme.database.batches import PlannedRun, find_run, list_runs
 from markscheme.database.owed import is_unfinished
 from markscheme.errors import InputError
 from markscheme.evaluators.final_answer import FinalAnswerChecker
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
-from markscheme.records import ModelSettings, Question
+from markscheme.records import NOBODY, Question
 from markscheme.resources import on_usual_prompt
 from markscheme.runs import panel
-from markscheme.runs.plan import Plan, PlannedRun, read_suite
+from markscheme.runs.plan import Plan, read_suite
 from markscheme.runs.plants import plants_for
 from markscheme.text import counted, printable
 
@@ -30,9 +30,9 @@ def plan_audit(options: Experiment, directory: Directory) -> Plan:
         raise InputError("An audit needs a judge to test. Name one or more with --evaluator-models.")
     # The sample is drawn here, so that a question that cannot be used is replaced by another.
     suite = read_suite(options.changed(sample=None))
-    rubric = panel.read_rubric(options.evaluation_prompt, suite.rubric)
+    marking = panel.read_marking(options.evaluation_prompt, suite.marking)
     names = options.evaluator_models or suite.judges or [DEFAULT_MODEL]
-    judges = panel.judges(names, rubric, options, directory)
+    judges = panel.judges(names, marking, options, directory)
     FinalAnswerChecker().prepare()
     planted, skipped = _plant(suite.questions, wanted, options.seed)
     drawn = len(planted) // len(Probe)
@@ -45,9 +45,9 @@ def plan_audit(options: Experiment, directory: Directory) -> Plan:
     notice = f"Planting {len(Probe)} answers on each of {counted(drawn, 'random question')}."
     if skipped:
         notice += f" {counted(skipped, 'other')} had no result that could be made surely wrong."
-    usual = [] if options.evaluation_prompt or suite.rubric else on_usual_prompt(panel.EVALUATION_PROMPT)
+    usual = [] if options.evaluation_prompt or suite.marking else on_usual_prompt(panel.EVALUATION_PROMPT)
     label = printable(judges[0].name) if len(judges) == 1 else counted(len(judges), "judge")
-    run = PlannedRun(label=label, student=ModelSettings(name=""), task={"kind": "planted"}, evaluators=judges)
+    run = PlannedRun(label=label, student=NOBODY, task={"kind": "planted"}, evaluators=judges)
     return Plan(kind=AUDIT, runs=[run], questions=planted, notices=[*suite.notices, *usual, notice])
 
 

@@ -7,7 +7,7 @@ from markscheme.database import Database, units
 from markscheme.engines import Lane
 from markscheme.llm.failures import Cause
 from markscheme.records import Status
-from markscheme.work import CRASHED, CUT_OFF, UNREADABLE, Outcome
+from markscheme.work.unit import CRASHED, CUT_OFF, UNREADABLE, Outcome
 
 _DOWN_AFTER = 3
 """Calls given up in a row, each after all its retries, that show a provider to be down."""

@@ -8,15 +8,14 @@ import dataclasses
 import math
 from collections.abc import Collection, Sequence
 
-from markscheme.calls import role_of
 from markscheme.core.experiment import Experiment
 from markscheme.database import Database, changes, ledger
-from markscheme.database.batches import Batch
+from markscheme.database.batches import Batch, PlannedRun
 from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO, Job, ModelSettings
+from markscheme.records import NANO, Job, ResponderSpec
 from markscheme.runs.ceiling import Ceiling, RunCeiling, WorstCall
-from markscheme.runs.plan import Plan, PlannedRun
+from markscheme.runs.plan import Plan
 from markscheme.text import dollars
 
 _ENOUGH_TO_JUDGE_BY = 5
@@ -57,7 +56,7 @@ class Budget:
 
     def note_refused(self, job: Job) -> None:
         """One of the job's calls could not reserve its worst cost."""
-        own = (call for call in self._ceiling.calls_for(job) if call.role == role_of(job))
+        own = (call for call in self._ceiling.calls_for(job) if call.role == job.role)
         calls = [dataclasses.replace(call, reserved_nano=call.nano) for call in own]
         self._refused = max(self._refused, calls, key=_to_start)
 
@@ -103,8 +102,8 @@ def refuse_a_hopeless_cap(plan: Plan, options: Experiment, directory: Directory)
         f"; all of it may need about {dollars(enough)}." if enough > least else "."
     )
     if limit := next((limit for limit in _LIMITS_TO_ADVISE if _to_finish(calls(limit)) <= cap), None):
-        flags = {"--max-tokens": any(run.student.name for run in plan.runs)}
-        flags["--evaluator-max-tokens"] = any(member.model for run in plan.runs for member in run.evaluators)
+        flags = {"--max-tokens": any(run.student.max_tokens for run in plan.runs)}
+        flags["--evaluator-max-tokens"] = any(run.judges for run in plan.runs)
         limits = " ".join(f"{flag} {limit}" for flag, applies in flags.items() if applies)
         advice += f" Or keep the cap, and allow shorter replies: {limits}"
     raise InputError(
@@ -129,10 +128,8 @@ def _rounded_up(nano: float) -> float:
 
 
 def _with_limit(run: PlannedRun, limit: float) -> PlannedRun:
-    def limited(model: ModelSettings) -> ModelSettings:
-        return dataclasses.replace(model, max_tokens=model.max_tokens and int(min(model.max_tokens, limit)))
+    def limited(spec: ResponderSpec) -> ResponderSpec:
+        return spec.changed(max_tokens=int(min(spec.max_tokens, limit))) if spec.max_tokens else spec
 
-    panel = [
-        dataclasses.replace(member, model=member.model and limited(member.model)) for member in run.evaluators
-    ]
+    panel = [dataclasses.replace(each, judge=each.judge and limited(each.judge)) for each in run.evaluators]
     return dataclasses.replace(run, student=limited(run.student), evaluators=panel)

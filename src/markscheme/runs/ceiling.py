@@ -3,30 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
-from markscheme.calls import EVALUATOR, STUDENT
 from markscheme.database import Database
-from markscheme.database.batches import Run, RunEvaluator, stored_questions
+from markscheme.database.batches import PlannedRun, Run, stored_questions
 from markscheme.database.owed import owed_jobs
 from markscheme.database.units import Inputs
-from markscheme.errors import InputError
-from markscheme.evaluators.rubric import RubricJudge
+from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import Directory
-from markscheme.records import Answer, Job, ModelSettings, Question, Request, Spec
+from markscheme.records import EVALUATOR, STUDENT, Answer, Case, Job, Question, Request
+from markscheme.students import build_responder
 from markscheme.tasks import build_task
 
 _ORDINARY_REPLY_BYTES = 2_000
-
-
-class HasModels(Protocol):
-    @property
-    def task(self) -> Spec: ...
-
-    @property
-    def student(self) -> ModelSettings: ...
-    @property
-    def evaluators(self) -> Sequence[RunEvaluator]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,59 +29,50 @@ class WorstCall:
     """What it will have to reserve, if the replies that it carries are of an ordinary length."""
 
 
-def require_prices(directory: Directory, runs: Sequence[HasModels]) -> None:
-    """A cap means nothing without a price for every model."""
-    models = [
-        model
-        for run in runs
-        for model in (run.student, *(member.model for member in run.evaluators))
-        if model
-    ]
-    for name in dict.fromkeys(model.name for model in models if model.name):
-        if directory.price(*directory.locate(name)) is None:
-            raise InputError(
-                f"--max-cost cannot hold, because no price is known for {name}. Give its input_price and "
-                f'output_price, in dollars a million tokens, under [models."{name}"] in markscheme.toml.'
-            )
+def require_prices(directory: Directory, runs: Sequence[PlannedRun]) -> None:
+    """A cap means nothing without a price for every responder."""
+    for spec in (spec for run in runs for spec in run.responders.values()):
+        build_responder(spec, directory).require_price()
 
 
 class RunCeiling:
     """The paid calls that one run makes of a question."""
 
-    def __init__(self, directory: Directory, run: HasModels) -> None:
-        self._directory, self._student, self._task = directory, run.student, build_task(run.task)
-        self._judges = {m.id: (m.model, RubricJudge(m.spec["prompt"])) for m in run.evaluators if m.model}
+    def __init__(self, directory: Directory, run: PlannedRun) -> None:
+        self._specs, self._task = run.responders, build_task(run.task)
+        self._responders = {key: build_responder(spec, directory) for key, spec in self._specs.items()}
+        self._evaluators = {member.id: build_evaluator(member.spec) for member in run.judges}
 
     def to_answer(self, question: Question) -> list[WorstCall]:
         """With its grades."""
-        task, limit = self._task, self._student.max_tokens or 0
+        task, limit = self._task, self._specs[None].max_tokens or 0
         step = task.next_step(question, [])
         if isinstance(step, str):
-            return self.to_grade(self._judges, question, Answer(text=step))
+            return self.to_grade(self._evaluators, Case(question=question, answer=Answer(text=step)))
         # Each later turn carries the replies before it, and what was observed of them.
         observed = task.observed_bytes(question)
         asking = [
-            self._call(self._student, STUDENT, step, turn and turn * limit + observed)
+            self._call(None, step, turn and turn * limit + observed)
             for turn in range(task.turns_for(question))
         ]
-        return asking + self.to_grade(self._judges, question, Answer(text="[the student's answer]"), limit)
+        unseen = Case(question=question, answer=Answer(text="[the student's answer]"))
+        return asking + self.to_grade(self._evaluators, unseen, limit)
 
-    def to_grade(
-        self, evaluator_ids: Iterable[int], question: Question, answer: Answer, unseen_tokens: int = 0
-    ) -> list[WorstCall]:
-        judges = (self._judges[member] for member in evaluator_ids)
+    def to_grade(self, evaluator_ids: Iterable[int], case: Case, unseen_tokens: int = 0) -> list[WorstCall]:
         return [
-            self._call(model, EVALUATOR, judge.request(question, answer), unseen_tokens)
-            for model, judge in judges
+            self._call(key, step, unseen_tokens + asked * (self._specs[key].max_tokens or 0))
+            for key in evaluator_ids
+            if isinstance(step := self._evaluators[key].next_step(case, []), Request)
+            for asked in range(self._evaluators[key].most_requests)
         ]
 
-    def _call(self, settings: ModelSettings, role: str, request: Request, unseen_tokens: int) -> WorstCall:
-        model, ordinary = self._directory.model(settings.name), min(unseen_tokens, _ORDINARY_REPLY_BYTES)
-        worst = model.worst_cost_nano(settings, request, unseen_tokens)
+    def _call(self, key: int | None, request: Request, unseen_tokens: int) -> WorstCall:
+        responder, ordinary = self._responders[key], min(unseen_tokens, _ORDINARY_REPLY_BYTES)
+        worst = responder.worst_cost(request, unseen_tokens)
         return WorstCall(
-            *(settings.name, role, request, worst),
-            model.likely_cost_nano(settings, request, unseen_tokens),
-            worst if ordinary == unseen_tokens else model.worst_cost_nano(settings, request, ordinary),
+            *(self._specs[key].name, STUDENT if key is None else EVALUATOR, request, worst),
+            responder.likely_cost(request, unseen_tokens),
+            worst if ordinary == unseen_tokens else responder.worst_cost(request, ordinary),
         )
 
 
@@ -110,7 +89,7 @@ class Ceiling:
         if all(judge.id != job.evaluator_id for judge in self._runs[job.run_id].judges):
             return []
         stored = Inputs(self._db).to_grade(job)
-        return ceiling.to_grade([job.evaluator_id], stored.question, stored.answer)
+        return ceiling.to_grade([job.evaluator_id], Case(question=stored.question, answer=stored.answer))
 
     def of_all_owed(
         self,

@@ -129,7 +129,7 @@ def reopened_by_resume(
 
 
 def _deciders(panel: Sequence[RunEvaluator]) -> frozenset[int]:
-    judges = frozenset(member.id for member in panel if member.model)
+    judges = frozenset(member.id for member in panel if member.judge)
     return judges or frozenset(member.id for member in panel if member.fills_accuracy)
 
 

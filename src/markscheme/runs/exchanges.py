@@ -29,8 +29,7 @@ from markscheme.database.tables import (
 from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import insert_rows
 from markscheme.errors import InputError
-from markscheme.evaluators import CORRECT
-from markscheme.records import NANO, Grade, Job, Status
+from markscheme.records import CORRECT, NANO, Grade, Job, Status
 from markscheme.text import numeric_digest
 
 ASK = "ask"

@@ -9,21 +9,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from markscheme.calls import Calls
+from markscheme.core.protocols import RetryPolicy
 from markscheme.database import changes
 from markscheme.database.locks import should_stop
 from markscheme.database.read_ahead import ReadAhead
 from markscheme.engines import Engine
 from markscheme.engines.threads import ThreadEngine
 from markscheme.errors import StorageError
-from markscheme.llm.pace import Sleep
-from markscheme.llm.retry import RetryPolicy
 from markscheme.runs.budget import Budget
 from markscheme.runs.ceiling import Ceiling
 from markscheme.runs.deciding import Referee
 from markscheme.runs.feeder import Feeder
 from markscheme.runs.invocation import Invocation
-from markscheme.work import Outcome, Workplace
+from markscheme.work.unit import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -107,12 +105,7 @@ def _engine(invocation: Invocation) -> Engine:
             per_worker=options.parallel_per_worker,
         )
 
-    def workplace(sleep: Sleep) -> Workplace:
-        db, directory, policy = invocation.db, invocation.directory, RetryPolicy.of(options)
-        calls = Calls(db=db, directory=directory, batch=runs[0].batch, policy=policy, sleep=sleep)
-        return Workplace(calls, runs, inputs=ReadAhead(db))
-
-    return ThreadEngine(workplace, *options.pool_sizes)
+    return ThreadEngine(ReadAhead(invocation.db), runs, invocation.directory, options)
 
 
 def _is_told_to_stop(invocation: Invocation) -> bool:

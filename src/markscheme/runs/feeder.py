@@ -13,7 +13,7 @@ from markscheme.records import Job, Status
 from markscheme.runs.breakers import Breakers
 from markscheme.runs.budget import Budget
 from markscheme.runs.deciding import Referee
-from markscheme.work import Halt, Outcome
+from markscheme.work.unit import Halt, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Feeder:
         }
         for run in runs:
             for member in run.evaluators:
-                self._lanes[run.id, member.id] = Lane("judge" if member.model else "free", member.name)
+                self._lanes[run.id, member.id] = Lane("judge" if member.judge else "free", member.name)
         self._live_lanes = set(self._lanes.values())
         answering, judging = pool_sizes
         self._answer_window, self._judge_window = 2 * answering, 2 * judging + answering

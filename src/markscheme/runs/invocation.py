@@ -4,7 +4,6 @@ import contextlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from markscheme.core.experiment import Experiment
@@ -17,7 +16,7 @@ from markscheme.engines.cluster import require_cluster
 from markscheme.errors import InputError
 from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO
+from markscheme.records import NANO, STUDENT
 from markscheme.runs import deciding
 from markscheme.runs import plan as planning
 from markscheme.runs.budget import refuse_a_hopeless_cap
@@ -25,12 +24,9 @@ from markscheme.runs.ceiling import require_prices
 from markscheme.runs.plan import Plan
 from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_resume
 from markscheme.settings import Settings
+from markscheme.students import build_responder
 
 Planner = Callable[[Experiment, Directory], Plan]
-_IMPLAUSIBLE_PRICE = (
-    "The price listed for {name} is too high to be true, and is not used. Give its input_price and "
-    'output_price, in dollars a million tokens, under [models."{name}"] in markscheme.toml.'
-)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -113,16 +109,13 @@ def _invocation(
 ) -> Invocation:
     owed = {run.id: count_owed(db, run) for run in runs}
     for run in runs:
-        # Only the models with work to do need a key, or a server started.
-        answers, grades = owed[run.id].answers, owed[run.id].grades
-        needed = {"student": run.student} if answers and run.student.name else {}
-        needed |= {j.name: j.model for j in run.judges if j.model and (answers or j.id in grades)}
-        for name, settings in needed.items():
-            model = directory.model(settings.name)
-            if model.listing.has_implausible_price and model.listing.price is None:
-                notices = [*notices, _IMPLAUSIBLE_PRICE.format(name=settings.name)]
-            if ignored := model.ignored_settings(settings):
-                db.transact(partial(add_note, run_id=run.id, kind="ignored", name=name, value=ignored))
+        names = {None: STUDENT} | {judge.id: judge.name for judge in run.judges}
+        for key, spec in run.responders.items():
+            if owed[run.id].answers or key in owed[run.id].grades:
+                responder = build_responder(spec, directory)
+                notices = [*notices, *responder.prepare()]
+                for kind, value in responder.unapplied().items():
+                    add_note(db, run.id, kind, names[key], value)
     runs = reloaded(db, runs)
     if runs[0].batch.cap_nano is not None:
         require_prices(directory, [run for run in runs if owed[run.id]])

@@ -4,22 +4,21 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
-import sqlalchemy as sa
-
 from markscheme.core.experiment import Experiment, QuestionOptions
-from markscheme.database import Database, changes, ledger, redo
+from markscheme.database import Database, Transaction, changes, ledger, redo
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs, stored_questions
 from markscheme.database.owed import is_unfinished, owed_jobs
 from markscheme.database.units import Inputs
 from markscheme.errors import InputError, flag
+from markscheme.evaluators import KINDS, evaluator_class
 from markscheme.llm.directory import Directory
 from markscheme.records import Question, Spec, Status, Suite
 from markscheme.runs import deciding
 from markscheme.runs.ceiling import require_prices
-from markscheme.runs.plan import changed_panel, read_suite, tasks_for, with_sources_read
+from markscheme.runs.plan import changed_panel, is_prompted, read_suite, tasks_for, with_sources_read
+from markscheme.students import build_responder
 from markscheme.text import counted, numeric_digest
 
-RESUMABLE = (BENCHMARK, "audit")
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
 _CHANGES = {
     *("evaluator_models", "extra_evaluator", "evaluation_prompt", "data_dir", *QuestionOptions.model_fields),
@@ -34,8 +33,7 @@ def runs_to_resume(db: Database, options: Experiment, directory: Directory) -> l
     if options.run:
         return _named_runs(db, options.run, options.student_model, directory)
     has_changes = bool(_CHANGES & options.given.keys())
-    kinds = (BENCHMARK,) if has_changes else RESUMABLE
-    known = [run for run in list_runs(db, kind=None) if run.batch.kind in kinds and run.task]
+    known = [run for run in list_runs(db, kind=BENCHMARK if has_changes else None) if run.is_resumable]
     known.sort(key=lambda run: -run.batch.id)
     candidates = [list(runs) for _, runs in itertools.groupby(known, lambda run: run.batch.id)]
     if options.student_model:
@@ -59,7 +57,7 @@ def _named_runs(
     runs = list({run.id: run for run in (find_run(db, name) for name in names)}.values())
     if len({run.batch.id for run in runs}) > 1:
         raise InputError("Those runs were started by different commands. Resume them one at a time.")
-    if runs[0].batch.kind not in RESUMABLE or not runs[0].task:
+    if not runs[0].is_resumable:
         raise InputError(f"Run {runs[0].id} is not a benchmark, so it cannot be resumed. Name another.")
     if students and not _of_students(runs, students, directory):
         raise _refusal(runs[0], "student_model", runs[0].student.name)
@@ -97,7 +95,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
 
     notes = {run.id: with_sources_read(run, options, whole) for run in runs}
 
-    def apply(connection: sa.Connection) -> list[str]:
+    def apply(connection: Transaction) -> list[str]:
         notices = [*(suite.notices if suite else ()), *of_the_race]
         deciding.set_horizons(connection, horizons)
         changes.update_batch(
@@ -150,7 +148,7 @@ def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Diff
 
 
 def _change_run(
-    connection: sa.Connection,
+    connection: Transaction,
     run: Run,
     options: Experiment,
     evaluators: Sequence[RunEvaluator],
@@ -163,15 +161,19 @@ def _change_run(
             f"{', '.join(sorted(dropped))} left the panel. The grades are kept, so coming back is free."
         )
     if _is_raised(run, options):
-        student = dataclasses.replace(run.student, max_tokens=options.max_tokens)
-        changes.update_run(connection, run.id, student=dataclasses.asdict(student))
+        changes.update_run(
+            connection, run.id, student=run.student.changed(max_tokens=options.max_tokens).as_json()
+        )
         notices.append(f"{counted(redo.owe_cut_off_answers(connection, run.id), 'cut-off answer')} to redo.")
     if options.retry_rejected:
         notices.append(
             f"{counted(changes.reopen_rejected(connection, run.id), 'rejected request')} to try again."
         )
     if differences:
-        scorers = changes.evaluators_used(connection, run.id, "custom") if differences.replaced else []
+        used = changes.evaluators_used(connection, run.id) if differences.replaced else {}
+        scorers = [
+            key for key, spec in used.items() if spec["kind"] in KINDS and evaluator_class(spec).is_users_own
+        ]
         for position, (old, new) in differences.replaced.items():
             changes.replace_question(connection, run.id, position, new)
             for scorer in scorers:
@@ -196,7 +198,7 @@ def _change_run(
 
 def _is_marked_again(run: Run, differences: _Differences | None) -> bool:
     """Whether an edit of metadata alone can change the score that a race goes by."""
-    is_scorer = not run.judges and run.checker and run.checker.spec["kind"] == "custom"
+    is_scorer = not run.judges and run.checker and evaluator_class(run.checker.spec).is_users_own
     return bool(is_scorer and differences and differences.replaced)
 
 
@@ -212,15 +214,12 @@ def _is_raised(run: Run, options: Experiment) -> bool:
 def _refuse_other_answers(run: Run, options: Experiment) -> None:
     """One run must not hold answers that were asked for in two ways."""
     student = run.student
-    stored = {
-        "temperature": student.temperature,
-        "reasoning_effort": student.reasoning_effort,
-        "hosts": student.hosts and list(student.hosts),
-        "stream": student.stream,
-        "repeats": run.batch.repeats,
-    }
+    stored = {**student.settings, "repeats": run.batch.repeats}
     for name, value in options.given.items():
-        if name in stored and (list(value) if name == "hosts" else value) != stored[name]:
+        if (
+            name in stored.keys() - {"max_tokens"}
+            and (list(value) if name == "hosts" else value) != stored[name]
+        ):
             raise _refusal(run, name, stored[name])
     if options.max_tokens and options.max_tokens < (student.max_tokens or 0):
         raise _refusal(run, "max_tokens", student.max_tokens, "A resume can only raise it")
@@ -230,7 +229,7 @@ def _refuse_other_answers(run: Run, options: Experiment) -> None:
 
 def _same_task(run: Run, options: Experiment, suite: Suite | None) -> Spec:
     """The run's task as the files and flags now give it. Only where its programs run may have changed."""
-    if not (options.student_prompt or (suite and (suite.tasks or run.task["kind"] != "chat"))):
+    if not (options.student_prompt or (suite and (suite.tasks or not is_prompted(run.task)))):
         return run.task
     for offered in tasks_for(suite or Suite(questions=()), options).values():
         if {**offered, **_ANYWHERE} == {**run.task, **_ANYWHERE}:
@@ -242,8 +241,8 @@ def _same_task(run: Run, options: Experiment, suite: Suite | None) -> Spec:
 
 
 def _refuse_a_futile_limit(run: Run, directory: Directory) -> None:
-    most = directory.model(run.student.name).most_output
-    if most and most <= (run.student.max_tokens or 0):
+    before = run.student.max_tokens or 0
+    if (most := build_responder(run.student, directory).token_limit(before + 1)) <= before:
         raise InputError(
             f"{run.student.name} writes at most {most:,} tokens, which run {run.id} already allows. "
             "A higher limit would only buy the same answers again, so leave --max-tokens out."
@@ -265,7 +264,7 @@ def _of_students(runs: Sequence[Run], names: Sequence[str], directory: Directory
 
     def is_of(run: Run, name: str) -> bool:
         model = directory.canonical(run.student.name)
-        with_effort = name.removesuffix(f"@{run.student.reasoning_effort}")
+        with_effort = name.removesuffix(f"@{run.student.settings.get('reasoning_effort')}")
         return model in (directory.canonical(name), directory.canonical(with_effort))
 
     if not all(any(is_of(run, name) for run in runs) for name in names):

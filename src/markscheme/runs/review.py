@@ -14,8 +14,7 @@ from markscheme.database.rows import grade_rows
 from markscheme.database.tables import evaluations, student_answers
 from markscheme.database.writer import insert_rows
 from markscheme.errors import InputError
-from markscheme.evaluators import CORRECT
-from markscheme.records import Grade, Job, Question, Status
+from markscheme.records import CORRECT, Grade, Job, Question, Status
 from markscheme.text import digest
 
 DEFAULT_SAMPLE = 50

@@ -62,7 +62,7 @@ class Collection:
 
 
 def _way(suite: Suite) -> tuple[object, ...]:
-    return suite.kind, dict(suite.tasks), list(suite.evaluators), suite.rubric
+    return suite.kind, dict(suite.tasks), list(suite.evaluators), suite.marking
 
 
 def _merged(first: Suite, second: Suite) -> Suite:

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from markscheme.evaluators import CORRECT, build_evaluator
+from markscheme.core.protocols import Task
+from markscheme.evaluators import build_evaluator
 from markscheme.evaluators.final_answer import reference_answer
 from markscheme.machine import usable_cores
-from markscheme.records import Answer, Grade, Question, Reply, Suite, Turn
-from markscheme.tasks import Task, build_task
+from markscheme.records import CORRECT, Answer, Case, Grade, Question, Reply, Suite, Turn
+from markscheme.tasks import build_task
 from markscheme.text import shorten
 
 _PICTURE = r"(?:figure|diagram|picture|image|graph|chart|illustration|drawing)"
@@ -74,7 +75,9 @@ def _grades_of_references(suite: Suite, questions: list[Question]) -> list[Grade
         task.prepare()
     evaluator.prepare()
     with ThreadPoolExecutor(usable_cores()) as pool:
-        return list(pool.map(lambda q: evaluator.evaluate(q, _answer_with_reference(task, q)), questions))
+        cases = pool.map(lambda q: Case(question=q, answer=_answer_with_reference(task, q)), questions)
+        steps = pool.map(lambda case: evaluator.next_step(case, []), list(cases))
+        return [step if isinstance(step, Grade) else Grade(feedback="It needs a judge.") for step in steps]
 
 
 def _why(grade: Grade) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from markscheme.core.protocols import Task
 from markscheme.records import Question, Request, Turn
-from markscheme.tasks import Task
 from markscheme.tasks.prompt import opening
 
 

@@ -1,13 +1,24 @@
 """One question, one reply."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from markscheme.records import Question, Request, Turn
-from markscheme.tasks import Task
+from markscheme.core.protocols import Task
+from markscheme.records import Question, Request, Spec, Turn
 from markscheme.templates import Prompt, user_message
+from markscheme.text import read_text
+
+
+def chat_spec(file: Path) -> Spec:
+    """Raises InputError if the student prompt cannot be used."""
+    text = read_text(file)
+    ChatTask(text, str(file))
+    return {"kind": "chat", "prompt": text}
 
 
 class ChatTask(Task):
+    is_student_prompt = True
+
     def __init__(self, prompt: str, origin: str = "The student prompt") -> None:
         self._prompt = Prompt(prompt, origin, settings=["system"], required=["question"], optional=[])
         system = self._prompt.settings.get("system")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+from markscheme.core.protocols import Task
 from markscheme.languages.attempts import check_attempt
 from markscheme.languages.choice import toolchain_for
 from markscheme.records import Json, Question, Request, Turn
-from markscheme.tasks import Task
 from markscheme.tasks.prompt import opening
 
 

@@ -8,8 +8,8 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
+from markscheme.core.protocols import Task
 from markscheme.records import Json, Message, Question, Request, Turn
-from markscheme.tasks import Task
 from markscheme.tasks.prompt import opening
 from markscheme.tool_calls import Call, native_call, written
 

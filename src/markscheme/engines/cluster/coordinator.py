@@ -7,10 +7,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import sqlalchemy as sa
 from dbos import WorkflowStatus
 
-from markscheme.database import Database, ledger
+from markscheme.core.protocols import RetryPolicy
+from markscheme.database import Database, Transaction, cluster, ledger
 from markscheme.database.batches import Run
 from markscheme.engines import Engine, Lane
 from markscheme.engines.cluster.messages import Terms, unpack_outcome
@@ -18,10 +18,9 @@ from markscheme.engines.cluster.queues import Queues
 from markscheme.engines.cluster.roll import Roll
 from markscheme.errors import StorageError
 from markscheme.llm.directory import Directory
-from markscheme.llm.retry import RetryPolicy
 from markscheme.records import Job, Status
 from markscheme.text import counted, shorten
-from markscheme.work import CRASHED, Halt, Outcome
+from markscheme.work.unit import CRASHED, Halt, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +51,8 @@ class ClusterEngine(Engine):
         """`pool_sizes` bound each student's and each judge's jobs over the whole cluster."""
         self._db, self._directory, self._per_worker = db, directory, per_worker
         self._models = {
-            (run.id, judge.id): judge.model.name for run in runs for judge in run.judges if judge.model
+            (run.id, key): spec.name for run in runs for key, spec in run.responders.items() if spec.name
         }
-        self._models |= {(run.id, 0): run.student.name for run in runs if run.student.name}
         paces = {directory.canonical(name): directory.pace_of(name) for name in self._models.values()}
         self._terms = Terms(
             batch_id=runs[0].batch.id,
@@ -112,10 +110,12 @@ class ClusterEngine(Engine):
             self._queues.set_aside(lane)
         if self._sent:
             self._rescue(self._queues.held_by(self._roll.dead))
-        self._queues.cancel_unclaimed([id_ for id_, open_ in self._sent.items() if self._is_withdrawn(open_)])
+        cluster.cancel_unclaimed(
+            self._db, [id_ for id_, open_ in self._sent.items() if self._is_withdrawn(open_)]
+        )
         patience = self._terms.policy.timeout
         if not self._roll.ready and self._roll.seconds_without_workers > patience and not self._is_stopping:
-            self._queues.cancel_unclaimed(list(self._sent))
+            cluster.cancel_unclaimed(self._db, list(self._sent))
             self._give_up(self._unsent, f"No worker was alive for {patience:g} s, which is the --timeout.")
         self._next_round = time.monotonic() + _ROUND_SECONDS
 
@@ -165,7 +165,7 @@ class ClusterEngine(Engine):
                 log.warning("%s It stays owed.", fault)
                 self._outcomes.append(Outcome(open_.job, Status.FAILED, CRASHED, fault))
 
-        def forfeit_reservations(connection: sa.Connection) -> None:
+        def forfeit_reservations(connection: Transaction) -> None:
             for _, open_ in lost:
                 ledger.forfeit(connection, open_.job)
 
@@ -186,7 +186,7 @@ class ClusterEngine(Engine):
         return self._is_stopping or open_.lane in self._dropped
 
     def _model_of(self, job: Job) -> str:
-        return self._models.get((job.run_id, job.evaluator_id or 0), "")
+        return self._models.get((job.run_id, job.evaluator_id), "")
 
     def _queue_for(self, open_: _Open) -> str:
         model = self._model_of(open_.job)

@@ -7,20 +7,23 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 
-from markscheme.calls import Calls, Stopped
+from markscheme.core.protocols import Sleep
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.database.cluster import book_turn
 from markscheme.database.locks import is_running, should_stop
+from markscheme.database.units import Inputs
 from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import Terms, aside
 from markscheme.errors import MarkschemeError, SetupError
 from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
-from markscheme.llm.pace import Gate, Sleep
+from markscheme.llm.pace import Gate
 from markscheme.records import Job
 from markscheme.settings import Settings
-from markscheme.work import Halt, Outcome, Workplace, do_job
+from markscheme.work.calls import Stopped
+from markscheme.work.loop import JobRunner
+from markscheme.work.unit import Halt, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +50,7 @@ class Engagement:
     ) -> None:
         self._db, self._terms, self._list_queues, self._allows_unsafe = db, terms, list_queues, allows_unsafe
         self._building = threading.Lock()
-        self._workplaces: dict[int, Workplace] = {}
+        self._runners: dict[int, JobRunner] = {}
         self._is_stopping = False
         self._lane_stops: dict[Lane, threading.Event] = {}
         self._this_thread = threading.local()
@@ -57,7 +60,7 @@ class Engagement:
     def do(self, job: Job, lane: Lane) -> Outcome:
         self._this_thread.stopping = self._lane_stops.setdefault(lane, threading.Event())
         try:
-            outcome = do_job(self._workplace(job.run_id), job)
+            outcome = self._runner(job.run_id).do(job)
         except Stopped:
             return Outcome(job, halt=Halt.STOPPING)
         except MarkschemeError as error:
@@ -70,7 +73,7 @@ class Engagement:
         was_stopping, self._is_stopping = self._is_stopping, True
         for stopping in list(self._lane_stops.values()):
             stopping.set()
-        for run_id in [] if was_stopping else list(self._workplaces):
+        for run_id in [] if was_stopping else list(self._runners):
             log.info("Sending no more requests for run %d.", run_id)
 
     def is_over(self, patience_seconds: float) -> bool:
@@ -92,37 +95,28 @@ class Engagement:
         has_queues = any(queue.startswith(terms.prefix) for queue in queues)
         return has_queues and not should_stop(self._db, terms.batch_id, terms.epoch)
 
-    def _workplace(self, run_id: int) -> Workplace:
+    def _runner(self, run_id: int) -> JobRunner:
         """One for each run, since a resume may leave out a run that this machine could not serve."""
         with self._building:
-            if run_id not in self._workplaces:
+            if run_id not in self._runners:
                 self._sleep(0)
                 batch_id = self._terms.batch_id
                 runs = [run for run in list_runs(self._db, batch_id=batch_id) if run.id == run_id]
                 # A killed coordinator leaves its jobs in the queues.
                 if not runs or not self._take_orders() or not is_running(self._db, batch_id):
                     raise Stopped
-                self._workplaces[run_id] = self._new_workplace(runs[0])
+                self._runners[run_id] = self._new_runner(runs[0])
                 log.info("Working on run %d, %s.", run_id, runs[0].label)
-            return self._workplaces[run_id]
+            return self._runners[run_id]
 
-    def _new_workplace(self, run: Run) -> Workplace:
+    def _new_runner(self, run: Run) -> JobRunner:
         specs = [run.task, *(member.spec for member in run.evaluators)]
         if not self._allows_unsafe and any(spec.get("unsafe_no_sandbox") for spec in specs):
             raise SetupError(
                 "This run has no sandbox for the model's code. "
                 "A worker takes such a run only if it too was started with --unsafe-no-sandbox."
             )
-        calls = Calls(
-            db=self._db,
-            directory=self._directory,
-            batch=run.batch,
-            policy=self._terms.policy,
-            sleep=self._sleep,
-        )
-        workplace = Workplace(calls, [run])
-        workplace.prepare()
-        return workplace
+        return JobRunner(Inputs(self._db), [run], self._directory, self._terms.policy, self._sleep)
 
     @functools.cached_property
     def _directory(self) -> Directory:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from markscheme.core.protocols import RetryPolicy
 from markscheme.engines import Lane
-from markscheme.llm.retry import RetryPolicy
 from markscheme.records import Job, Json, Status
 from markscheme.text import storable
-from markscheme.work import Halt, Outcome
+from markscheme.work.unit import Halt, Outcome
 
 APPLICATION = "markscheme"
 WORKFLOW = "do_job"

@@ -5,11 +5,9 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import sqlalchemy as sa
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 
-from markscheme.database import Database
-from markscheme.database.tables import batches
+from markscheme.database import Database, Transaction, cluster
 from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import (
     APPLICATION,
@@ -26,7 +24,6 @@ from markscheme.records import Job
 # A worker's free places are filled only when it polls.
 _POLL_SECONDS = 0.1
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
-_JOBS = sa.table("workflow_status", sa.column("workflow_uuid"), sa.column("status"), schema="dbos")
 
 
 class Queues:
@@ -60,7 +57,7 @@ class Queues:
     def put(self, jobs: Mapping[str, tuple[str, Job, Lane]]) -> None:
         """By id, each job with its queue and lane. Putting one id twice does no harm."""
 
-        def put_all(connection: sa.Connection) -> None:
+        def put_all(connection: Transaction) -> None:
             for job_id, (queue, job, lane) in jobs.items():
                 options: EnqueueOptions = {
                     "workflow_id": job_id,
@@ -76,12 +73,6 @@ class Queues:
 
     def ended(self) -> list[WorkflowStatus]:
         return self._list(self._terms.prefix, status=_ENDED, load_output=True)
-
-    def cancel_unclaimed(self, job_ids: Sequence[str]) -> None:
-        """In one statement: DBOS's own cancelling would also hit a job that a worker has just begun."""
-        unclaimed = _JOBS.update().where(_JOBS.c.workflow_uuid.in_(job_ids), _JOBS.c.status == "ENQUEUED")
-        if job_ids:
-            self._db.transact(lambda connection: connection.execute(unclaimed.values(status="CANCELLED")))
 
     def held_by(self, workers: list[str]) -> list[WorkflowStatus]:
         return self._list(self._terms.prefix, status="PENDING", executor_id=workers) if workers else []
@@ -103,7 +94,7 @@ class Queues:
     def clear_up_after_others(self) -> None:
         """Remove what killed coordinators left, of batches that have since been resumed or deleted."""
         queues = self._db.patiently(self._client.list_queues)
-        current = {tuple(row) for row in self._db.read(sa.select(batches.c.id, batches.c.epoch))}
+        current = cluster.current_epochs(self._db)
         for queue in queues:
             if (owner := batch_and_epoch(queue.name)) and owner not in current:
                 self.remove(self._list(None, queue_name=queue.name))

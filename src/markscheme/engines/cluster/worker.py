@@ -19,7 +19,7 @@ from markscheme.engines.cluster import messages
 from markscheme.engines.cluster.engagement import Engagement
 from markscheme.errors import StorageError
 from markscheme.records import Job, Json
-from markscheme.work import Halt, Outcome
+from markscheme.work.unit import Halt, Outcome
 
 log = logging.getLogger(__name__)
 

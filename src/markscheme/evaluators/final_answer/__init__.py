@@ -5,13 +5,13 @@ finding → notation → reading → comparing. Symbolic work goes through `chil
 
 from importlib.util import find_spec
 
+from markscheme.core.protocols import FreeEvaluator
 from markscheme.errors import InputError, SetupError
-from markscheme.evaluators import Evaluator
 from markscheme.evaluators.final_answer.children import REMEDY, OutOfTime
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, find_answer, without_reasoning
 from markscheme.evaluators.final_answer.marking import mark
 from markscheme.evaluators.final_answer.reference import reference_answer
-from markscheme.records import Answer, Grade, Question, Status
+from markscheme.records import Answer, Grade, Question, Spec, Status
 from markscheme.text import shorten
 
 __all__ = ["VERSION", "FinalAnswerChecker", "reference_answer", "same_answer"]
@@ -19,14 +19,26 @@ __all__ = ["VERSION", "FinalAnswerChecker", "reference_answer", "same_answer"]
 VERSION = 1
 """Part of the checker's identity. Raise it with any change that can alter a mark."""
 
+CHECKER: Spec = {"kind": "final_answer", "version": VERSION}
 
-class FinalAnswerChecker(Evaluator):
+
+class FinalAnswerChecker(FreeEvaluator):
     def __init__(self, version: int = VERSION) -> None:
         if version > VERSION:
             raise InputError(
                 f"This run is marked by version {version} of the final-answer checker, "
                 f"and this is version {VERSION}. Upgrade markscheme."
             )
+
+    @classmethod
+    def current(cls, spec: Spec) -> Spec:
+        return CHECKER
+
+    def reference_of(self, question: Question) -> str | None:
+        return reference_answer(question)
+
+    def is_same_result(self, first: str, second: str) -> bool | None:
+        return same_answer(first, second)
 
     def prepare(self) -> None:
         for library in ("sympy", "math_verify", "latex2sympy2_extended"):

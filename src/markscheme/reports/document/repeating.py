@@ -36,10 +36,10 @@ def prompts_used(contest: Contest) -> list[tuple[str, str]]:
     """Each under the short hash that the settings give for it."""
     texts = {}
     for run in (entry.run for entry in contest.entries):
-        text = run.task["prompt"] if run.task.get("kind") == "chat" else _spelt_out(run.task)
+        text = run.task.get("prompt") or json.dumps(run.task, indent=2, ensure_ascii=False)
         texts[f"Prompt {digest(run.task)[:6]}"] = text
-    for judge in (judge for entry in contest.entries for judge in entry.run.judges):
-        texts[f"Rubric {digest(judge.spec['prompt'])[:6]}"] = judge.spec["prompt"]
+    for rubric in (rubric for entry in contest.entries for rubric in entry.run.rubrics):
+        texts[f"Rubric {digest(rubric)[:6]}"] = rubric
     ending = "\n… The whole of it is in settings.json, in the run's folder."
     return [
         (name, text[:_LONGEST_TEXT] + ending * (len(text) > _LONGEST_TEXT)) for name, text in texts.items()
@@ -67,7 +67,3 @@ def _as_typed(name: str, value: object) -> str:
     return " ".join(
         f"{flag(name)} {shlex.quote(PurePath(v).name if name == 'skill_md' else v)}" for v in values
     )
-
-
-def _spelt_out(task: object) -> str:
-    return json.dumps(task, indent=2, ensure_ascii=False)

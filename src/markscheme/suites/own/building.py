@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
-from markscheme.evaluators.rubric import RubricJudge
+from markscheme.evaluators.rubric import rubric_spec
 from markscheme.languages.declaration import Language
 from markscheme.records import Spec, Suite
 from markscheme.suites.code_suites import code_task, how_programs_run, sandbox_notices
@@ -76,7 +76,7 @@ def build_suite(document: Any, source_file: str, options: QuestionOptions) -> Su
         ],
         models=list(dict.fromkeys(file.models)),
         judges=list(dict.fromkeys(rubric.judges)) if rubric else (),
-        rubric=_evaluation_prompt(rubric, source_file) if rubric else None,
+        marking=_marking(rubric, source_file) if rubric else None,
         max_tokens=file.max_tokens,
         notices=sandbox_notices(options) if set(kinds) & set(_RUN_PROGRAMS) else (),
     )
@@ -99,9 +99,7 @@ def _evaluator(marker: Marker, language: Language, options: QuestionOptions) -> 
     return spec | how_programs_run(language.spec(), options) if marker.kind in _RUN_PROGRAMS else spec
 
 
-def _evaluation_prompt(rubric: Rubric, source_file: str) -> str:
+def _marking(rubric: Rubric, source_file: str) -> Spec:
     """The criteria go in the front matter, as data, so nothing in them is read as a template."""
     front_matter = json.dumps({"criteria": rubric.criteria, "scale": rubric.scale}, ensure_ascii=False)
-    prompt = f"---\n{front_matter}\n---\n{_RUBRIC_BODY}"
-    RubricJudge(prompt, f"The rubric of {source_file}")  # Refuses a bad name or scale.
-    return prompt
+    return rubric_spec(f"---\n{front_matter}\n---\n{_RUBRIC_BODY}", f"The rubric of {source_file}")

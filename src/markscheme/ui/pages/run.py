@@ -149,7 +149,7 @@ def _preview(flags: Flags, version: str) -> _Preview:
         text_columns=(0, 1),
         notes=[found + (f"; these are the first {_PREVIEWED}." if count > _PREVIEWED else ".")],
     )
-    return _Preview(count, grid, suite.notices, bool(suite.tasks), bool(suite.rubric), bool(suite.models))
+    return _Preview(count, grid, suite.notices, bool(suite.tasks), bool(suite.marking), bool(suite.models))
 
 
 def _models(standing: Experiment, preview: _Preview | None) -> Flags:

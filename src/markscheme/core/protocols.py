@@ -1,0 +1,174 @@
+"""The three things that can be swapped: who replies, what is asked of them, and how it is graded.
+
+None keeps any state. Each is rebuilt from its stored specification, and called from many threads at once.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from markscheme.core.experiment import Experiment
+from markscheme.records import (
+    CORRECT,
+    Answer,
+    Case,
+    Criterion,
+    Grade,
+    Json,
+    Question,
+    Reply,
+    Request,
+    Spec,
+    Turn,
+)
+
+Sleep = Callable[[float], None]
+"""Waits that many seconds, or raises if the run is stopping."""
+
+OnDelta = Callable[[str, str], None]
+"""Is given each new piece of a reply's text, and of its reasoning."""
+
+Attempt = Callable[[Callable[[], float], Sleep], Reply]
+"""Is given a function that starts the call's clock and returns its deadline, and a way to wait."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RetryPolicy:
+    """An experiment's options of the same names."""
+
+    timeout: float
+    retries: int
+    retry_wait: float
+
+    @classmethod
+    def of(cls, options: Experiment) -> "RetryPolicy":
+        return cls(timeout=options.timeout, retries=options.retries, retry_wait=options.retry_wait)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CallContext:
+    deadline: float
+    """By `time.monotonic`."""
+    is_capped: bool
+    on_delta: OnDelta | None
+    cut_off_after: int | None
+    """For a reply that is to replace one that was cut off after so many tokens."""
+
+
+class Responder(Protocol):
+    """Anything that replies to a request: a student, or a judge. Costs are in nano-dollars."""
+
+    def reply(self, request: Request, context: CallContext) -> Reply:
+        """One attempt. Raises CallFailure."""
+
+    def worst_cost(self, request: Request, unseen_tokens: int = 0) -> int | None:
+        """Of one attempt, were the request that much longer. None is unknown, and then no cap can hold."""
+        return 0
+
+    def likely_cost(self, request: Request, unseen_tokens: int = 0) -> int | None:
+        return self.worst_cost(request, unseen_tokens)
+
+    def keep_trying(self, attempt: Attempt, policy: RetryPolicy, sleep: Sleep) -> Reply:
+        """Call `attempt` until it succeeds, or raise its last CallFailure."""
+        return attempt(lambda: time.monotonic() + policy.timeout, sleep)
+
+    def check(self, request: Request, cut_off_after: int | None) -> None:
+        """Raise CallFailure for a request that is not worth sending."""
+        return
+
+    def prepare(self) -> Sequence[str]:
+        """Raise InputError, before anything is spent, if it cannot be called. Returns any notices."""
+        return ()
+
+    def require_price(self) -> None:
+        """Raise InputError if its costs are unknown."""
+        return
+
+    def token_limit(self, wanted: int) -> int:
+        """As much of it as a reply can have."""
+        return wanted
+
+    def unapplied(self, request: Request | None = None) -> Json:
+        """For the run's notes: the settings that have no effect, or what the request went without."""
+        return {}
+
+
+class Task(Protocol):
+    """Holds the conversation with the student."""
+
+    observes: bool = False
+    """Whether each reply is examined, by `observe`, before the next step is chosen."""
+    most_turns: int = 1
+    """The most requests that one answer can take, for the ceiling on a run's cost."""
+
+    is_student_prompt: bool = False
+    """Whether it is made from the user's student prompt, and not named by the question files."""
+
+    def prepare(self) -> None:
+        """Raise SetupError, before anything is spent, if this machine cannot do the task."""
+        return
+
+    def turns_for(self, question: Question) -> int:
+        """`most_turns`, unless a task's limit depends on the question."""
+        return self.most_turns
+
+    def observed_bytes(self, question: Question) -> int:
+        """The most that observations are known to add to a conversation, for the same ceiling."""
+        return 0
+
+    def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
+        """The next request, whole; or, once the conversation is over, the answer's text."""
+
+    def observe(self, question: Question, turns: Sequence[Turn]) -> Json:
+        """Examine the last reply, which is already stored. SetupError stops the run, and blames no model."""
+        return {}
+
+
+class Evaluator(Protocol):
+    """Turns a finished answer into scores, at once or by asking a judge."""
+
+    criteria: Sequence[Criterion] = (CORRECT,)
+    """The scores that it gives. `correct` is the one that can fill a run's accuracy."""
+
+    most_requests: int = 0
+    """To its judge, for one answer."""
+
+    temperature: float | None = None
+    """Its judge's."""
+
+    is_users_own: bool = False
+    """Whether it was named by the user, and so may read anything of a question, its metadata too."""
+
+    def next_step(self, case: Case, replies: Sequence[Reply]) -> Request | Grade:
+        """The next request to its judge; or scores; or Status.ABSTAINED with the reason.
+
+        UnreadableGrade has the last reply asked for again. SetupError stops the run, and blames no model.
+        """
+
+    def prepare(self) -> None:
+        """Raise SetupError, before anything is spent, if this machine cannot do the grading."""
+        return
+
+    @classmethod
+    def current(cls, spec: Spec) -> Spec:
+        """A stored specification as it would now be written. If it differs, answers are marked again."""
+        return spec
+
+    def reference_of(self, question: Question) -> str | None:
+        """The result that it looks for."""
+        return None
+
+    def is_same_result(self, first: str, second: str) -> bool | None:
+        """Of two `Grade.final_answer`s."""
+        return first == second
+
+
+class FreeEvaluator(Evaluator):
+    """One that asks nobody."""
+
+    def evaluate(self, question: Question, answer: Answer) -> Grade:
+        raise NotImplementedError
+
+    def next_step(self, case: Case, replies: Sequence[Reply]) -> Grade:
+        return self.evaluate(case.question, case.answer)

@@ -1,0 +1,96 @@
+"""The one place where money is spent: reserve, send, store and settle, retry."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from markscheme.core.protocols import CallContext, OnDelta, RetryPolicy, Sleep
+from markscheme.database import Database, ledger
+from markscheme.database.batches import Batch
+from markscheme.database.ledger import Charge, CostState, Reservation
+from markscheme.database.writer import Row
+from markscheme.errors import MarkschemeError
+from markscheme.llm.failures import CallFailure
+from markscheme.records import Reply, Request, Usage
+from markscheme.work.unit import Unit
+
+_WAIT_FOR_MONEY_SECONDS = 0.1
+
+
+class CapReached(MarkschemeError):
+    """The call's worst cost does not fit under the cap, and no call in flight can change that."""
+
+
+class Stopped(MarkschemeError):
+    """The run is stopping, so the call was not sent."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Calls:
+    db: Database
+    batch: Batch
+    policy: RetryPolicy
+    sleep: Sleep
+    """Raises Stopped once the run is stopping, even for a wait of 0."""
+
+    def buy(self, unit: Unit, request: Request, listen: Callable[[], OnDelta] | None = None) -> None:
+        """Get a reply, and store the unit's rows for it in one transaction with its cost.
+
+        Raises CallFailure, CapReached or Stopped, with every attempt's cost recorded.
+        """
+        job, responder, is_capped = unit.job, unit.responder, self.batch.cap_nano is not None
+        responder.check(request, unit.cut_off_after)
+
+        def attempt(deadline: Callable[[], float], wait: Sleep) -> Reply:
+            self.sleep(0)
+            self.db.check_can_store()
+            charge = Charge.of(job, unit.name, responder.worst_cost(request))
+            if is_capped:
+                self._reserve(charge, wait)
+            began = time.monotonic()
+            context = CallContext(
+                deadline=deadline(),
+                is_capped=is_capped,
+                on_delta=listen() if listen else None,
+                cut_off_after=unit.cut_off_after,
+            )
+            try:
+                reply = responder.reply(request, context)
+            except CallFailure as failure:
+                cost = _cost_of_failure(charge, failure, time.monotonic() - began)
+                ledger.record(self.db, self.batch, [], cost)
+                raise
+            rows: Sequence[Row] = []
+            replacing = None if unit.cut_off_after is None else job
+            try:
+                rows = unit.rows_for(reply)
+            finally:
+                cost = charge.values(CostState.SETTLED, reply.usage, seconds=reply.latency_seconds)
+                ledger.record(self.db, self.batch, rows, cost, replacing if rows else None)
+            return reply
+
+        responder.keep_trying(attempt, self.policy, self.sleep)
+
+    def _reserve(self, charge: Charge, wait: Sleep) -> None:
+        if charge.worst_nano is None:
+            raise MarkschemeError(f"No price is known here for {charge.model}, so the cap cannot hold.")
+        while True:
+            match ledger.try_to_reserve(self.db, self.batch, charge, self.policy.timeout):
+                case Reservation.GRANTED:
+                    return
+                case Reservation.NO_ROOM:
+                    raise CapReached
+                case Reservation.STALE:
+                    raise Stopped
+            wait(_WAIT_FOR_MONEY_SECONDS)
+
+
+def _cost_of_failure(charge: Charge, failure: CallFailure, seconds: float) -> dict[str, Any]:
+    if failure.usage and failure.usage.cost_nano is not None:
+        state, usage = CostState.SETTLED, failure.usage
+    elif failure.may_be_billed:
+        state, usage = CostState.FORFEITED, failure.usage or Usage()
+    else:
+        state, usage = CostState.REFUSED, Usage(cost_nano=0)
+    return charge.values(state, usage, seconds=seconds, cause=failure.cause.value)

@@ -1,0 +1,108 @@
+"""Do one job: take its next step, buy the reply, store it, and go round. It knows nothing of threads."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+
+from markscheme.core.protocols import OnDelta, RetryPolicy, Sleep
+from markscheme.database import changes, ledger
+from markscheme.database.batches import Run
+from markscheme.database.units import Inputs
+from markscheme.errors import MarkschemeError
+from markscheme.evaluators import build_evaluator
+from markscheme.llm.directory import Directory
+from markscheme.llm.failures import OF_THE_QUESTION, CallFailure, Cause
+from markscheme.records import FINAL, NOBODY, STUDENT, Job, Request, Status
+from markscheme.students import build_responder
+from markscheme.tasks import build_task
+from markscheme.work.answering import Answering
+from markscheme.work.calls import Calls, CapReached, Stopped
+from markscheme.work.grading import Grading
+from markscheme.work.unit import CRASHED, Halt, Outcome, Unit
+
+log = logging.getLogger(__name__)
+
+Listeners = Mapping[int, Callable[[], OnDelta]]
+"""By run: is told that an attempt begins, and says who to tell as its reply streams in."""
+
+
+class JobRunner:
+    """For the runs of one batch, rebuilt from their specifications. Any number of threads may share it."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        runs: Sequence[Run],
+        directory: Directory,
+        policy: RetryPolicy,
+        sleep: Sleep,
+        listeners: Listeners | None = None,
+    ) -> None:
+        """Raises SetupError if this machine cannot do the work."""
+        self._inputs, self._listeners = inputs, listeners or {}
+        self._calls = Calls(db=inputs.db, batch=runs[0].batch, policy=policy, sleep=sleep)
+        self._answering = {
+            run.id: (run, build_task(run.task), build_responder(run.student, directory)) for run in runs
+        }
+        self._members = {(run.id, member.id): member for run in runs for member in run.evaluators}
+        specs = {member.id: member.spec for member in self._members.values()}
+        evaluators = {key: build_evaluator(spec) for key, spec in specs.items()}
+        self._grading = {
+            key: (evaluators[member.id], build_responder(judge, directory), judge.name)
+            for key, member in self._members.items()
+            for judge in [member.judge or NOBODY]
+        }
+        self._noted: set[tuple[object, ...]] = set()
+        for _, task, _ in self._answering.values():
+            task.prepare()
+        for evaluator in evaluators.values():
+            evaluator.prepare()
+
+    def do(self, job: Job) -> Outcome:
+        """Never raises: whatever goes wrong, the work stays owed and the outcome says why."""
+        try:
+            self._calls.sleep(0)
+            if job.evaluator_id is None:
+                return self._finish(Answering(job, self._inputs, *self._answering[job.run_id]))
+            return self._finish(Grading(job, self._inputs, *self._grading[job.run_id, job.evaluator_id]))
+        except Stopped:
+            return Outcome(job, halt=Halt.STOPPING)
+        except CapReached:
+            return Outcome(job, halt=Halt.CAP)
+        except MarkschemeError as error:
+            return Outcome(job, message=str(error), halt=Halt.RUN)
+        except (
+            BaseException
+        ) as error:  # Even sys.exit(): a unit with no outcome would be waited for for ever.
+            log.debug("%s went wrong.", job, exc_info=True)
+            return Outcome(job, Status.FAILED, CRASHED, f"{type(error).__name__}: {error}")
+
+    def _finish(self, unit: Unit) -> Outcome:
+        if unit.status in FINAL:
+            return Outcome(unit.job, unit.status)
+        while isinstance(step := unit.next_step(), Request):
+            try:
+                self._calls.buy(unit, step, self._listeners.get(unit.job.run_id))
+            except CallFailure as failure:
+                return unit.give_up(self._outcome_of(unit, failure))
+            self._note_unapplied(unit, step)
+        return step
+
+    def _outcome_of(self, unit: Unit, failure: CallFailure) -> Outcome:
+        job, cause = unit.job, failure.cause
+        log.info("%s: gave up, %s (%s)", unit.name, cause, failure)
+        # An unexplained refusal is the question's fault only if the model has accepted others.
+        is_for_good = cause in OF_THE_QUESTION or (
+            cause is Cause.BAD_REQUEST
+            and ledger.has_ever_replied(self._inputs.db, job.run_id, unit.name, job.role)
+        )
+        status = Status.REJECTED if is_for_good else Status.FAILED
+        return Outcome(job, status, cause.value, str(failure), has_failed_before=unit.status is Status.FAILED)
+
+    def _note_unapplied(self, unit: Unit, request: Request) -> None:
+        """A judge that is not held to a schema may grade otherwise, so the run's settings say so."""
+        job = unit.job
+        for kind, value in unit.responder.unapplied(request).items():
+            if (key := (job.run_id, job.evaluator_id, kind, value)) not in self._noted:
+                name = self._members[job.run_id, job.evaluator_id].name if job.evaluator_id else STUDENT
+                changes.add_note(self._inputs.db, job.run_id, kind, name, value)
+                self._noted.add(key)
