@@ -1,7 +1,7 @@
 from markscheme.analysis.results import load_results
 from markscheme.analysis.suspects import disputed_answers, suspect_references
-from markscheme.analysis.transcripts import position_of
 from markscheme.database.batches import list_runs
+from markscheme.database.transcripts import position_of
 from tests.support.provider import STUDENT, grade, is_right, sums, total
 from tests.support.workspace import job
 

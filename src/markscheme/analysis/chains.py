@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import sqlalchemy as sa
 
-from markscheme.analysis import transcripts
 from markscheme.analysis.breakdowns import Record, group_labels
 from markscheme.analysis.results import Flags, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats, mean_along, present, rate_interval
-from markscheme.database import Database
+from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.ledger import CostState
 from markscheme.database.tables import costs

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from markscheme.analysis import transcripts
 from markscheme.analysis.breakdowns import UNGROUPED, Record, group_labels
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.statistics.means import Estimate, rate_interval
 from markscheme.analysis.tables import iso_time
-from markscheme.database import Database
+from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.tables import asked, evaluations, questions, run_questions, turns
 

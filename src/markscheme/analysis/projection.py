@@ -17,6 +17,12 @@ from markscheme.database.ledger import CostState
 from markscheme.database.tables import costs
 from markscheme.records import EVALUATOR, FINAL, NANO, STUDENT, Status
 from markscheme.work.unit import CUT_OFF
+from markscheme.calls import EVALUATOR, STUDENT
+from markscheme.database.ledger import CostState
+from markscheme.database.tables import costs
+from markscheme.database.transcripts import failures_by_cause
+from markscheme.records import FINAL, NANO, Status
+from markscheme.work import CUT_OFF
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from markscheme.analysis import breakdowns, judges, labels, suspects, transcripts
+from markscheme.analysis import breakdowns, judges, labels, suspects
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.sequential import with_anytime_means
 from markscheme.analysis.spending import load_spending
 from markscheme.analysis.summary import RunSummary, summarise
-from markscheme.database import Database
+from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.records import Status
 

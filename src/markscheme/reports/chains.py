@@ -5,10 +5,9 @@ from itertools import islice
 
 import numpy as np
 
-from markscheme.analysis import transcripts
 from markscheme.analysis.chains import MARKER, ChainFigures, Chains, chain_records, technique_of
 from markscheme.analysis.tables import Analysis
-from markscheme.database import Database
+from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.records import Json
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from markscheme.analysis import code_rates, transcripts
+from markscheme.analysis import code_rates
 from markscheme.analysis.code_rates import MARKER, RATES, Rates
 from markscheme.analysis.tables import Analysis
-from markscheme.database import Database
+from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.records import Json
 from markscheme.reports.grid import ABSENT, Grid, duration, figure

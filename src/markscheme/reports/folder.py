@@ -12,9 +12,8 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from markscheme.analysis import transcripts
 from markscheme.analysis.tables import Analysis, iso_time
-from markscheme.database import Database, changes, tables
+from markscheme.database import Database, changes, tables, transcripts
 from markscheme.database.batches import Run
 from markscheme.errors import StorageError
 from markscheme.files import drafts_of, write_whole

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from markscheme.analysis import transcripts
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.states import state_of
 from markscheme.analysis.summary import RunSummary
-from markscheme.database import Database
+from markscheme.database import Database, transcripts
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.units import stored_turns
 from markscheme.records import NANO, Job, Json, Status, Turn

@@ -13,9 +13,9 @@ from rich.table import Table
 
 from markscheme.analysis.spending import describe_spent
 from markscheme.analysis.summary import RunSummary, summarise_run
-from markscheme.analysis.transcripts import answer_records, grade_records
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, reloaded
+from markscheme.database.transcripts import answer_records, grade_records
 from markscheme.errors import StorageError
 from markscheme.records import Job, Status
 from markscheme.reports.console import plain

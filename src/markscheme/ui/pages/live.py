@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from markscheme.analysis import transcripts
 from markscheme.analysis.outcomes import Outcome, latest_positions, outcomes
 from markscheme.analysis.results import OVERALL
 from markscheme.analysis.statistics.means import mean_along
 from markscheme.analysis.tables import Analysis
+from markscheme.database import transcripts
 from markscheme.database.batches import Run
 from markscheme.reports.grid import ABSENT, Grid, duration
 from markscheme.text import printable, shorten

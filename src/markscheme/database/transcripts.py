@@ -5,7 +5,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from markscheme.analysis.breakdowns import Record
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.tables import (
@@ -21,6 +20,8 @@ from markscheme.database.tables import (
 from markscheme.database.tables import student_answers as answers
 from markscheme.errors import InputError
 from markscheme.records import Status
+
+Record = dict[str, Any]
 
 _POSITIONS_A_PAGE = 200
 
