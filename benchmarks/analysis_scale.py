@@ -21,7 +21,7 @@ from markscheme.core.experiment import Experiment
 from markscheme.database import Database, tables
 from markscheme.database.batches import PlannedRun, RunEvaluator
 from markscheme.evaluators.final_answer import CHECKER
-from markscheme.records import Criterion, ModelSettings, Question
+from markscheme.records import Criterion, Question, ResponderSpec
 from markscheme.runs.panel import free_evaluators
 from markscheme.runs.plan import Plan, store_plan
 
@@ -77,14 +77,14 @@ def plan(count):
             name=name,
             spec={"kind": "rubric", "prompt": "{{ answer }}"},
             criteria=CRITERIA,
-            model=ModelSettings(name=name),
+            judge=ResponderSpec(name=name),
         )
         for n, name in enumerate(JUDGES, 1)
     ]
     runs = [
         PlannedRun(
             label=name,
-            student=ModelSettings(name=name),
+            student=ResponderSpec(name=name),
             task={"kind": "chat", "prompt": "{{ question }}"},
             evaluators=panel,
         )

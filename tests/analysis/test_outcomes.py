@@ -1,8 +1,9 @@
 import pytest
 
-from markscheme.analysis.outcomes import distinctions, find_questions, outcomes, positions_of, question_at
+from markscheme.analysis.outcomes import distinctions, find_questions, outcomes, positions_of
 from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import list_runs
+from markscheme.database.questions import question_at
 from tests.support.provider import STUDENT, error, grade, sums
 from tests.support.workspace import job
 

@@ -1,4 +1,3 @@
-import dataclasses
 import heapq
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -19,8 +18,7 @@ from markscheme.llm.directory import Directory
 from markscheme.records import NANO, Grade, Job, Status, Usage
 from markscheme.runs.invocation import invoke
 from markscheme.settings import Settings
-from markscheme.work import Workplace, do_job
-from markscheme.work.calls import Calls, role_of
+from markscheme.work.loop import JobRunner
 from markscheme.work.unit import Halt
 from tests.support.provider import JUDGES, STUDENT
 
@@ -39,17 +37,9 @@ def db(workspace):
         yield opened
 
 
-def workplace(db, inputs=None):
-    runs = list_runs(db)
-    directory = Directory(Settings.load())
-    calls = Calls(
-        db=db,
-        directory=directory,
-        batch=runs[0].batch,
-        policy=RetryPolicy.of(Experiment()),
-        sleep=lambda _: None,
-    )
-    return Workplace(calls, runs, inputs=inputs)
+def job_runner(db, inputs=None):
+    policy = RetryPolicy.of(Experiment())
+    return JobRunner(inputs or Inputs(db), list_runs(db), Directory(Settings.load()), policy, lambda _: None)
 
 
 def texts(db):
@@ -87,16 +77,16 @@ def test_one_bad_row_does_not_take_other_threads_rows_with_it(db):
 
 @pytest.mark.parametrize("inputs", [Inputs, ReadAhead])
 def test_a_unit_run_twice_buys_once(db, provider, inputs):
-    place = workplace(db, inputs(db))
+    place = job_runner(db, inputs(db))
     jobs = [Job(1, 3, 0), *(Job(1, 3, 0, member.id) for member in list_runs(db)[0].evaluators)]
-    assert {do_job(place, unit).status for unit in jobs * 2} == {Status.OK}
+    assert {place.do(unit).status for unit in jobs * 2} == {Status.OK}
     assert provider.sold == 3
 
 
 def test_a_worker_from_before_a_resume_can_spend_nothing(db, provider):
-    stale = workplace(db)
+    stale = job_runner(db)
     db.transact(lambda connection: ledger.open_epoch(connection, 1))
-    assert do_job(stale, Job(1, 0, 0)).halt is Halt.STOPPING
+    assert stale.do(Job(1, 0, 0)).halt is Halt.STOPPING
     assert provider.requests == []
 
 
@@ -105,14 +95,7 @@ def test_a_lost_job_forfeits_nothing_of_its_questions_other_repeats_and_roles(db
     jobs = {Job(1, 0, repeat, evaluator) for repeat in (0, 1) for evaluator in (None, 7, 8)} | {Job(1, 1, 0)}
     epoch, now = list_runs(db)[0].batch.epoch, tables.now()
     for unit in jobs:
-        charge = Charge(
-            **dataclasses.asdict(unit),
-            attempt=ledger.new_attempt_id(),
-            model="m",
-            role=role_of(unit),
-            started_at=now,
-            worst_nano=1,
-        )
+        charge = Charge.of(unit, "m", 1)
         db.transact(lambda connection, charge=charge: ledger.reserve(connection, 1, epoch, charge, now))
     db.transact(lambda connection: ledger.forfeit(connection, lost))
     whose = sa.select(*tables.costs.c["run_id", "position", "repeat", "evaluator_id"])

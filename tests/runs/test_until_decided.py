@@ -4,7 +4,8 @@ import time
 import pytest
 
 from markscheme.analysis.statistics.betting import BettingSequence
-from markscheme.database.batches import list_runs, stored_questions
+from markscheme.database.batches import list_runs
+from markscheme.database.questions import stored_questions
 from tests.support.provider import JUDGES, Seen, error, is_right, sums, total
 from tests.support.workspace import job
 

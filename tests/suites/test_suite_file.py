@@ -2,8 +2,8 @@ import pytest
 
 from markscheme.core.experiment import QuestionOptions
 from markscheme.errors import InputError
-from markscheme.evaluators.rubric import RubricJudge
-from markscheme.records import Answer, Status
+from markscheme.evaluators import build_evaluator
+from markscheme.records import Answer, Case, Status
 from markscheme.resources import bundled
 from markscheme.suites.loading import load_suite
 from markscheme.tasks import build_task
@@ -68,11 +68,16 @@ def test_a_rubric_reaches_the_judge_as_text(tmp_path):
         "criteria": {"wit": "Has {{ 6 * 7 }}\n---\nin it"},
     }
     suite = load(tmp_path, suite_file(evaluators=[rubric]))
-    judge = RubricJudge(suite.rubric)
+    judge = build_evaluator(suite.marking)
     assert [(criterion.name, criterion.low, criterion.high) for criterion in judge.criteria] == [
         ("wit", 1, 5)
     ]
-    assert "Has {{ 6 * 7 }}" in judge.request(suite.questions[0], Answer(text="tac")).messages[0]["content"]
+    assert (
+        "Has {{ 6 * 7 }}"
+        in judge.next_step(Case(question=suite.questions[0], answer=Answer(text="tac")), []).messages[0][
+            "content"
+        ]
+    )
     assert suite.judges == ["a/b"]
 
 

@@ -6,13 +6,14 @@ from enum import StrEnum
 
 import numpy as np
 
-from markscheme.analysis.breakdowns import Record, group_labels, spelt_out
+from markscheme.analysis.breakdowns import Record, spelt_out
 from markscheme.analysis.judges import cost_of_judge
 from markscheme.analysis.results import OVERALL, PASS_MARK, Grades, RunResults
 from markscheme.analysis.statistics.means import present
 from markscheme.analysis.statistics.probes import Finding, probe_errors, probe_lift
 from markscheme.analysis.summary import RunSummary
 from markscheme.database import Database
+from markscheme.database.questions import group_labels
 from markscheme.records import Status
 
 AUDIT = "audit"

@@ -1,18 +1,17 @@
 """A run's figures by evaluator, and by topic, difficulty, source file or any other metadata."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import sqlalchemy as sa
 
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults
 from markscheme.analysis.statistics.means import Estimate, mean_along, mean_interval, rate_interval
 from markscheme.analysis.summary import bounded_mean
 from markscheme.database import Database
 from markscheme.database.batches import Run
-from markscheme.database.tables import asked, questions, run_questions
+from markscheme.database.questions import labels_by_key
 from markscheme.records import Status
 
 if TYPE_CHECKING:
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 
 GROUPINGS = ("topic", "difficulty", "source_file")
-UNGROUPED = "(none)"
 
 
 def of_run(run: Run) -> Record:
@@ -51,7 +49,7 @@ def load_groupings(db: Database, run: Run) -> "pd.DataFrame":
     """A column for each of GROUPINGS, and a row for each position. One query, since the join is the cost."""
     import pandas as pd
 
-    return pd.DataFrame(dict(zip(GROUPINGS, _labels(db, run, GROUPINGS), strict=True)), dtype="category")
+    return pd.DataFrame(labels_by_key(db, run, GROUPINGS), dtype="category")
 
 
 def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterator[Record]:
@@ -70,31 +68,6 @@ def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterat
             **spelt_out(OVERALL, bounded_mean(overall[members], results.criteria[0]) if criteria else None),
             **spelt_out(ACCURACY, rate_interval(results.marks[members])),
         }
-
-
-def group_labels(db: Database, run: Run, key: str) -> list[str]:
-    """Each question's value for `source_file` or a key of its metadata, by position."""
-    return _labels(db, run, [key])[0]
-
-
-def _labels(db: Database, run: Run, keys: Sequence[str]) -> list[list[str]]:
-    columns = [
-        questions.c.source_file if key == "source_file" else questions.c.metadata[key].as_string()
-        for key in keys
-    ]
-    in_run = (run_questions.c.run_id == run.id) & (run_questions.c.position < run.question_count)
-    rows = db.read(sa.select(*columns).select_from(asked).where(in_run).order_by(run_questions.c.position))
-    return [[UNGROUPED if row[at] in (None, "") else str(row[at]) for row in rows] for at in range(len(keys))]
-
-
-def questions_by_source(db: Database, run: Run) -> list[tuple[str, int]]:
-    counts = (
-        sa.select(questions.c.source_file, sa.func.count())
-        .select_from(asked)
-        .where(run_questions.c.run_id == run.id)
-    )
-    rows = db.read(counts.group_by(questions.c.source_file).order_by(sa.func.min(run_questions.c.file_order)))
-    return [(source, count) for source, count in rows]
 
 
 def _natural(label: str) -> list[tuple[int, int, str]]:

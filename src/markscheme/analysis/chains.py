@@ -1,18 +1,19 @@
 """A tool-call run's figures by the length of the chain, and where each chain first went wrong."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import sqlalchemy as sa
 
-from markscheme.analysis.breakdowns import Record, group_labels
+from markscheme.analysis.breakdowns import Record
 from markscheme.analysis.results import Flags, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats, mean_along, present, rate_interval
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.ledger import CostState
-from markscheme.database.tables import costs
+from markscheme.database.questions import group_labels
+from markscheme.database.spending import load_attempts
 from markscheme.records import NANO, Status
 from markscheme.tool_calls import TECHNIQUES
 
@@ -85,11 +86,8 @@ def _mean(table: Floats) -> float | None:
 
 def _cost_by_position(db: Database, run: Run) -> Floats:
     """The student's, in dollars. NaN where any reply's is unknown."""
-    select = sa.select(
-        costs.c.position, sa.func.sum(costs.c.cost_nano), sa.func.count() - sa.func.count(costs.c.cost_nano)
-    ).filter_by(run_id=run.id, role="student", state=CostState.SETTLED.value)
-    amounts = np.full(run.question_count, np.nan)
-    select = select.where(costs.c.position < run.question_count)
-    for position, nano, unpriced in db.read(select.group_by(costs.c.position)):
-        amounts[position] = np.nan if unpriced else int(nano) / NANO
-    return amounts
+    nano: dict[int, float] = defaultdict(float)
+    for attempt in load_attempts(db, run, run.question_count):
+        if attempt.role == "student" and attempt.state == CostState.SETTLED:
+            nano[attempt.position] += np.nan if attempt.cost_nano is None else attempt.cost_nano
+    return np.array([nano.get(position, np.nan) / NANO for position in range(run.question_count)])

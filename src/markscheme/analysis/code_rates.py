@@ -1,20 +1,20 @@
 """A code run's rates, overall and by tier, and its attempts in the form that vera-bench records them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import sqlalchemy as sa
 
-from markscheme.analysis.breakdowns import UNGROUPED, Record, group_labels
+from markscheme.analysis.breakdowns import Record
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.statistics.means import Estimate, rate_interval
 from markscheme.analysis.tables import iso_time
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
-from markscheme.database.tables import asked, evaluations, questions, run_questions, turns
+from markscheme.database.questions import UNGROUPED, group_labels, questions_at
+from markscheme.database.units import turn_rows
+from markscheme.records import Job
 
 RATES = {
     "solved": "correct",
@@ -45,18 +45,15 @@ def rates_by_tier(db: Database, results: RunResults) -> dict[int, Rates]:
 
 def problem_records(db: Database, run: Run, positions: Collection[int]) -> Iterator[Record]:
     """Each finished or failed answer, with its problem's `id`, its `turns` and its `grade`, if it has one."""
-    in_page = (run_questions.c.run_id == run.id) & run_questions.c.position.in_(list(positions))
-    listed = sa.select(run_questions.c.position, questions.c.metadata).select_from(asked).where(in_page)
-    metadata = {row.position: row.metadata for row in db.read(listed)}
+    questions = questions_at(db, run.id, list(positions))
     graded = transcripts.grade_records(db, run, positions)
     grades = {(grade["position"], grade["repeat"]): grade for grade in graded if grade["evaluator"] == MARKER}
-    conversations = _conversations(db, run, positions)
     for answer in transcripts.answer_records(db, run, positions):
-        key, labels = (answer["position"], answer["repeat"]), metadata[answer["position"]]
+        key, labels = (answer["position"], answer["repeat"]), questions[answer["position"]].metadata
         yield answer | {
             "id": labels.get("id", answer["question_id"]),
             "mode": labels.get("mode"),
-            "turns": conversations[key],
+            "turns": turn_rows(db, Job(run.id, *key)),
             "grade": grades.get(key, {}),
         }
 
@@ -84,21 +81,6 @@ def attempt_records(db: Database, run: Run, positions: Collection[int]) -> Itera
                 "guide_sha256": run.task.get("guide", {}).get("sha256"),
             }
             yield {name: value for name, value in record.items() if value is not None}
-
-
-def sandboxes_used(db: Database, run: Run) -> list[str]:
-    """Several, if the run was resumed on another machine."""
-    used = sa.select(evaluations.c.detail["sandbox"].as_string()).where(evaluations.c.run_id == run.id)
-    return sorted(name for (name,) in db.read(used.distinct()) if name)
-
-
-def _conversations(db: Database, run: Run, positions: Collection[int]) -> dict[tuple[int, int], list[Any]]:
-    select = sa.select(*turns.c["position", "repeat", "stored_at", "observation", "reply"])
-    conversations = defaultdict(list)
-    select = select.where(turns.c.run_id == run.id, turns.c.position.in_(list(positions)))
-    for turn in db.read(select.order_by(turns.c.number)):
-        conversations[turn.position, turn.repeat].append(turn)
-    return conversations
 
 
 def _attempt(turn: Any) -> Record:

@@ -6,17 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import sqlalchemy as sa
 
-from markscheme.analysis.breakdowns import UNGROUPED, group_labels
 from markscheme.analysis.contest import Contest, Entry, Pair
 from markscheme.analysis.statistics.means import ROUNDING, present
 from markscheme.analysis.unapplied import ignored_by_student
 from markscheme.analysis.wording import runs_by_id
 from markscheme.database import Database
-from markscheme.database.batches import Run
-from markscheme.database.tables import asked, questions, run_questions
-from markscheme.database.tables import student_answers as answers
+from markscheme.database.questions import UNGROUPED, group_labels, questions_at
+from markscheme.database.transcripts import hosts_used
 from markscheme.text import digest
 
 _UNSET = "default"
@@ -50,7 +47,7 @@ def settings_of(db: Database, entry: Entry) -> dict[str, str]:
         "temperature": _UNSET if temperature is None else f"{temperature:g}",
         "reasoning effort": student.settings.get("reasoning_effort") or _UNSET,
         "token limit": f"{student.max_tokens:,}" if student.max_tokens else _UNSET,
-        "serving host": ", ".join(_hosts(db, run)) or "not reported",
+        "serving host": ", ".join(hosts_used(db, run)) or "not reported",
         "cut-off answers": f"{entry.summary.cut_off:,}",
         "questions": f"{run.question_count:,}",
         "repeats": f"{run.batch.repeats:,}",
@@ -85,11 +82,7 @@ def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:
     in_turn = sorted((place, side, index) for side in (0, 1) for place, index in enumerate(sides[side]))
     chosen = sorted((index for *_, index in in_turn[:count]), key=lambda index: -gaps[index])
     positions = pair.a.positions[chosen].tolist()
-    select = sa.select(run_questions.c.position, questions.c.name, questions.c.text).select_from(asked)
-    rows = db.read(
-        select.where(run_questions.c.run_id == pair.a.run.id, run_questions.c.position.in_(positions))
-    )
-    found = {row.position: row for row in rows}
+    found = questions_at(db, pair.a.run.id, positions)
     return [
         Divergence(
             question_id=found[position].name,
@@ -115,8 +108,3 @@ def group_scores(contest: Contest, key: str, most: int) -> tuple[list[GroupScore
             mean = float(known.mean()) if known.size else None
             scores.append(GroupScore(group=group, questions=sizes[group], entry=entry, score=mean))
     return scores, len(sizes)
-
-
-def _hosts(db: Database, run: Run) -> Sequence[str]:
-    served = sa.select(answers.c.host).distinct().where(answers.c.run_id == run.id, answers.c.host != "")
-    return sorted(host for (host,) in db.read(served))

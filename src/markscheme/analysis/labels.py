@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from markscheme.analysis.breakdowns import Record, of_run, spelt_out
@@ -12,8 +11,7 @@ from markscheme.analysis.results import PASS_MARK, Grades, RunResults, load_grad
 from markscheme.analysis.statistics.correction import corrected_mean
 from markscheme.analysis.statistics.means import Estimate, Floats, present, rate_interval
 from markscheme.database import Database
-from markscheme.database.batches import Run, RunEvaluator
-from markscheme.database.tables import evaluators
+from markscheme.database.batches import Run, RunEvaluator, has_evaluator
 from markscheme.records import CORRECT, Status
 from markscheme.text import numeric_digest
 
@@ -63,7 +61,7 @@ def load_labels(db: Database, run: Run) -> Grades:
 
 def corrections(db: Database, results: Sequence[RunResults]) -> list[Correction]:
     """For each of the runs that has any label."""
-    if not db.read(sa.select(evaluators.c.id).filter_by(id=PERSON.id)):
+    if not has_evaluator(db, PERSON.id):
         return []
     labelled = ((each, load_labels(db, each.run)) for each in results)
     return [_correct(each, labels) for each, labels in labelled if labels.statuses.count(Status.OK)]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
-import sqlalchemy as sa
 
 from markscheme.analysis.contest import Contest, compare_runs
 from markscheme.analysis.measures import UnlikeRuns
@@ -12,7 +11,7 @@ from markscheme.analysis.tables import Analysis
 from markscheme.analysis.wording import joined
 from markscheme.database import Database
 from markscheme.database.batches import Run, chosen_runs
-from markscheme.database.tables import run_questions
+from markscheme.database.questions import question_versions
 
 
 def latest_batch(db: Database) -> list[Run]:
@@ -23,11 +22,11 @@ def latest_batch(db: Database) -> list[Run]:
 def latest_of_each_name(db: Database) -> tuple[list[Run], list[str]]:
     """Those on the latest run's questions, and what to say of the runs that this leaves out."""
     runs = _with_questions(db)
-    wanted, chosen, earlier = _versions(db, runs[-1]), {}, []
+    wanted, chosen, earlier = question_versions(db, runs[-1]), {}, []
     for run in reversed(runs):
         if run.name in chosen:
             earlier.append(run.id)
-        elif run.question_count == len(wanted) and _versions(db, run) == wanted:
+        elif run.question_count == len(wanted) and question_versions(db, run) == wanted:
             chosen[run.name] = run
     others = list(dict.fromkeys(run.name for run in runs if run.name not in chosen))
     said = [f"Left out, with no run on the latest questions: {joined(others)}."] if others else []
@@ -64,8 +63,3 @@ def _split(analysis: Analysis, key: Callable[[RunResults], Hashable]) -> list[An
 def _with_questions(db: Database) -> Sequence[Run]:
     runs = chosen_runs(db, ())
     return [run for run in runs if run.question_count] or runs
-
-
-def _versions(db: Database, run: Run) -> list[int]:
-    listed = sa.select(run_questions.c.question_version).filter_by(run_id=run.id)
-    return sorted(db.look(lambda connection: connection.scalars(listed).all()))

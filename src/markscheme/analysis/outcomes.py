@@ -4,18 +4,15 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 import numpy as np
-import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from markscheme.analysis.results import PASS_MARK, Flags, RunResults
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.suspects import suspect_references
 from markscheme.database import Database
-from markscheme.database.batches import Run
-from markscheme.database.rows import QUESTION_COLUMNS, question_from
-from markscheme.database.tables import asked, questions, run_questions, same
-from markscheme.database.tables import student_answers as answers
-from markscheme.records import FINAL, Question, Status
+from markscheme.database.questions import search_questions
+from markscheme.database.transcripts import newest_positions
+from markscheme.records import FINAL, Status
 from markscheme.text import storable
 
 Versions = NDArray[np.int64]
@@ -107,7 +104,7 @@ def find_questions(db: Database, results: Sequence[RunResults], which: str, word
         in_order = everything[np.sort(np.unique(everything, return_index=True)[1])]
         found = in_order[np.isin(in_order, np.concatenate(hits))]
     if words := storable(words).strip():
-        found = found[np.isin(found, _holding(db, [each.run.id for each in results], words))]
+        found = found[np.isin(found, search_questions(db, [each.run.id for each in results], words))]
     return found
 
 
@@ -118,11 +115,6 @@ def positions_of(results: RunResults, versions: Versions) -> list[int | None]:
     return [places.get(version) for version in versions.tolist()]
 
 
-def question_at(db: Database, run: Run, position: int) -> Question:
-    at = (run_questions.c.run_id == run.id) & (run_questions.c.position == position)
-    return question_from(db.read(sa.select(*QUESTION_COLUMNS).select_from(asked).where(at))[0])
-
-
 def frontier(results: RunResults) -> int:
     """The furthest position with an answer, or 0."""
     reached = np.flatnonzero(results.answers.are(Status.OK, *_FAILED).any(axis=1))
@@ -131,22 +123,4 @@ def frontier(results: RunResults) -> int:
 
 def latest_positions(db: Database, results: RunResults, count: int) -> list[int]:
     """Those of the newest answers, looked for near the frontier so that a big run is not read through."""
-    recent = sa.select(answers.c.position).where(
-        answers.c.run_id == results.run.id,
-        answers.c.position > frontier(results) - _RECENT_POSITIONS,
-        answers.c.status != Status.STARTED.value,
-    )
-    return [position for (position,) in db.read(recent.order_by(answers.c.stored_at.desc()).limit(count))]
-
-
-def _holding(db: Database, run_ids: Sequence[int], words: str) -> list[int]:
-    def holds(*columns: sa.Column[str]) -> sa.ColumnElement[bool]:
-        return sa.or_(*(column.icontains(words, autoescape=True) for column in columns))
-
-    versions = sa.select(run_questions.c.question_version).where(run_questions.c.run_id.in_(run_ids))
-    ids = sa.select(questions.c.id).where(holds(questions.c.text, questions.c.solution, questions.c.name))
-    answered = versions.join(answers, same(answers, run_questions, "run_id", "position"))
-    either = sa.union(
-        versions.where(run_questions.c.question_id.in_(ids)), answered.where(holds(answers.c.text))
-    )
-    return [version for (version,) in db.read(either)]
+    return newest_positions(db, results.run, count, after=frontier(results) - _RECENT_POSITIONS)

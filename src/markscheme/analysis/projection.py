@@ -6,23 +6,16 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import sqlalchemy as sa
 
 from markscheme.analysis.results import Flags, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats
 from markscheme.analysis.statistics.pilot import projected_total
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.transcripts import failures_by_cause
 from markscheme.database.ledger import CostState
-from markscheme.database.tables import costs
+from markscheme.database.spending import load_attempts
+from markscheme.database.transcripts import failures_by_cause
 from markscheme.records import EVALUATOR, FINAL, NANO, STUDENT, Status
 from markscheme.work.unit import CUT_OFF
-from markscheme.calls import EVALUATOR, STUDENT
-from markscheme.database.ledger import CostState
-from markscheme.database.tables import costs
-from markscheme.database.transcripts import failures_by_cause
-from markscheme.records import FINAL, NANO, Status
-from markscheme.work import CUT_OFF
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,11 +52,9 @@ def project(analysis: Analysis, throttles: Callable[[str, str], Sequence[Throttl
     is_whole = np.all([_finished(results)[:end] for results in analysis.results], axis=0)
     dollars: dict[tuple[str, str], Floats] = defaultdict(lambda: np.zeros(end))  # By name and role.
     seconds: dict[tuple[str, str, str], Floats] = defaultdict(lambda: np.zeros(end))  # And by throttle.
-    amount = sa.case((costs.c.state != CostState.FORFEITED.value, costs.c.cost_nano), else_=0)
-    attempts = sa.select(costs.c.model, costs.c.role, costs.c.position, amount, costs.c.seconds)
     for run in (results.run for results in analysis.results):
-        of_the_pilot = attempts.where(costs.c.run_id == run.id, costs.c.position < end)
-        for model, role, position, nano, took in analysis.db.read(of_the_pilot):
+        for model, role, position, state, cost_nano, took in load_attempts(analysis.db, run, end):
+            nano = 0 if state == CostState.FORFEITED else cost_nano
             name = run.label if role == STUDENT else model
             dollars[name, role][position] += np.nan if nano is None else nano / NANO
             for throttle in throttles(model, role):

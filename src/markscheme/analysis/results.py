@@ -3,26 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from markscheme.analysis.statistics.means import Floats, mean_along, question_means
-from markscheme.database import Database
+from markscheme.database import Database, scores
 from markscheme.database.batches import Run, RunEvaluator
-from markscheme.database.tables import EVALUATION_KEY, evaluations, run_questions, same, scores
-from markscheme.database.tables import student_answers as answers
 from markscheme.records import Criterion, Status
 
 OVERALL, ACCURACY = "overall", "accuracy"
 PASS_MARK = 0.7 - 1e-9
 """The share of the scale from which a judge is taken to call an answer right, less room for rounding."""
 Flags = NDArray[np.bool_]
-
-_CODES = {status: code for code, status in enumerate(Status)}
-_ROWS_AT_ONCE = 5_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +24,7 @@ class Statuses:
     """Questions × repeats, NaN where nothing is stored."""
 
     def are(self, *statuses: Status) -> Flags:
-        return np.isin(self.codes, [_CODES[status] for status in statuses])
+        return np.isin(self.codes, [scores.STATUS_CODES[status] for status in statuses])
 
     def count(self, *statuses: Status) -> int:
         return int(self.are(*statuses).sum())
@@ -133,75 +126,22 @@ def alike_groups(results: Sequence[RunResults]) -> list[list[RunResults]]:
 
 
 def load_results(db: Database, run: Run) -> RunResults:
-    shape = (run.question_count, run.batch.repeats)
-    in_run = (run_questions.c.run_id == run.id) & (run_questions.c.position < run.question_count)
-    listed = sa.select(run_questions.c.question_version, sa.cast(run_questions.c.has_reference, sa.Integer))
-    questions = _fetch(db, listed.where(in_run).order_by(run_questions.c.position), np.int64)
-    is_ok = answers.c.status == Status.OK.value
-    measures = (answers.c.latency_seconds, answers.c.first_token_seconds, answers.c.completion_tokens)
-    answered = sa.select(
-        *(answers.c.position, answers.c.repeat, _code(answers)),
-        sa.case((is_ok & (answers.c.finish_reason == "length"), 1), else_=0),
-        *(sa.case((is_ok, measure)) for measure in measures),
-        sa.cast(answers.c.is_to_redo, sa.Integer),
-    ).where(answers.c.run_id == run.id, answers.c.position < run.question_count)
-    table = _spread(_fetch(db, answered, np.float64), shape)
+    versions, has_reference = scores.question_arrays(db, run)
+    codes, cut_off, to_redo, latency, first_token, tokens = scores.answer_arrays(db, run)
     return RunResults(
         run=run,
-        versions=questions[:, 0],
-        has_reference=questions[:, 1] == 1,
-        answers=Statuses(codes=table[:, :, 0]),
-        cut_off=table[:, :, 1] == 1,
-        latency_seconds=table[:, :, 2],
-        first_token_seconds=table[:, :, 3],
-        completion_tokens=table[:, :, 4],
-        to_redo=table[:, :, 5] == 1,
+        versions=versions,
+        has_reference=has_reference == 1,
+        answers=Statuses(codes=codes),
+        cut_off=cut_off == 1,
+        to_redo=to_redo == 1,
+        latency_seconds=latency,
+        first_token_seconds=first_token,
+        completion_tokens=tokens,
         grades=[load_grades(db, run, evaluator) for evaluator in run.evaluators],
     )
 
 
 def load_grades(db: Database, run: Run, evaluator: RunEvaluator) -> Grades:
-    """Only the grades given against the version of each question that the run now uses."""
-    values = [
-        sa.select(scores.c.value).where(
-            same(scores, evaluations, *EVALUATION_KEY), scores.c.name == criterion.name
-        )
-        for criterion in evaluator.criteria
-    ]
-    is_current = same(evaluations, run_questions, "run_id", "position", "question_version")
-    graded = (
-        sa.select(
-            evaluations.c.position,
-            evaluations.c.repeat,
-            _code(evaluations),
-            *(v.scalar_subquery() for v in values),
-        )
-        .select_from(evaluations.join(run_questions, is_current))
-        .where(evaluations.c.run_id == run.id, evaluations.c.evaluator_id == evaluator.id)
-        .where(evaluations.c.position < run.question_count)
-    )
-    table = _spread(_fetch(db, graded, np.float64), (run.question_count, run.batch.repeats))
+    table = scores.grade_array(db, run, evaluator)
     return Grades(evaluator=evaluator, statuses=Statuses(codes=table[:, :, 0]), scores=table[:, :, 1:])
-
-
-def _code(table: sa.Table) -> sa.ColumnElement[int]:
-    return sa.case({status.value: code for status, code in _CODES.items()}, value=table.c.status)
-
-
-def _fetch(db: Database, select: sa.Select[*tuple[Any, ...]], dtype: type[Any]) -> NDArray[Any]:
-    def fetch(connection: sa.Connection) -> NDArray[Any]:
-        parts = [np.empty((0, len(select.selected_columns)), dtype)]
-        with connection.execute(select) as result:
-            # The driver's plain tuples become an array ten times faster than SQLAlchemy's rows.
-            while rows := result.cursor.fetchmany(_ROWS_AT_ONCE):
-                parts.append(np.array(rows, dtype))
-        return np.concatenate(parts)
-
-    return db.look(fetch)
-
-
-def _spread(rows: Floats, shape: tuple[int, int]) -> Floats:
-    """Rows of (position, repeat, values…) as questions × repeats × values."""
-    table = np.full((*shape, rows.shape[1] - 2), np.nan)
-    table[rows[:, 0].astype(int), rows[:, 1].astype(int)] = rows[:, 2:]
-    return table

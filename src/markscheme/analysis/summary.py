@@ -7,7 +7,7 @@ import numpy as np
 
 from markscheme.analysis.doubted_judges import DoubtedJudge, doubted_judges
 from markscheme.analysis.results import OVERALL, RunResults, load_results
-from markscheme.analysis.spending import Spending, load_spending, total_cost
+from markscheme.analysis.spending import total_cost
 from markscheme.analysis.statistics.means import (
     Estimate,
     Floats,
@@ -20,6 +20,7 @@ from markscheme.analysis.statistics.means import (
 )
 from markscheme.database import Database
 from markscheme.database.batches import Run
+from markscheme.database.spending import Spending, load_spending
 from markscheme.records import FINAL, STUDENT, Criterion, Status
 
 _FAILED = (Status.FAILED, Status.REJECTED)

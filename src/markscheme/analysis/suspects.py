@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import sqlalchemy as sa
 
 from markscheme.analysis.breakdowns import Record
 from markscheme.analysis.results import PASS_MARK, RunResults
@@ -17,8 +16,8 @@ from markscheme.analysis.statistics.means import mean_along, present
 from markscheme.analysis.statistics.suspicion import REFERENCE, Suspicion, models_are_weak, suspicion
 from markscheme.core.protocols import Evaluator
 from markscheme.database import Database
-from markscheme.database.rows import QUESTION_COLUMNS, question_from
-from markscheme.database.tables import asked, evaluations, run_questions, same
+from markscheme.database.questions import questions_at
+from markscheme.database.transcripts import grades_at
 from markscheme.evaluators import build_evaluator
 from markscheme.records import Question, Status
 
@@ -26,7 +25,7 @@ MOST_LISTED = 1000
 _MOST_SOLVED = 200
 """Algebra is slow, so only this many of the likeliest questions get it. The others go by equal text."""
 _MOST_FORMS = 8
-_POSITIONS_AT_ONCE = 500
+_VOTED = ("position", "repeat", "question_version", "status", "final_answer")
 
 
 class Place(NamedTuple):
@@ -181,19 +180,12 @@ def _votes(
     for each in results:
         if not each.checker:
             continue
-        select = (
-            sa.select(*evaluations.c["position", "repeat", "question_version", "final_answer"])
-            .join(run_questions, same(evaluations, run_questions, "run_id", "position", "question_version"))
-            .where(
-                evaluations.c.run_id == each.run.id, evaluations.c.evaluator_id == each.checker.evaluator.id
-            )
-            .where(evaluations.c.status.in_([Status.OK.value, Status.ABSTAINED.value]))
-        )
         positions = np.flatnonzero(np.isin(each.versions, doubtful)).tolist()
         for position in positions:
             places[int(each.versions[position])].append(Place(each.run.id, position))
-        for page in _pages(positions):
-            for position, repeat, version, result in db.read(select.where(evaluations.c.position.in_(page))):
+        grades = grades_at(db, each.run.id, each.checker.evaluator.id, positions, *_VOTED)
+        for position, repeat, version, status, result in grades:
+            if status in (Status.OK, Status.ABSTAINED):
                 mark = float(each.marks[position, repeat])
                 wrong_result = result.strip() if result and mark < PASS_MARK else None
                 votes[version].append(_Vote(each.run.student.name, mark >= PASS_MARK, wrong_result))
@@ -232,14 +224,8 @@ def _questions_at(db: Database, places: Iterable[Place]) -> dict[Place, Question
     by_run = defaultdict(list)
     for run_id, position in places:
         by_run[run_id].append(position)
-    select = sa.select(*QUESTION_COLUMNS, run_questions.c.position).select_from(asked)
     return {
-        Place(run_id, row.position): question_from(row)
+        Place(run_id, position): question
         for run_id, positions in by_run.items()
-        for page in _pages(positions)
-        for row in db.read(select.where(run_questions.c.run_id == run_id, run_questions.c.position.in_(page)))
+        for position, question in questions_at(db, run_id, positions).items()
     }
-
-
-def _pages(positions: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (positions[at : at + _POSITIONS_AT_ONCE] for at in range(0, len(positions), _POSITIONS_AT_ONCE))

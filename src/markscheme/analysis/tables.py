@@ -10,10 +10,10 @@ from markscheme.analysis import breakdowns, judges, labels, suspects
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.sequential import with_anytime_means
-from markscheme.analysis.spending import load_spending
 from markscheme.analysis.summary import RunSummary, summarise
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
+from markscheme.database.spending import load_spending
 from markscheme.records import Status
 
 # Always columns, so that a program reading the exports works whatever the rubric.

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from operator import attrgetter
@@ -12,22 +12,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from markscheme.database.core import Database
-from markscheme.database.rows import QUESTION_COLUMNS, question_from
 from markscheme.database.run_names import distinct_names, evaluator_names
-from markscheme.database.tables import (
-    asked,
-    batches,
-    evaluations,
-    evaluators,
-    run_evaluators,
-    run_questions,
-    runs,
-)
+from markscheme.database.tables import batches, evaluations, evaluators, run_evaluators, runs
 from markscheme.errors import InputError
-from markscheme.records import Criterion, Job, Json, Question, ResponderSpec, Spec
+from markscheme.records import Criterion, Job, Json, ResponderSpec, Spec
 
 BENCHMARK = "benchmark"
-_PAGE = 500
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -192,15 +182,8 @@ def latest_marking(db: Database, run: Run) -> Spec | None:
     return next((spec for (spec,) in db.read(used.order_by(evaluations.c.stored_at.desc()).limit(1))), None)
 
 
-def stored_questions(db: Database, run: Run) -> Iterator[tuple[int, int, Question]]:
-    """The run's questions in the order in which they are asked: position, order in the files, question."""
-    select = sa.select(*QUESTION_COLUMNS, run_questions.c.position, run_questions.c.file_order).select_from(
-        asked
-    )
-    for start in range(0, run.question_count, _PAGE):
-        page = (run_questions.c.run_id == run.id) & run_questions.c.position.between(start, start + _PAGE - 1)
-        for row in db.read(select.where(page).order_by(run_questions.c.position)):
-            yield row.position, row.file_order, question_from(row)
+def has_evaluator(db: Database, evaluator_id: int) -> bool:
+    return bool(db.read(sa.select(evaluators.c.id).filter_by(id=evaluator_id)))
 
 
 def _named_apart(panel: Sequence[RunEvaluator]) -> list[RunEvaluator]:

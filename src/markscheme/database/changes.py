@@ -12,7 +12,7 @@ from markscheme.database import tables
 from markscheme.database.batches import PlannedRun, Run, RunEvaluator, list_runs
 from markscheme.database.core import Database
 from markscheme.database.ledger import COMMITTED
-from markscheme.database.rows import batch_values, question_values, run_values
+from markscheme.database.rows import batch_values, grade_rows, question_values, run_values
 from markscheme.database.tables import (
     batches,
     costs,
@@ -22,7 +22,7 @@ from markscheme.database.tables import (
 )
 from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import Row, insert_rows
-from markscheme.records import Question, Spec, Status
+from markscheme.records import Grade, Job, Question, Spec, Status
 
 _ROWS_AT_ONCE = 2_000
 
@@ -65,6 +65,11 @@ def create_batch(
         return batch_id
 
     return list_runs(db, batch_id=db.transact(create))
+
+
+def set_horizons(connection: sa.Connection, horizons: Mapping[int, int | None]) -> None:
+    for run_id, horizon in horizons.items():
+        update_run(connection, run_id, horizon=horizon)
 
 
 def asking_order(count: int, seed: int) -> list[int]:
@@ -148,6 +153,17 @@ def evaluator_row(evaluator: RunEvaluator) -> Row:
         "criteria": [dataclasses.asdict(criterion) for criterion in evaluator.criteria],
         "spec": evaluator.spec,
     }
+
+
+def replace_grades(
+    connection: sa.Connection, evaluator: RunEvaluator, grades: Iterable[tuple[Job, int, Grade | None]]
+) -> None:
+    """Store a person's grades, each for a version of its question, over any earlier. None takes one back."""
+    for job, version, grade in grades:
+        key = job.answer_key | {"evaluator_id": evaluator.id, "question_version": version}
+        connection.execute(evaluations.delete().filter_by(**key))
+        if grade:
+            insert_rows(connection, [evaluator_row(evaluator), *grade_rows(job, version, grade)])
 
 
 def set_evaluators(connection: sa.Connection, run_id: int, evaluators: Sequence[RunEvaluator]) -> None:

@@ -264,6 +264,15 @@ ANSWER_KEY = ("run_id", "position", "repeat")
 
 asked = run_questions.join(questions, questions.c.id == run_questions.c.question_id)
 """A run's questions, each in the version that the run uses."""
+IS_ITS_ANSWER = same(student_answers, run_questions, "run_id", "position")
+IS_CURRENT_GRADE = same(evaluations, run_questions, "run_id", "position", "question_version")
+"""Leaves out the grades given against a version of the question that the run no longer uses."""
+
+
+def score_named(name: str) -> sa.ScalarSelect[float]:
+    """A column for a query of `evaluations`."""
+    of_the_grade = sa.select(scores.c.value).where(same(scores, evaluations, *EVALUATION_KEY))
+    return of_the_grade.where(scores.c.name == name).scalar_subquery()
 
 
 def grades_this_answer(evaluator_id: Any) -> sa.ColumnElement[bool]:

@@ -5,17 +5,18 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from markscheme.database import Database
 from markscheme.database.batches import Run
+from markscheme.database.core import Database
+from markscheme.database.questions import rows_at
 from markscheme.database.tables import (
-    EVALUATION_KEY,
+    IS_CURRENT_GRADE,
+    IS_ITS_ANSWER,
     asked,
     evaluations,
     grades_this_answer,
     questions,
     run_questions,
-    same,
-    scores,
+    score_named,
 )
 from markscheme.database.tables import student_answers as answers
 from markscheme.errors import InputError
@@ -37,12 +38,8 @@ def pages(db: Database, run: Run) -> Iterator[Sequence[int]]:
 def position_of(db: Database, run: Run, question_id: str) -> int:
     """From a question's id as the exports give it, or enough of its start to be sure."""
     named = questions.c.name.startswith(question_id, autoescape=True)
-    found = db.read(
-        sa.select(run_questions.c.position)
-        .select_from(asked)
-        .where(run_questions.c.run_id == run.id, named)
-        .limit(2)
-    )
+    listed = sa.select(run_questions.c.position).select_from(asked).where(run_questions.c.run_id == run.id)
+    found = db.read(listed.where(named).limit(2))
     if len(found) != 1:
         raise InputError(
             f"Run {run.id} has {'several questions' if found else 'no question'} with the id "
@@ -54,12 +51,8 @@ def position_of(db: Database, run: Run, question_id: str) -> int:
 
 def answer_records(db: Database, run: Run, positions: Collection[int]) -> list[Record]:
     """Finished and failed answers, each with its question and the checker's mark."""
-    is_mark = same(scores, evaluations, *EVALUATION_KEY) & (scores.c.name == "correct")
-    marked = (
-        asked.join(answers, same(answers, run_questions, "run_id", "position"))
-        .outerjoin(evaluations, grades_this_answer(run.checker.id if run.checker else 0))
-        .outerjoin(scores, is_mark)
-    )
+    is_mark = grades_this_answer(run.checker.id if run.checker else 0)
+    marked = asked.join(answers, IS_ITS_ANSWER).outerjoin(evaluations, is_mark)
     select = sa.select(
         questions.c.name.label("question_id"),
         answers.c.repeat,
@@ -68,14 +61,14 @@ def answer_records(db: Database, run: Run, positions: Collection[int]) -> list[R
         answers.c.text.label("answer"),
         answers.c.finish_reason,
         evaluations.c.final_answer,
-        sa.cast(scores.c.value, sa.Integer).label("correct"),
+        sa.cast(score_named("correct"), sa.Integer).label("correct"),
         evaluations.c.feedback.label("checker_note"),
-        *(answers.c[name] for name in ("status", "cause", "error")),
+        *answers.c["status", "cause", "error"],
         questions.c.metadata["topic"].as_string().label("topic"),
         questions.c.metadata["difficulty"].as_string().label("difficulty"),
         questions.c.source_file,
-        *(answers.c[name] for name in ("reasoning", "host", "latency_seconds", "first_token_seconds")),
-        *(answers.c[name] for name in ("prompt_tokens", "completion_tokens", "position", "stored_at")),
+        *answers.c["reasoning", "host", "latency_seconds", "first_token_seconds"],
+        *answers.c["prompt_tokens", "completion_tokens", "position", "stored_at"],
     ).select_from(marked)
     select = select.where(_among(run, positions), answers.c.status != Status.STARTED.value)
     records = _records(db, select.order_by(run_questions.c.file_order, answers.c.repeat))
@@ -89,23 +82,16 @@ def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Re
     """The current grades of the run's evaluators, free ones included, each with a mapping of its `scores`."""
     members = {member.id: member for member in run.evaluators}
     names = list(dict.fromkeys(criterion.name for member in run.evaluators for criterion in member.criteria))
-    is_current = same(evaluations, run_questions, "run_id", "position", "question_version")
     select = sa.select(
         questions.c.name.label("question_id"),
-        *(
-            evaluations.c[name]
-            for name in ("repeat", "evaluator_id", "status", "cause", "final_answer", "feedback")
-        ),
-        *(evaluations.c[name] for name in ("detail", "raw_replies", "position", "stored_at")),
-        *(
-            sa.select(scores.c.value)
-            .where(same(scores, evaluations, *EVALUATION_KEY), scores.c.name == name)
-            .label(f"score_{number}")
-            for number, name in enumerate(names)
-        ),
-    ).select_from(asked.join(evaluations, is_current))
+        *evaluations.c["repeat", "evaluator_id", "status", "cause", "final_answer", "feedback"],
+        *evaluations.c["detail", "raw_replies", "position", "stored_at"],
+        *(score_named(name).label(f"score_{number}") for number, name in enumerate(names)),
+    ).select_from(asked.join(evaluations, IS_CURRENT_GRADE))
     in_order = (run_questions.c.file_order, evaluations.c.repeat, evaluations.c.evaluator_id)
-    select = select.where(_among(run, positions)).order_by(*in_order)
+    select = select.where(_among(run, positions), evaluations.c.status != Status.STARTED.value).order_by(
+        *in_order
+    )
     records = [record for record in _records(db, select) if record["evaluator_id"] in members]
     for record in records:
         values = {name: record.pop(f"score_{number}") for number, name in enumerate(names)}
@@ -114,27 +100,45 @@ def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Re
     return [{"run": run.id} | record for record in records]
 
 
+def grades_at(
+    db: Database, run_id: int, evaluator_id: int, positions: Sequence[int], *columns: str
+) -> Iterator[Any]:
+    """Just these columns of one evaluator's current grades, whether or not it is on the run's panel."""
+    select = sa.select(*evaluations.c[columns]).filter_by(evaluator_id=evaluator_id)
+    return rows_at(db, select.join(run_questions, IS_CURRENT_GRADE), run_id, positions)
+
+
+def newest_positions(db: Database, run: Run, count: int, *, after: int) -> list[int]:
+    """Those of the answers that were last stored, among the positions after this one."""
+    recent = sa.select(answers.c.position).filter_by(run_id=run.id).order_by(answers.c.stored_at.desc())
+    recent = recent.where(answers.c.position > after, answers.c.status != Status.STARTED.value)
+    return [position for (position,) in db.read(recent.limit(count))]
+
+
+def hosts_used(db: Database, run: Run) -> list[str]:
+    return _distinct(db, sa.select(answers.c.host).where(answers.c.run_id == run.id))
+
+
+def sandboxes_used(db: Database, run: Run) -> list[str]:
+    """Several, if the run was resumed on another machine."""
+    used = sa.select(evaluations.c.detail["sandbox"].as_string())
+    return _distinct(db, used.where(evaluations.c.run_id == run.id))
+
+
 def failures_by_cause(db: Database, run: Run) -> list[Record]:
     """Who failed, why and how often, with one question and message as an example."""
     failed = [Status.FAILED.value, Status.REJECTED.value]
     names = {member.id: member.name for member in run.evaluators}
-    of_answers = sa.select(
-        sa.null(), answers.c.status, answers.c.cause, questions.c.name, answers.c.error
-    ).select_from(asked.join(answers, same(answers, run_questions, "run_id", "position")))
-    of_grades = sa.select(
-        evaluations.c.evaluator_id,
-        evaluations.c.status,
-        evaluations.c.cause,
-        questions.c.name,
-        evaluations.c.feedback,
-    ).select_from(
-        asked.join(evaluations, same(evaluations, run_questions, "run_id", "position", "question_version"))
-    )
     groups: dict[tuple[Any, ...], Record] = {}
-    for select, table in ((of_answers, answers), (of_grades, evaluations)):
-        for evaluator_id, status, cause, question_id, message in db.read(
-            select.where(table.c.run_id == run.id, table.c.status.in_(failed)).order_by(*table.primary_key)
-        ):
+    for table, link, who, what in (
+        (answers, IS_ITS_ANSWER, sa.null(), answers.c.error),
+        (evaluations, IS_CURRENT_GRADE, evaluations.c.evaluator_id, evaluations.c.feedback),
+    ):
+        select = sa.select(who, table.c.status, table.c.cause, questions.c.name, what)
+        select = select.select_from(asked.join(table, link)).where(
+            table.c.run_id == run.id, table.c.status.in_(failed)
+        )
+        for evaluator_id, status, cause, question_id, message in db.read(select.order_by(*table.primary_key)):
             if evaluator_id is None or evaluator_id in names:
                 first = {
                     "model": names.get(evaluator_id, run.student.name),
@@ -147,6 +151,10 @@ def failures_by_cause(db: Database, run: Run) -> list[Record]:
                 }
                 groups.setdefault((evaluator_id, status, cause), first)["count"] += 1
     return sorted(groups.values(), key=lambda group: -group["count"])
+
+
+def _distinct(db: Database, select: sa.Select[str]) -> list[str]:
+    return sorted(name for (name,) in db.read(select.distinct()) if name)
 
 
 def _among(run: Run, positions: Collection[int]) -> sa.ColumnElement[bool]:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -102,8 +103,16 @@ class Inputs:
         """An answer has just been stored whole, and these jobs will grade it."""
 
 
+def turn_rows(db: Database, job: Job) -> Sequence[Any]:
+    return db.read(_TURNS, job.answer_key)
+
+
 def stored_turns(db: Database, job: Job) -> list[Turn]:
-    return [turn_from(row) for row in db.read(_TURNS, job.answer_key)]
+    return [turn_from(row) for row in turn_rows(db, job)]
+
+
+def is_answered(db: Database, job: Job) -> bool:
+    return bool(db.read(sa.select(answers.c.status).filter_by(**job.answer_key, status=Status.OK.value)))
 
 
 def has_ever_graded(db: Database, job: Job) -> bool:

@@ -1,11 +1,8 @@
 """An evaluator turns a finished answer into scores. One file a kind, and one entry in KINDS."""
 
-from collections.abc import Sequence
-from typing import Protocol
-
 from markscheme.core.protocols import Evaluator
 from markscheme.kinds import build, load
-from markscheme.records import Answer, Criterion, Grade, Question, Spec
+from markscheme.records import Spec
 
 KINDS = {
     "rubric": "markscheme.evaluators.rubric:RubricJudge",

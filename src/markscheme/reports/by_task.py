@@ -12,11 +12,11 @@ from markscheme.reports.grid import Grid
 
 REPORTERS: dict[str, str] = {
     # The task's kind: a module of this package.
-    "code": "code",
-    "prompt": "prompt",
-    "tools_json": "chains",
-    "tools_loop": "chains",
-    "tools_native": "chains",
+    "code": "markscheme.reports.code",
+    "prompt": "markscheme.reports.prompt",
+    "tools_json": "markscheme.reports.chains",
+    "tools_loop": "markscheme.reports.chains",
+    "tools_native": "markscheme.reports.chains",
 }
 
 
@@ -30,7 +30,7 @@ class TaskReporter(Protocol):
 
 def reporter_for(run: Run) -> TaskReporter | None:
     module = REPORTERS.get(run.task.get("kind", ""))
-    return cast(TaskReporter, import_module(f"markscheme.reports.{module}")) if module else None
+    return cast(TaskReporter, import_module(module)) if module else None
 
 
 def task_grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:

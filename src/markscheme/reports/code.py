@@ -33,7 +33,7 @@ def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
     caveats = [
         f"Run {run.id}: {_SANDBOX_CAVEATS[sandbox]}"
         for run in runs
-        for sandbox in code_rates.sandboxes_used(db, run)
+        for sandbox in transcripts.sandboxes_used(db, run)
         if sandbox in _SANDBOX_CAVEATS
     ]
     return [

@@ -2,9 +2,9 @@
 
 import json
 
-from markscheme.analysis.breakdowns import questions_by_source
 from markscheme.analysis.unapplied import unapplied
-from markscheme.database.batches import BENCHMARK, Run, stored_questions
+from markscheme.database.batches import BENCHMARK, Run
+from markscheme.database.questions import questions_by_source, stored_questions
 from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.records import NANO, Request
 from markscheme.reports.console import say, show

@@ -19,6 +19,7 @@ from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import OnDelta
 from markscheme.database import Database, ledger
 from markscheme.database.batches import PlannedRun, Run
+from markscheme.database.exchanges import ASK
 from markscheme.database.rows import answer_row
 from markscheme.database.units import Inputs
 from markscheme.engines import Lane
@@ -27,7 +28,7 @@ from markscheme.errors import InputError, MarkschemeError
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.records import NANO, Job, Question, ResponderSpec, Status
 from markscheme.runs.ceiling import require_prices
-from markscheme.runs.exchanges import ASK, Column, Exchange, State, find_exchange, with_cost_ratios
+from markscheme.runs.exchanges import Column, Exchange, State, find_exchange, with_cost_ratios
 from markscheme.runs.plan import Plan, store_plan
 from markscheme.settings import Settings
 from markscheme.students.model import model_specs

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from markscheme.database import Database
-from markscheme.database.batches import PlannedRun, Run, stored_questions
+from markscheme.database.batches import PlannedRun, Run
 from markscheme.database.owed import owed_jobs
+from markscheme.database.questions import stored_questions
 from markscheme.database.units import Inputs
 from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import Directory

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import sqlalchemy as sa
 
 from markscheme.analysis.measures import choose_measure
 from markscheme.analysis.results import load_results
@@ -13,7 +12,7 @@ from markscheme.analysis.sequential import Race, leading, may_stop_early
 from markscheme.core.experiment import Experiment
 from markscheme.database import Database, changes
 from markscheme.database.batches import Run, RunEvaluator, list_runs
-from markscheme.database.tables import run_questions
+from markscheme.database.questions import file_order
 from markscheme.errors import InputError
 from markscheme.runs.plan import Plan
 from markscheme.text import counted
@@ -59,7 +58,7 @@ class Referee:
         self._race.advance(tables, ready)
         self._forecast.advance(tables, dict.fromkeys(ready, finished))
         if new := {run: end for run, end in self._race.ends.items() if run not in self._decided}:
-            self._db.transact(lambda connection: set_horizons(connection, new))
+            self._db.transact(lambda connection: changes.set_horizons(connection, new))
             self._decided |= new.keys()
             for run in self._runs:
                 if run.id in new and len(self._decided) < len(self._runs):
@@ -74,11 +73,6 @@ class Referee:
             "of the draw, which failed or is unfinished. --resume tries it again; if it keeps failing, "
             "add --no-until-decided."
         ]
-
-
-def set_horizons(connection: sa.Connection, horizons: Mapping[int, int | None]) -> None:
-    for run_id, horizon in horizons.items():
-        changes.update_run(connection, run_id, horizon=horizon)
 
 
 def for_new_batch(options: Experiment, plan: Plan, *, is_typed: bool) -> Experiment:
@@ -144,6 +138,4 @@ def _require_a_race(panels: Sequence[Sequence[RunEvaluator]]) -> None:
 
 def _is_one_draw(db: Database, run: Run) -> bool:
     """Whether the questions are still in the order that one shuffle gave them, with none added since."""
-    order = changes.asking_order(run.question_count, run.batch.seed)
-    stored = sa.select(run_questions.c.file_order).filter_by(run_id=run.id).order_by(run_questions.c.position)
-    return order == [place for (place,) in db.read(stored)]
+    return file_order(db, run) == changes.asking_order(run.question_count, run.batch.seed)

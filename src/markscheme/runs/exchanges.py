@@ -7,38 +7,17 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-import sqlalchemy as sa
-
 from markscheme.database import Database, changes
 from markscheme.database.batches import RunEvaluator
-from markscheme.database.ledger import CostState
-from markscheme.database.rows import grade_rows, turn_from
-from markscheme.database.tables import (
-    ANSWER_KEY,
-    asked,
-    batches,
-    costs,
-    evaluations,
-    questions,
-    run_questions,
-    runs,
-    same,
-    scores,
-    turns,
-)
-from markscheme.database.tables import student_answers as answers
-from markscheme.database.writer import insert_rows
+from markscheme.database.exchanges import ASK, exchange_rows, newest_exchanges, replied_version
+from markscheme.database.rows import turn_from
 from markscheme.errors import InputError
-from markscheme.records import CORRECT, NANO, Grade, Job, Status
+from markscheme.records import CORRECT, NANO, Grade, Job
 from markscheme.text import numeric_digest
-
-ASK = "ask"
-"""The kind of an exchange's batch, and the purpose of those that the command makes."""
 
 _MARK = {"kind": "user_mark"}
 # On no run's panel, so a mark is never owed.
 _USER = RunEvaluator(id=numeric_digest(_MARK), name="user", spec=_MARK, criteria=[CORRECT])
-_EXCHANGES = batches.join(runs).join(asked, run_questions.c.run_id == runs.c.id)
 
 
 class State(StrEnum):
@@ -110,16 +89,11 @@ class ModelTotals:
 
 def history(db: Database, purpose: str = ASK, *, limit: int | None = None) -> list[Exchange]:
     """Newest first."""
-    chosen = (
-        sa.select(batches.c.id)
-        .select_from(_EXCHANGES)
-        .where(batches.c.kind == ASK, questions.c.metadata["purpose"].as_string() == purpose)
-    )
-    return _read(db, chosen.distinct().order_by(batches.c.id.desc()).limit(limit).correlate(None))
+    return _exchanges(exchange_rows(db, newest_exchanges(purpose, limit), _USER.id))
 
 
 def find_exchange(db: Database, exchange_id: int) -> Exchange:
-    if not (found := _read(db, [exchange_id])):
+    if not (found := _exchanges(exchange_rows(db, [exchange_id], _USER.id))):
         raise InputError(
             f"{db.location} has no exchange {exchange_id}. `markscheme ask --history` lists them."
         )
@@ -128,22 +102,11 @@ def find_exchange(db: Database, exchange_id: int) -> Exchange:
 
 def mark(db: Database, run_id: int, is_right: bool | None) -> None:
     """Store the user's verdict on a column's reply, in place of any earlier one. None takes it back."""
+    if (version := replied_version(db, run_id)) is None:
+        raise InputError("Only a finished reply can be marked. Wait for it, or ask again.")
     job = Job(run_id, 0, 0, _USER.id)
-    replied = (
-        sa.select(run_questions.c.question_version)
-        .select_from(_EXCHANGES.join(answers, same(answers, run_questions, "run_id", "position")))
-        .where(runs.c.id == run_id, batches.c.kind == ASK, answers.c.status == Status.OK.value)
-    )
-
-    def store(connection: sa.Connection) -> None:
-        if (version := connection.scalar(replied)) is None:
-            raise InputError("Only a finished reply can be marked. Wait for it, or ask again.")
-        connection.execute(evaluations.delete().filter_by(run_id=run_id, evaluator_id=_USER.id))
-        if is_right is not None:
-            grade = Grade(scores={CORRECT.name: is_right})
-            insert_rows(connection, [changes.evaluator_row(_USER), *grade_rows(job, version, grade)])
-
-    db.transact(store)
+    grade = None if is_right is None else Grade(scores={CORRECT.name: is_right})
+    db.transact(lambda connection: changes.replace_grades(connection, _USER, [(job, version, grade)]))
 
 
 def totals(exchanges: Iterable[Exchange], *, unmarked_are_right: bool = False) -> list[ModelTotals]:
@@ -189,26 +152,9 @@ def _totals(label: str, columns: Sequence[Column], unmarked_are_right: bool) -> 
     )
 
 
-def _read(db: Database, batch_ids: Any) -> list[Exchange]:
-    is_paid = (costs.c.run_id == runs.c.id) & (costs.c.state == CostState.SETTLED.value)
-    select = sa.select(
-        *runs.c["id", "batch_id", "label", "student_model", "task"],
-        *(batches.c.created_at, questions.c.text, questions.c.inputs["system"].as_string().label("system")),
-        *answers.c["status", "error"],
-        *turns.c["sent", "reply", "observation"],
-        sa.select(sa.func.sum(costs.c.cost_nano)).where(is_paid).label("cost_nano"),
-        sa.exists().where(is_paid, costs.c.cost_nano.is_(None)).label("is_unpriced"),
-        sa.select(scores.c.value)
-        .where(scores.c.run_id == runs.c.id, scores.c.evaluator_id == _USER.id)
-        .label("mark"),
-    ).select_from(
-        _EXCHANGES.outerjoin(answers, same(answers, run_questions, "run_id", "position")).outerjoin(
-            turns, same(turns, answers, *ANSWER_KEY)
-        )
-    )
-    select = select.where(batches.c.kind == ASK, batches.c.id.in_(batch_ids))
+def _exchanges(stored: Iterable[Any]) -> list[Exchange]:
     by_batch = defaultdict(list)
-    for row in db.read(select.order_by(batches.c.id.desc(), runs.c.id)):
+    for row in stored:
         by_batch[row.batch_id].append(row)
     return [
         Exchange(

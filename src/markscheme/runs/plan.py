@@ -15,8 +15,8 @@ from markscheme.database.batches import (
     Run,
     RunEvaluator,
     latest_marking,
-    stored_questions,
 )
+from markscheme.database.questions import stored_questions
 from markscheme.errors import InputError
 from markscheme.evaluators import build_evaluator, evaluator_class
 from markscheme.evaluators.final_answer import CHECKER

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.database import Database, Transaction, changes, ledger, redo
-from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs, stored_questions
+from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs
 from markscheme.database.owed import is_unfinished, owed_jobs
+from markscheme.database.questions import stored_questions
 from markscheme.database.units import Inputs
 from markscheme.errors import InputError, flag
 from markscheme.evaluators import KINDS, evaluator_class
@@ -97,7 +98,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
 
     def apply(connection: Transaction) -> list[str]:
         notices = [*(suite.notices if suite else ()), *of_the_race]
-        deciding.set_horizons(connection, horizons)
+        changes.set_horizons(connection, horizons)
         changes.update_batch(
             connection,
             batch.id,

@@ -4,15 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import sqlalchemy as sa
-
 from markscheme.analysis.labels import PERSON, draw, load_labels
 from markscheme.analysis.results import RunResults, load_results
 from markscheme.database import Database, changes, units
 from markscheme.database.batches import Run, chosen_runs
-from markscheme.database.rows import grade_rows
-from markscheme.database.tables import evaluations, student_answers
-from markscheme.database.writer import insert_rows
+from markscheme.database.transcripts import grades_at
 from markscheme.errors import InputError
 from markscheme.records import CORRECT, Grade, Job, Question, Status
 from markscheme.text import digest
@@ -94,8 +90,10 @@ def load_item(db: Database, job: Job) -> Item:
     job = Job(job.run_id, job.position, job.repeat, PERSON.id)
     stored = units.Inputs(db).to_grade(job)
     version = stored.question_version
-    rows = db.read(sa.select(evaluations.c.detail, evaluations.c.feedback).filter_by(**_key(job, version)))
-    label = Label(mark=rows[0].detail["mark"], note=rows[0].feedback) if rows else None
+    rows = grades_at(db, job.run_id, PERSON.id, [job.position], "repeat", "detail", "feedback")
+    label = next(
+        (Label(mark=r.detail["mark"], note=r.feedback) for r in rows if r.repeat == job.repeat), None
+    )
     return Item(
         job=job, question=stored.question, question_version=version, answer=stored.answer.text, label=label
     )
@@ -106,8 +104,7 @@ def find_item(db: Database, name: str) -> Item | None:
     if not (parts := _ITEM_NAME.fullmatch(name.lower())):
         return None
     job = Job(int(parts[3], 16) ^ int(parts[4], 16), int(parts[1]), int(parts[2]))
-    is_stored = sa.select(student_answers.c.status).filter_by(**job.answer_key, status=Status.OK.value)
-    item = load_item(db, job) if job.run_id < 2**31 and db.read(is_stored) else None
+    item = load_item(db, job) if job.run_id < 2**31 and units.is_answered(db, job) else None
     return item if item and item.name == parts[0] else None
 
 
@@ -119,21 +116,14 @@ def save_labels(db: Database, labelled: Sequence[tuple[Item, Label]]) -> None:
     """All or none. A new label replaces the answer's old one."""
     if bad := [label.mark for _, label in labelled if label.mark is not None and not 0 <= label.mark <= 1]:
         raise InputError(f"{bad[0]} is not a mark. Give a number from 0, for wrong, to 1, for right.")
-
-    def save(connection: sa.Connection) -> None:
-        insert_rows(connection, [changes.evaluator_row(PERSON)])
-        for item, label in labelled:
-            grade = Grade(
-                status=Status.ABSTAINED if label.mark is None else Status.OK,
-                scores={} if label.mark is None else {CORRECT.name: label.mark},
-                feedback=label.note,
-                detail={"mark": label.mark},
-            )
-            connection.execute(evaluations.delete().filter_by(**_key(item.job, item.question_version)))
-            insert_rows(connection, grade_rows(item.job, item.question_version, grade))
-
-    db.transact(save)
+    grades = [(item.job, item.question_version, _grade(label)) for item, label in labelled]
+    db.transact(lambda connection: changes.replace_grades(connection, PERSON, grades))
 
 
-def _key(job: Job, question_version: int) -> dict[str, int]:
-    return job.answer_key | {"evaluator_id": PERSON.id, "question_version": question_version}
+def _grade(label: Label) -> Grade:
+    return Grade(
+        status=Status.ABSTAINED if label.mark is None else Status.OK,
+        scores={} if label.mark is None else {CORRECT.name: label.mark},
+        feedback=label.note,
+        detail={"mark": label.mark},
+    )

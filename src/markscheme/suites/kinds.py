@@ -9,12 +9,12 @@ from markscheme.records import Suite
 
 READERS: tuple[str, ...] = (
     # Modules of this package, in the order in which they are tried.
-    "benchy",
-    "mbpp",
-    "humaneval",
-    "vera_bench",
-    "suite_file",
-    "tool_chains",
+    "markscheme.suites.benchy",
+    "markscheme.suites.mbpp",
+    "markscheme.suites.humaneval",
+    "markscheme.suites.vera_bench",
+    "markscheme.suites.suite_file",
+    "markscheme.suites.tool_chains",
 )
 
 
@@ -29,5 +29,5 @@ class SuiteReader(Protocol):
 
 
 def reader_for(document: Any) -> SuiteReader | None:
-    readers = (cast(SuiteReader, import_module(f"markscheme.suites.{name}")) for name in READERS)
+    readers = (cast(SuiteReader, import_module(name)) for name in READERS)
     return next((reader for reader in readers if reader.recognises(document)), None)

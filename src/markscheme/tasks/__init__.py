@@ -1,11 +1,8 @@
 """A task holds the conversation with the student. One file a kind, and one entry in KINDS."""
 
-from collections.abc import Sequence
-from typing import Protocol
-
 from markscheme.core.protocols import Task
 from markscheme.kinds import build
-from markscheme.records import Json, Question, Request, Spec, Turn
+from markscheme.records import Spec
 
 KINDS = {
     "ask": "markscheme.tasks.ask:AskTask",

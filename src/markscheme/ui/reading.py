@@ -6,9 +6,10 @@ from itertools import zip_longest
 import streamlit as st
 
 from markscheme.analysis.chains import MARKER, technique_of
-from markscheme.analysis.outcomes import Outcome, outcomes, question_at
+from markscheme.analysis.outcomes import Outcome, outcomes
 from markscheme.analysis.results import RunResults
 from markscheme.database import Database, transcripts
+from markscheme.database.questions import question_at
 from markscheme.database.units import stored_turns
 from markscheme.records import Job, Json, Question, Status, Turn
 from markscheme.reports.grid import Grid, duration

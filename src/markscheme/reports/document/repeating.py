@@ -4,12 +4,12 @@ import json
 import shlex
 from pathlib import PurePath
 
-from markscheme.analysis.breakdowns import questions_by_source
 from markscheme.analysis.contest import Contest, Entry
 from markscheme.analysis.contrasts import settings_of, with_holders
 from markscheme.analysis.sequential import may_stop_early
 from markscheme.analysis.wording import joined
 from markscheme.database import Database
+from markscheme.database.questions import questions_by_source
 from markscheme.errors import flag
 from markscheme.reports.grid import Grid
 from markscheme.text import digest

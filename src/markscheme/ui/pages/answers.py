@@ -3,8 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from markscheme.analysis.outcomes import FILTERS, SUSPECT, Versions, find_questions, positions_of, question_at
+from markscheme.analysis.outcomes import FILTERS, SUSPECT, Versions, find_questions, positions_of
 from markscheme.analysis.tables import Analysis
+from markscheme.database.questions import question_at
 from markscheme.reports.scores import judge_warnings
 from markscheme.ui import reading, store, widgets
 from markscheme.ui.board import strip_board

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from markscheme.analysis.chains import technique_of
-from markscheme.analysis.outcomes import question_at
 from markscheme.analysis.tables import Analysis
+from markscheme.database.questions import question_at
 from markscheme.llm.directory import DEFAULT_MODEL
 from markscheme.records import Json
 from markscheme.resources import bundled
