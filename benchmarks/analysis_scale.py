@@ -18,10 +18,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import Criterion, Question, ResponderSpec
 from markscheme.database import Database, tables
 from markscheme.database.batches import PlannedRun, RunEvaluator
 from markscheme.evaluators.final_answer import CHECKER
-from markscheme.records import Criterion, Question, ResponderSpec
 from markscheme.runs.panel import free_evaluators
 from markscheme.runs.plan import Plan, store_plan
 

@@ -18,8 +18,8 @@ from typing import Any
 
 from math_verify import parse, verify
 
+from markscheme.core.records import Answer, Question
 from markscheme.evaluators.final_answer import FinalAnswerChecker
-from markscheme.records import Answer, Question
 
 Row = dict[str, Any]
 CHECKER = FinalAnswerChecker()

@@ -55,7 +55,7 @@ def load(how, path):
     if how == "bare":
         return json.loads(path.read_text(encoding="utf-8"))
     from markscheme.core.experiment import QuestionOptions
-    from markscheme.suites.loading import load_suite
+    from markscheme.questions.loading import load_suite
 
     return load_suite(path, QuestionOptions()).questions
 

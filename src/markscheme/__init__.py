@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from markscheme.api.benchmark import BenchmarkResult, load_results, run_benchmark
+    from markscheme.core.errors import MarkschemeError
+    from markscheme.core.records import Answer, Criterion, Grade, Question, Status
     from markscheme.database import Database
-    from markscheme.errors import MarkschemeError
     from markscheme.llm.client import LLM
-    from markscheme.records import Answer, Criterion, Grade, Question, Status
 
 __all__ = [
     "LLM",
@@ -32,9 +32,9 @@ __all__ = [
 _HOMES = {
     "LLM": "llm.client",
     "Database": "database",
-    "MarkschemeError": "errors",
+    "MarkschemeError": "core.errors",
     **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api.benchmark"),
-    **dict.fromkeys(("Answer", "Criterion", "Grade", "Question", "Status"), "records"),
+    **dict.fromkeys(("Answer", "Criterion", "Grade", "Question", "Status"), "core.records"),
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from markscheme.analysis.measures import Measure
 from markscheme.analysis.sequential import Race, anytime_mean
-from markscheme.records import Criterion
+from markscheme.core.records import Criterion
 from tests.support.simulation import coverage
 
 RATE = Measure(name="accuracy", scale=Criterion(name="correct"), evaluator_ids=frozenset())

@@ -13,8 +13,8 @@ from string import ascii_lowercase
 import pytest
 from sympy import Eq, FiniteSet, Interval, Matrix, Rational, pi
 
-from markscheme.resources import bundled
-from markscheme.text import printable
+from markscheme.core.resources import bundled
+from markscheme.core.text import printable
 from tests.bundled_questions import class_9, class_10, class_11, class_12, demo
 from tests.bundled_questions.boxed import PART, boxed_text, read, same
 from tests.bundled_questions.tools import x, y

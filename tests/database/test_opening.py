@@ -12,9 +12,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from markscheme import Database, MarkschemeError
+from markscheme.core.resources import bundled
 from markscheme.database import schema, tables
 from markscheme.database.location import Location
-from markscheme.resources import bundled
 from tests.support.workspace import job
 
 

@@ -5,19 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
+from markscheme.core.errors import StorageError
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import RetryPolicy
+from markscheme.core.records import NANO, Grade, Job, Status, Usage
+from markscheme.core.settings import Settings
 from markscheme.database import ledger, tables
 from markscheme.database.batches import list_runs
+from markscheme.database.job_inputs import Inputs
 from markscheme.database.ledger import Charge, CostState, Reservation
 from markscheme.database.read_ahead import ReadAhead
 from markscheme.database.rows import answer_row, grade_rows
-from markscheme.database.units import Inputs
-from markscheme.errors import StorageError
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO, Grade, Job, Status, Usage
 from markscheme.runs.invocation import invoke
-from markscheme.settings import Settings
 from markscheme.work.loop import JobRunner
 from markscheme.work.unit import Halt
 from tests.support.provider import JUDGES, STUDENT

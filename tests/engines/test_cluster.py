@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from markscheme.core.protocols import RetryPolicy
+from markscheme.core.records import Job
 from markscheme.database.batches import list_runs
 from markscheme.database.locks import BatchLock
 from markscheme.engines import Lane
-from markscheme.engines.cluster.engagement import Engagement
 from markscheme.engines.cluster.messages import Terms
-from markscheme.records import Job
+from markscheme.engines.cluster.served_batch import Engagement
 from markscheme.work.unit import Halt
 from tests.support.cluster import Cluster, figures
 from tests.support.postgres import PASSWORD

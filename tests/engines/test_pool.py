@@ -4,8 +4,8 @@ import threading
 import time
 from collections import Counter
 
+from markscheme.core.records import Job
 from markscheme.engines.pool import Pool
-from markscheme.records import Job
 
 
 def test_sleeping_jobs_lend_their_places_and_the_size_is_never_passed():

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from markscheme.errors import SetupError
+from markscheme.core.errors import SetupError
 from markscheme.evaluators import build_evaluator
 from markscheme.evaluators.custom import custom_spec, forget_loaded
 from tests.support.provider import STUDENT, is_right

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from markscheme.errors import UnreadableGrade
+from markscheme.core.errors import UnreadableGrade
+from markscheme.core.records import Criterion
 from markscheme.evaluators.judge_reply import read_grade
-from markscheme.records import Criterion
 
 CRITERIA = [Criterion(name=name, high=10) for name in ("correctness", "completeness", "clarity")]
 SCORES = {"correctness": 3, "completeness": 6.5, "clarity": 8}

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from markscheme.core.records import Answer, Question
 from markscheme.evaluators import build_evaluator
 from markscheme.evaluators.matching import same_value
-from markscheme.records import Answer, Question
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text("ab é"),

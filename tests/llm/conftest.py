@@ -2,9 +2,9 @@ import time
 
 import pytest
 
+from markscheme.core.records import ModelSettings, Request
+from markscheme.core.settings import Settings
 from markscheme.llm.directory import Directory
-from markscheme.records import ModelSettings, Request
-from markscheme.settings import Settings
 from tests.support.provider import STUDENT
 
 

@@ -8,7 +8,7 @@ import pytest
 import trustme
 import truststore
 
-from markscheme.errors import SetupError
+from markscheme.core.errors import SetupError
 from markscheme.llm import sdk
 from markscheme.llm.connection import Connection
 from markscheme.llm.failures import CallFailure, Cause

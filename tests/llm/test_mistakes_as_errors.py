@@ -2,8 +2,8 @@
 
 import pytest
 
+from markscheme.features.chains.generator import generate_suite
 from markscheme.llm.failures import CallFailure
-from markscheme.suites.chains.generator import generate_suite
 from tests.support.chains import jobs_in, results_in, technique, worker
 from tests.support.provider import PRICE_OUT, Raw, error, events
 from tests.support.workspace import job

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from markscheme.core.settings import Settings
+from markscheme.features.chains.generator import generate_suite
 from markscheme.llm.directory import Directory
-from markscheme.settings import Settings
-from markscheme.suites.chains.generator import generate_suite
 from tests.support.provider import JUDGES, KEY, STUDENT, Provider, Says, error, grade
 from tests.support.workspace import assert_true_figures, job
 

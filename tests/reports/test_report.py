@@ -2,11 +2,11 @@ import contextlib
 
 import pytest
 
-from markscheme.analysis.contest import compare_runs
+from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import list_runs
+from markscheme.features.chains.generator import generate_suite
 from markscheme.reports import charts
-from markscheme.suites.chains.generator import generate_suite
 from tests.support.chains import worker
 from tests.support.provider import KEY, Says, is_right, sums
 from tests.support.workspace import job

@@ -6,13 +6,13 @@ import sys
 from functools import cache
 
 from markscheme.core.experiment import QuestionOptions
+from markscheme.core.records import Answer
 from markscheme.evaluators import build_evaluator
-from markscheme.languages.choice import toolchain_for
-from markscheme.languages.declaration import Language
-from markscheme.languages.monty import MontyToolchain
-from markscheme.languages.programs import find_program
-from markscheme.records import Answer
-from markscheme.suites.loading import load_suite
+from markscheme.questions.loading import load_suite
+from markscheme.sandbox.choice import toolchain_for
+from markscheme.sandbox.installed_programs import find_program
+from markscheme.sandbox.language import Language
+from markscheme.sandbox.monty import MontyToolchain
 from tests.support.needs import need
 
 GAP = {

@@ -12,8 +12,8 @@ import tomllib
 from dataclasses import dataclass
 from unittest import mock
 
+from markscheme.core.settings import SETTINGS_FILE, Settings
 from markscheme.llm.providers import known_providers
-from markscheme.settings import SETTINGS_FILE, Settings
 from tests.support.chains import worker
 from tests.support.needs import ROOT
 from tests.support.provider import CRITERIA, KEY, STUDENT, sums

@@ -8,10 +8,10 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from markscheme.analysis.labels import corrections
 from markscheme.analysis.tables import Analysis
 from markscheme.database import Database
 from markscheme.database.batches import list_runs
+from markscheme.features.review.labels import corrections
 from tests.support.provider import Says, error, grade, is_right, sums
 from tests.support.workspace import job
 

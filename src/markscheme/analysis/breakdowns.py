@@ -9,10 +9,10 @@ import numpy as np
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults
 from markscheme.analysis.statistics.means import Estimate, mean_along, mean_interval, rate_interval
 from markscheme.analysis.summary import bounded_mean
+from markscheme.core.records import Status
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.questions import labels_by_key
-from markscheme.records import Status
 
 if TYPE_CHECKING:
     import pandas as pd

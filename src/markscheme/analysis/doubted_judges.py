@@ -6,7 +6,7 @@ import numpy as np
 
 from markscheme.analysis.results import PASS_MARK, Flags, RunResults
 from markscheme.analysis.statistics.means import rate_interval
-from markscheme.text import counted
+from markscheme.core.text import counted
 
 _LEAST_SHARE = 0.1
 """Of all the answers. Below it, the fault may as well be the checker's."""

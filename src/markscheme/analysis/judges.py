@@ -11,8 +11,8 @@ from markscheme.analysis.spending import total_cost
 from markscheme.analysis.statistics.agreement import krippendorff_alpha, self_preference
 from markscheme.analysis.statistics.means import Estimate, Floats, judge_offsets, rate_interval
 from markscheme.analysis.summary import RunSummary
+from markscheme.core.records import Status
 from markscheme.database.batches import RunEvaluator
-from markscheme.records import Status
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

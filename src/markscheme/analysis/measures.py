@@ -9,9 +9,9 @@ import numpy as np
 from markscheme.analysis.results import ACCURACY, OVERALL, Flags, Grades, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats, mean_along, rate_interval
 from markscheme.analysis.summary import bounded_mean
+from markscheme.core.errors import InputError
+from markscheme.core.records import FINAL, Criterion, Status
 from markscheme.database.batches import Run
-from markscheme.errors import InputError
-from markscheme.records import FINAL, Criterion, Status
 
 
 class UnlikeRuns(InputError):

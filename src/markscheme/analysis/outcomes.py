@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from markscheme.analysis.results import PASS_MARK, Flags, RunResults
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.suspects import suspect_references
+from markscheme.core.records import FINAL, Status
+from markscheme.core.text import storable
 from markscheme.database import Database
 from markscheme.database.questions import search_questions
 from markscheme.database.transcripts import newest_positions
-from markscheme.records import FINAL, Status
-from markscheme.text import storable
 
 Versions = NDArray[np.int64]
 _FAILED = (Status.FAILED, Status.REJECTED)

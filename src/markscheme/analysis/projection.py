@@ -11,10 +11,10 @@ from markscheme.analysis.results import Flags, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats
 from markscheme.analysis.statistics.pilot import projected_total
 from markscheme.analysis.tables import Analysis
+from markscheme.core.records import EVALUATOR, FINAL, NANO, STUDENT, Status
 from markscheme.database.ledger import CostState
 from markscheme.database.spending import load_attempts
 from markscheme.database.transcripts import failures_by_cause
-from markscheme.records import EVALUATOR, FINAL, NANO, STUDENT, Status
 from markscheme.work.unit import CUT_OFF
 
 

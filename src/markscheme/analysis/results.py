@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markscheme.analysis.statistics.means import Floats, mean_along, question_means
+from markscheme.core.records import Criterion, Status
 from markscheme.database import Database, scores
 from markscheme.database.batches import Run, RunEvaluator
-from markscheme.records import Criterion, Status
 
 OVERALL, ACCURACY = "overall", "accuracy"
 PASS_MARK = 0.7 - 1e-9

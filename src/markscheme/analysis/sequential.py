@@ -12,8 +12,8 @@ from markscheme.analysis.results import ACCURACY, OVERALL, Flags, RunResults
 from markscheme.analysis.statistics.betting import BettingSequence
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, mean_along, present
 from markscheme.analysis.summary import RunSummary
+from markscheme.core.records import Criterion
 from markscheme.database.batches import Run
-from markscheme.records import Criterion
 
 
 def may_stop_early(run: Run) -> bool:

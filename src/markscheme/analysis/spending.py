@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from markscheme.core.records import NANO
+from markscheme.core.text import dollars
 from markscheme.database.spending import Spending
-from markscheme.records import NANO
-from markscheme.text import dollars
 
 
 def total_cost(spending: Iterable[Spending]) -> float | None:

@@ -18,10 +18,10 @@ from markscheme.analysis.statistics.means import (
     present,
     rate_interval,
 )
+from markscheme.core.records import FINAL, STUDENT, Criterion, Status
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.spending import Spending, load_spending
-from markscheme.records import FINAL, STUDENT, Criterion, Status
 
 _FAILED = (Status.FAILED, Status.REJECTED)
 

@@ -15,11 +15,11 @@ from markscheme.analysis.results import PASS_MARK, RunResults
 from markscheme.analysis.statistics.means import mean_along, present
 from markscheme.analysis.statistics.suspicion import REFERENCE, Suspicion, models_are_weak, suspicion
 from markscheme.core.protocols import Evaluator
+from markscheme.core.records import Question, Status
 from markscheme.database import Database
 from markscheme.database.questions import questions_at
 from markscheme.database.transcripts import grades_at
 from markscheme.evaluators import build_evaluator
-from markscheme.records import Question, Status
 
 MOST_LISTED = 1000
 _MOST_SOLVED = 200

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from markscheme.analysis import breakdowns, judges, labels, suspects
+from markscheme.analysis import breakdowns, judges, suspects
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.sequential import with_anytime_means
 from markscheme.analysis.summary import RunSummary, summarise
+from markscheme.core.records import Status
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.spending import load_spending
-from markscheme.records import Status
+from markscheme.features.review import labels
 
 # Always columns, so that a program reading the exports works whatever the rubric.
 _USUAL_CRITERIA = ("correctness", "completeness", "clarity")

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from markscheme.errors import InputError, flag
-from markscheme.files import write_whole
-from markscheme.text import digest, listed, shorten, storable
+from markscheme.core.errors import InputError, flag
+from markscheme.core.files import write_whole
+from markscheme.core.text import digest, listed, shorten, storable
 
 _DOUBLE_CLICK_SECONDS = 5
 _LOG_TAIL_BYTES = 8_000

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from markscheme.analysis.tables import TABLE_NAMES, Analysis
 from markscheme.api.running import run
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import DEFAULT_DATABASE
 from markscheme.database import Database
 from markscheme.database.batches import chosen_runs
-from markscheme.records import DEFAULT_DATABASE
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from markscheme.analysis.contest import compare_runs
-from markscheme.analysis.lineup import latest_of_each_name
+from markscheme.analysis.comparable_runs import latest_of_each_name
+from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.tables import Analysis
 from markscheme.api import gates
 from markscheme.core.experiment import Experiment
 from markscheme.database import Database
 from markscheme.database.batches import chosen_runs
-from markscheme.reports import comparing, contest_json
+from markscheme.reports import comparison_json, comparison_tables
 from markscheme.reports.console import say, show_json
 
 
@@ -27,7 +27,7 @@ def compare(
         baseline, ids = gates.find_baseline(db, options.fail_if_worse_than, runs), [run.id for run in runs]
         analysis = Analysis.of(db, [*runs, baseline] if baseline and baseline.id not in ids else runs)
         contest = compare_runs(analysis, by)
-        size = comparing.chosen_gap(contest.measure, gap)
+        size = comparison_tables.chosen_gap(contest.measure, gap)
         checks = gates.apply(analysis.only(ids), options, by)
         for line in others:
             say(line, "dim")
@@ -35,8 +35,8 @@ def compare(
             gated = [
                 {"run": c.run.id, "gate": c.gate, "passed": c.passed, "reason": c.reason} for c in checks
             ]
-            show_json({**contest_json.as_json(contest, size), "gates": gated})
+            show_json({**comparison_json.as_json(contest, size), "gates": gated})
         else:
             spare_lines = len(others) + len({check.run.id for check in checks})
-            comparing.show_contest(contest, size, in_full=in_full, spare_lines=spare_lines)
+            comparison_tables.show_contest(contest, size, in_full=in_full, spare_lines=spare_lines)
     return checks

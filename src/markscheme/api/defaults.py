@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
-from markscheme.errors import InputError
-from markscheme.records import DEFAULT_DATABASE
-from markscheme.settings import SETTINGS_FILE, Settings
+from markscheme.core.records import DEFAULT_DATABASE
+from markscheme.core.settings import SETTINGS_FILE, Settings
 
 # These act once, or run code, so a file lying in the working folder may not turn them on.
 _NEVER = ("resume", "run", "like", "retry_rejected", "extra_evaluator", "unsafe_no_sandbox")

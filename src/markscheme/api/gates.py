@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from markscheme.analysis.contest import Contest, compare_runs
+from markscheme.analysis.comparison import Contest, compare_runs
 from markscheme.analysis.measures import Measure, choose_measure, read_amount
 from markscheme.analysis.results import ACCURACY, RunResults
 from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import ROUNDING
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.wording import amount, aside, gap_text, joined
+from markscheme.analysis.verdict import amount, aside, gap_text, joined
+from markscheme.core.errors import InputError, MarkschemeError
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import Status
+from markscheme.core.text import counted
 from markscheme.database import Database, changes, gate_results
 from markscheme.database.batches import BENCHMARK, Run, runs_called
-from markscheme.errors import InputError, MarkschemeError
-from markscheme.records import Status
 from markscheme.reports.console import say
 from markscheme.runs.invocation import Invocation
-from markscheme.text import counted
 
 GATE_FAILED = 3
 

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from rich.console import Console
 
-from markscheme.analysis.lineup import latest_batch
+from markscheme.analysis.comparable_runs import latest_batch
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
 from markscheme.api import gates
+from markscheme.core.errors import StorageError
 from markscheme.core.experiment import Experiment
+from markscheme.core.text import counted
 from markscheme.database import Database
 from markscheme.database.batches import list_runs, reloaded
-from markscheme.errors import StorageError
 from markscheme.reports import closing, folder, opening
 from markscheme.reports.console import console, say
 from markscheme.reports.grid import Grid
@@ -24,7 +25,6 @@ from markscheme.reports.logs import logging_to
 from markscheme.runs.execution import INTERRUPTED, Ending, execute
 from markscheme.runs.invocation import Invocation, Planner, invoke
 from markscheme.runs.plan import plan_benchmark
-from markscheme.text import counted
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from importlib import import_module
 
 import click
 
-from markscheme.errors import MarkschemeError
-from markscheme.text import without_passwords
+from markscheme.core.errors import MarkschemeError
+from markscheme.core.text import without_passwords
 
 COMMANDS = (
     "run",

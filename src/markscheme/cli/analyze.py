@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from markscheme.cli.options import Command, db_option, option
-from markscheme.errors import InputError
-from markscheme.text import counted, listed
+from markscheme.core.errors import InputError
+from markscheme.core.text import counted, listed
 
 _RUNS_ON_A_SCREEN = 8
 

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from markscheme.cli.options import Command, experiment_options, option
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
-from markscheme.errors import InputError
-from markscheme.text import read_stream, read_text
+from markscheme.core.text import read_stream, read_text
 
 _EXCHANGES_LISTED = 20
 
@@ -46,10 +46,10 @@ def command(
 
     Exit status: 0 every model replied, 1 one failed, 2 bad input, 130 interrupted.
     """
-    from markscheme.reports import side_by_side
+    from markscheme.features.ask import side_by_side
+    from markscheme.features.ask.asking import start
+    from markscheme.features.ask.exchanges import State
     from markscheme.reports.console import say, show_json
-    from markscheme.runs.ask import start
-    from markscheme.runs.exchanges import State
 
     if history or show:
         if prompt or (history and show):
@@ -84,9 +84,9 @@ def _prompt(typed: str | None) -> str:
 
 def _look_back(db: str, exchange_id: int | None, *, as_json: bool) -> None:
     from markscheme.database import Database
-    from markscheme.reports import side_by_side
+    from markscheme.features.ask import side_by_side
+    from markscheme.features.ask.exchanges import find_exchange, history
     from markscheme.reports.console import say, show, show_json
-    from markscheme.runs.exchanges import find_exchange, history
 
     with Database(db, create=False) as database:
         exchanges = [find_exchange(database, exchange_id)] if exchange_id else history(database)

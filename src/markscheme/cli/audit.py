@@ -41,9 +41,9 @@ def command(count: int | None, as_json: bool | None, experiment: Experiment) -> 
     Exit status, whatever the verdicts: 0 nothing is owed, 1 work is owed, 2 bad input, 130 interrupted.
     """
     from markscheme.api.running import run
-    from markscheme.reports.audit import show_as_json
+    from markscheme.features.audit.plan import plan_audit, resuming_an_audit
+    from markscheme.features.audit.report import show_as_json
     from markscheme.reports.closing import show_results
-    from markscheme.runs.audit import plan_audit, resuming_an_audit
 
     experiment = experiment.changed(sample=count)
     experiment = resuming_an_audit(experiment) if experiment.resume else experiment

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from markscheme.errors import InputError
-from markscheme.files import write_whole
-from markscheme.text import counted
+from markscheme.core.errors import InputError
+from markscheme.core.files import write_whole
+from markscheme.core.text import counted
 
 
 @click.command("chains")
@@ -30,8 +30,8 @@ def command(file: Path, lengths: str, cases: int, seed: int, force: bool) -> Non
       markscheme chains chains.yaml --lengths 5,15,30
       markscheme run --data-dir chains.yaml --student-model X,Y
     """
+    from markscheme.features.chains.generator import generate_suite, parse_lengths, suite_text
     from markscheme.reports.console import say
-    from markscheme.suites.chains.generator import generate_suite, parse_lengths, suite_text
 
     if file.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError(f"{file} is not a name for a suite. End it in .yaml or .json.")

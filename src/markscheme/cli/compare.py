@@ -6,7 +6,7 @@ import click
 
 from markscheme.cli.options import Command, experiment_options, option
 from markscheme.core.experiment import GATES, Experiment, options_in
-from markscheme.text import listed
+from markscheme.core.text import listed
 
 
 @click.command("compare", cls=Command)

@@ -2,7 +2,7 @@
 
 import click
 
-from markscheme.text import counted
+from markscheme.core.text import counted
 
 
 @click.group("db")

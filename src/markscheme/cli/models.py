@@ -2,8 +2,8 @@
 
 import click
 
-from markscheme.errors import MarkschemeError
-from markscheme.settings import Settings
+from markscheme.core.errors import MarkschemeError
+from markscheme.core.settings import Settings
 
 
 @click.command("models")

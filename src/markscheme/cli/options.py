@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from markscheme.api.defaults import default_database, with_defaults
+from markscheme.core.errors import flag
 from markscheme.core.experiment import SECTIONS, Experiment, shown_as
-from markscheme.errors import flag
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

@@ -25,7 +25,7 @@ def command(
       markscheme report 3 7 --title "Which model for algebra?"
       markscheme report benchmarking     # every run in a results folder
     """
-    from markscheme.analysis.wording import joined
+    from markscheme.analysis.verdict import joined
     from markscheme.database import Database
     from markscheme.reports.console import say, show
     from markscheme.reports.document import write_report

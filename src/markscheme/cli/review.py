@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from markscheme.cli.options import Command, db_option, option
-from markscheme.errors import InputError
-from markscheme.text import counted, listed
+from markscheme.core.errors import InputError
+from markscheme.core.text import counted, listed
 
 if TYPE_CHECKING:
     from markscheme.database import Database
-    from markscheme.runs.review import Item, Sample
+    from markscheme.features.review.sampling import Item, Sample
 
 _MARKS = {"y": 1.0, "n": 0.0, "p": 0.5, "s": None}
 _WORDS = {"yes": "y", "no": "n", "partly": "p", "skip": "s", "back": "b", "quit": "q"}
@@ -42,10 +42,10 @@ def command(
     """
     from markscheme.analysis.tables import Analysis
     from markscheme.database import Database
-    from markscheme.reports import label_sheet, overview
+    from markscheme.features.review import label_sheet, sampling
+    from markscheme.reports import overview
     from markscheme.reports.console import say
     from markscheme.reports.grid import show_grids
-    from markscheme.runs import review
 
     if sheet is not None and (names or count or again or export is not None):
         raise InputError("--import goes alone: the sheet itself says which answers its marks are for.")
@@ -58,12 +58,12 @@ def command(
                 f"Stored {counted(done.new, 'new mark')}; {done.changed:,} changed, "
                 f"{done.unchanged:,} as before, {done.blank:,} left blank."
             )
-            runs = review.runs_to_review(database, done.run_ids)
+            runs = sampling.runs_to_review(database, done.run_ids)
         else:
-            runs = review.runs_to_review(database, listed(names))
-            sample = review.sample_of(database, runs, count or review.DEFAULT_SAMPLE)
+            runs = sampling.runs_to_review(database, listed(names))
+            sample = sampling.sample_of(database, runs, count or sampling.DEFAULT_SAMPLE)
             if export is not None:
-                label_sheet.export_sheet(review.items_of(database, sample), Path(export).expanduser())
+                label_sheet.export_sheet(sampling.items_of(database, sample), Path(export).expanduser())
                 say(
                     f"Wrote {counted(len(sample.jobs), 'answer')} in {export}. From the top, put 1 (right), "
                     "0 (wrong) or 0.5 under 'mark'; then use `markscheme review --import`."
@@ -74,8 +74,8 @@ def command(
 
 
 def _sit(db: "Database", sample: "Sample", *, again: bool) -> None:
+    from markscheme.features.review.sampling import Label, load_item, save_labels
     from markscheme.reports.console import say
-    from markscheme.runs.review import Label, load_item, save_labels
 
     jobs, seen = sample.jobs, set(sample.seen)
 

@@ -9,9 +9,9 @@ import click
 from click.core import ParameterSource
 
 from markscheme.cli.options import Command, db_option, experiment_options, option
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
-from markscheme.errors import InputError
-from markscheme.text import counted
+from markscheme.core.text import counted
 
 if TYPE_CHECKING:
     from markscheme.database import Database

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import click
 
 from markscheme.cli.options import Command, db_option, option
-from markscheme.errors import SetupError
+from markscheme.core.errors import SetupError
 
 
 @click.command("ui", cls=Command)

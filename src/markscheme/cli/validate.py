@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import click
 
 from markscheme.cli.options import Command, experiment_options
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import QuestionOptions
-from markscheme.errors import InputError
-from markscheme.records import Question
-from markscheme.resources import local_or_bundled
-from markscheme.text import counted, shorten
+from markscheme.core.records import Question
+from markscheme.core.resources import local_or_bundled
+from markscheme.core.text import counted, shorten
 
 
 @click.command("validate", cls=Command)
@@ -24,9 +24,9 @@ def command(path: str, experiment: QuestionOptions) -> None:
     Example:
       markscheme validate my-questions.csv
     """
+    from markscheme.questions.loading import load_suite
     from markscheme.reports.console import say, show
-    from markscheme.suites.loading import load_suite
-    from markscheme.suites.validation import validate
+    from markscheme.runs.validation import validate
 
     suite = load_suite(local_or_bundled(path), experiment)
     for notice in suite.notices:

@@ -3,7 +3,7 @@
 import click
 
 from markscheme.cli.options import Command, db_option, option
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
 
 
 @click.command("worker", cls=Command)

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from markscheme.errors import InputError, flag
-from markscheme.records import DEFAULT_DATABASE, NANO
-from markscheme.text import listed
+from markscheme.core.errors import InputError, flag
+from markscheme.core.records import DEFAULT_DATABASE, NANO
+from markscheme.core.text import listed
 
 # The headings of the help, in its order.
 SECTIONS = _COMMON, _EARLIER, _ASKING, _CHOOSING, _SUITES, PACE, GATES, _STORAGE = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from markscheme.core.experiment import Experiment
-from markscheme.records import (
+from markscheme.core.records import (
     CORRECT,
     Answer,
     Case,

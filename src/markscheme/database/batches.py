@@ -11,11 +11,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.errors import InputError
+from markscheme.core.records import Criterion, Job, Json, ResponderSpec, Spec
 from markscheme.database.core import Database
 from markscheme.database.run_names import distinct_names, evaluator_names
 from markscheme.database.tables import batches, evaluations, evaluators, run_evaluators, runs
-from markscheme.errors import InputError
-from markscheme.records import Criterion, Job, Json, ResponderSpec, Spec
 
 BENCHMARK = "benchmark"
 

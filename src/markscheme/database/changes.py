@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.records import Grade, Job, Question, Spec, Status
 from markscheme.database import tables
 from markscheme.database.batches import PlannedRun, Run, RunEvaluator, list_runs
 from markscheme.database.core import Database
@@ -22,7 +23,6 @@ from markscheme.database.tables import (
 )
 from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import Row, insert_rows
-from markscheme.records import Grade, Job, Question, Spec, Status
 
 _ROWS_AT_ONCE = 2_000
 

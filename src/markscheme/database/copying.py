@@ -2,12 +2,12 @@
 
 import sqlalchemy as sa
 
+from markscheme.core.errors import InputError
 from markscheme.database import tables
 from markscheme.database.batches import list_runs
 from markscheme.database.core import Database
 from markscheme.database.location import allow_pauses
 from markscheme.database.locks import is_running
-from markscheme.errors import InputError
 
 _HISTORY = [table for table in tables.metadata.sorted_tables if table not in tables.OF_THE_MOMENT]
 _NUMBERED = (tables.batches, tables.runs)

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.records import Status
 from markscheme.database.core import Database
 from markscheme.database.ledger import CostState
 from markscheme.database.tables import (
@@ -21,7 +22,6 @@ from markscheme.database.tables import (
     turns,
 )
 from markscheme.database.tables import student_answers as answers
-from markscheme.records import Status
 
 ASK = "ask"
 """The kind of an exchange's batch, and the purpose of those that the command makes."""

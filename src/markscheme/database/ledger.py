@@ -11,12 +11,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.records import Job, Usage
 from markscheme.database import redo
 from markscheme.database.batches import Batch
 from markscheme.database.core import Database
 from markscheme.database.tables import batches, costs, now, runs
 from markscheme.database.writer import Row, insert_rows, upsert
-from markscheme.records import Job, Usage
 
 COMMITTED = sa.cast(
     sa.func.coalesce(sa.func.sum(sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)), 0), sa.BigInteger

@@ -9,8 +9,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.errors import InputError, SetupError
 from markscheme.database.read_only import ReadOnlyFile
-from markscheme.errors import InputError, SetupError
 
 READERS = 4
 _BUSY_MILLISECONDS = 120_000

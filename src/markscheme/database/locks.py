@@ -6,9 +6,9 @@ from typing import Self
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
+from markscheme.core.errors import InputError
 from markscheme.database.core import Database
 from markscheme.database.tables import batches
-from markscheme.errors import InputError
 
 _LOCK_CLASS = 0x6D6B7363
 # Long enough to outlast another process's glance at the lock, or a server noticing a killed client.

@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.records import FINAL, Job, Status
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
 from markscheme.database.tables import evaluations, grades_this_answer, run_evaluators, run_questions, same
 from markscheme.database.tables import student_answers as answers
-from markscheme.records import FINAL, Job, Status
 
 _FINAL = [status.value for status in FINAL]
 

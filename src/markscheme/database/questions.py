@@ -5,11 +5,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.records import Question
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
 from markscheme.database.rows import QUESTION_COLUMNS, question_from
 from markscheme.database.tables import IS_ITS_ANSWER, asked, questions, run_questions, student_answers
-from markscheme.records import Question
 
 UNGROUPED = "(none)"
 _PAGE = 500

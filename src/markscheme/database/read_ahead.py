@@ -4,11 +4,11 @@ import threading
 
 import sqlalchemy as sa
 
+from markscheme.core.records import Answer, Job
 from markscheme.database.core import Database
+from markscheme.database.job_inputs import Inputs, ToAnswer, ToGrade
 from markscheme.database.rows import QUESTION_COLUMNS, question_from
 from markscheme.database.tables import asked, questions, run_questions, same, student_answers
-from markscheme.database.units import Inputs, ToAnswer, ToGrade
-from markscheme.records import Answer, Job
 
 _QUESTIONS_AT_ONCE = 64
 _MOST_HELD = 4_096

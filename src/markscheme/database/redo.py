@@ -2,9 +2,9 @@
 
 import sqlalchemy as sa
 
+from markscheme.core.records import Job, Status
 from markscheme.database.tables import ANSWER_KEY, evaluations, same, turns
 from markscheme.database.tables import student_answers as answers
-from markscheme.records import Job, Status
 
 
 def owe_cut_off_answers(connection: sa.Connection, run_id: int) -> int:

@@ -13,12 +13,12 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from markscheme.core.errors import StorageError
+from markscheme.core.files import drafts_of
 from markscheme.database.faults import lost_for_good
 from markscheme.database.location import Location
 from markscheme.database.read_only import companions
 from markscheme.database.tables import now
-from markscheme.errors import StorageError
-from markscheme.files import drafts_of
 
 log = logging.getLogger(__name__)
 

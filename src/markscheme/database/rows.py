@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from markscheme.core.records import Grade, Job, Question, Reply, ResponderSpec, Spec, Status, Turn, Usage
+from markscheme.core.text import numeric_digest, storable, storable_json
 from markscheme.database import tables
 from markscheme.database.writer import Row
-from markscheme.records import Grade, Job, Question, Reply, ResponderSpec, Spec, Status, Turn, Usage
-from markscheme.text import numeric_digest, storable, storable_json
 
 QUESTION_FIELDS = (
     "text",

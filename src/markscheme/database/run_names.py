@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from markscheme.records import Json, Spec
+from markscheme.core.records import Json, Spec
 
 # Where a program ran changes no answer.
 _NOT_SETTINGS = ("name", "keep_temps", "unsafe_no_sandbox")

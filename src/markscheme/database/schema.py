@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 from filelock import FileLock
 
+from markscheme.core.errors import InputError
+from markscheme.core.resources import bundled
 from markscheme.database.location import Location, allow_pauses
 from markscheme.database.tables import metadata
-from markscheme.errors import InputError
-from markscheme.resources import bundled
 
 if TYPE_CHECKING:
     from alembic.config import Config

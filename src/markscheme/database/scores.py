@@ -6,12 +6,12 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
+from markscheme.core.records import Status
 from markscheme.database.batches import Run, RunEvaluator
 from markscheme.database.core import Database
 from markscheme.database.questions import by_position
 from markscheme.database.tables import IS_CURRENT_GRADE, evaluations, run_questions, score_named
 from markscheme.database.tables import student_answers as answers
-from markscheme.records import Status
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
 _ROWS_AT_ONCE = 5_000

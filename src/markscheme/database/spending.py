@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.records import NANO
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
 from markscheme.database.ledger import CostState
 from markscheme.database.tables import costs
-from markscheme.records import NANO
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,6 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.errors import InputError
+from markscheme.core.records import Status
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
 from markscheme.database.questions import rows_at
@@ -19,8 +21,6 @@ from markscheme.database.tables import (
     score_named,
 )
 from markscheme.database.tables import student_answers as answers
-from markscheme.errors import InputError
-from markscheme.records import Status
 
 Record = dict[str, Any]
 

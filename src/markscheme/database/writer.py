@@ -11,8 +11,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from markscheme.core.records import FINAL, Status
 from markscheme.database import tables
-from markscheme.records import FINAL, Status
 
 Row = tuple[sa.Table, Mapping[str, Any]]
 Step = Callable[[sa.Connection], Any]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from markscheme.records import Job
+from markscheme.core.records import Job
 from markscheme.work.unit import Outcome
 
 

@@ -5,7 +5,7 @@ import threading
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 
-from markscheme.records import Job
+from markscheme.core.records import Job
 
 
 class Pool:

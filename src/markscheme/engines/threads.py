@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from markscheme.core.experiment import Experiment
+from markscheme.core.machine import usable_cores
 from markscheme.core.protocols import RetryPolicy
+from markscheme.core.records import Job
 from markscheme.database.batches import Run
-from markscheme.database.units import Inputs
+from markscheme.database.job_inputs import Inputs
 from markscheme.engines import Engine, Lane
 from markscheme.engines.pool import Pool
 from markscheme.llm.directory import Directory
-from markscheme.machine import usable_cores
-from markscheme.records import Job
 from markscheme.work.calls import Stopped
 from markscheme.work.loop import JobRunner, Listeners
 from markscheme.work.unit import Halt, Outcome

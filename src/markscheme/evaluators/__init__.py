@@ -1,8 +1,8 @@
 """An evaluator turns a finished answer into scores. One file a kind, and one entry in KINDS."""
 
 from markscheme.core.protocols import Evaluator
-from markscheme.kinds import build, load
-from markscheme.records import Spec
+from markscheme.core.records import Spec
+from markscheme.core.registry import build, load
 
 KINDS = {
     "rubric": "markscheme.evaluators.rubric:RubricJudge",
@@ -11,9 +11,9 @@ KINDS = {
     "exact_text": "markscheme.evaluators.matching:ExactText",
     "number": "markscheme.evaluators.matching:Number",
     "json": "markscheme.evaluators.matching:SameJson",
-    "program_output": "markscheme.evaluators.program_output:ProgramOutput",
-    "program_tests": "markscheme.evaluators.program_tests:ProgramTests",
-    "tool_chain": "markscheme.evaluators.tool_chain:ToolChain",
+    "program_output": "markscheme.features.code.program_output:ProgramOutput",
+    "program_tests": "markscheme.features.code.program_tests:ProgramTests",
+    "tool_chain": "markscheme.features.chains.evaluator:ToolChain",
 }
 
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.errors import MarkschemeError, SetupError
 from markscheme.core.protocols import FreeEvaluator
-from markscheme.errors import MarkschemeError, SetupError
-from markscheme.records import CORRECT, Answer, Criterion, Grade, Question, Spec, Status
+from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Question, Spec, Status
 
 
 class CustomEvaluator(FreeEvaluator):

@@ -6,9 +6,9 @@ import re
 from typing import Any
 
 from markscheme.core.protocols import FreeEvaluator
-from markscheme.languages.fences import code_in
-from markscheme.records import Answer, Grade, Question
-from markscheme.text import shorten
+from markscheme.core.records import Answer, Grade, Question
+from markscheme.core.text import shorten
+from markscheme.sandbox.fences import code_in
 
 TOLERANCE = 1e-6
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,4000}")

@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from markscheme.core.errors import InputError
 from markscheme.core.protocols import Evaluator
-from markscheme.errors import InputError
+from markscheme.core.records import Answer, Case, Criterion, Grade, Question, Reply, Request, Spec
+from markscheme.core.templates import Prompt, user_message
 from markscheme.evaluators.judge_reply import read_grade
-from markscheme.records import Answer, Case, Criterion, Grade, Question, Reply, Request, Spec
-from markscheme.templates import Prompt, user_message
 
 _USUAL_CRITERIA = ("correctness", "completeness", "clarity")
 # A criterion becomes a column beside these, and a key beside `feedback` in the judge's reply.

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from markscheme.core.text import printable
 from markscheme.llm.connection import Connection
 from markscheme.llm.prices import Price, dearest
-from markscheme.text import printable
 
 # In dollars a million tokens. Some gateways list by the million, which reads as a million times too much.
 _DEAREST_PLAUSIBLE = 2_000

@@ -6,10 +6,10 @@ from typing import Any
 
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import RetryPolicy
+from markscheme.core.records import NANO, Message, ModelSettings, Request
+from markscheme.core.settings import Settings
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
 from markscheme.llm.retry import with_retries
-from markscheme.records import NANO, Message, ModelSettings, Request
-from markscheme.settings import Settings
 
 
 class LLM:

@@ -3,8 +3,8 @@
 import dataclasses
 from collections.abc import Callable
 
+from markscheme.core.records import Reply, Request, Usage
 from markscheme.llm.failures import CallFailure, Cause
-from markscheme.records import Reply, Request, Usage
 
 _CONTEXT_STEP, _NEAR = 512, 8
 _MOST_BYTES_A_TOKEN = 5

@@ -5,7 +5,9 @@ import difflib
 import re
 import threading
 
-from markscheme.errors import InputError, SetupError
+from markscheme.core.errors import InputError, SetupError
+from markscheme.core.records import ModelSettings
+from markscheme.core.settings import Settings
 from markscheme.llm.catalogue import Catalogue, Listing, fetch_catalogue, find_listing
 from markscheme.llm.connection import Connection
 from markscheme.llm.model import Model
@@ -20,8 +22,6 @@ from markscheme.llm.providers import (
     declared_models,
     known_providers,
 )
-from markscheme.records import ModelSettings
-from markscheme.settings import Settings
 
 DEFAULT_MODEL = "deepseek/deepseek-v3"
 DEFAULT_STUDENT_TOKENS = 16_384

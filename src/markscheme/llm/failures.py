@@ -8,10 +8,10 @@ from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
 
-from markscheme.errors import MarkschemeError
-from markscheme.llm.limits import stated_limit
-from markscheme.records import Usage
-from markscheme.text import printable, shorten
+from markscheme.core.errors import MarkschemeError
+from markscheme.core.records import Usage
+from markscheme.core.text import printable, shorten
+from markscheme.llm.token_limits import stated_limit
 
 
 class Cause(StrEnum):

@@ -11,16 +11,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from markscheme.core.protocols import OnDelta, Sleep
+from markscheme.core.records import ModelSettings, Reply, Request
 from markscheme.llm.catalogue import Listing, fetch_hosts
 from markscheme.llm.connection import LARGEST_REPLY_BYTES, LONGEST_STREAM_BYTES, Connection
 from markscheme.llm.cut_prompts import refuse_cut_prompt
 from markscheme.llm.failures import OF_THE_ANSWER, CallFailure, Cause
-from markscheme.llm.limits import room_left, stated_limit, within_context
 from markscheme.llm.pace import Gate
 from markscheme.llm.providers import OLLAMA_PROVIDER, JsonMode, Provider
 from markscheme.llm.replies import ReplyBuilder
 from markscheme.llm.request_body import request_body
-from markscheme.records import ModelSettings, Reply, Request
+from markscheme.llm.token_limits import room_left, stated_limit, within_context
 
 log = logging.getLogger(__name__)
 

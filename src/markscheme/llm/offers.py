@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
 from markscheme.llm.directory import Directory
 from markscheme.llm.prices import Price
 from markscheme.llm.providers import DEFAULT_PROVIDER

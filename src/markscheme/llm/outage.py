@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from markscheme.core.errors import MarkschemeError
 from markscheme.core.protocols import Sleep
-from markscheme.errors import MarkschemeError
 from markscheme.llm.failures import CallFailure, Cause
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from markscheme.records import NANO, Usage
+from markscheme.core.records import NANO, Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from markscheme.errors import InputError
-from markscheme.settings import SETTINGS_FILE, Settings
+from markscheme.core.errors import InputError
+from markscheme.core.settings import SETTINGS_FILE, Settings
 
 Record = TypeVar("Record")
 JsonMode = Literal["json_schema", "json_object", "none"]

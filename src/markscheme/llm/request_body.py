@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from markscheme.core.records import ModelSettings, Request
 from markscheme.llm.prices import Price
 from markscheme.llm.providers import JsonMode, Provider
-from markscheme.records import ModelSettings, Request
 
 _BOUNDS = {"minimum", "maximum", "maxLength", "maxItems"}
 

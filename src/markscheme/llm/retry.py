@@ -7,9 +7,9 @@ import time
 import tenacity
 
 from markscheme.core.protocols import Attempt, RetryPolicy, Sleep
+from markscheme.core.records import Reply
 from markscheme.llm.failures import TRANSIENT, CallFailure, Cause
 from markscheme.llm.model import Model
-from markscheme.records import Reply
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-from markscheme.errors import SetupError
+from markscheme.core.errors import SetupError
 from markscheme.llm.certificates import certificate_advice
 
 _CONNECT_SECONDS, _WATCH_SECONDS = 15, 0.1

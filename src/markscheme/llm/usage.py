@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from markscheme.core.records import NANO, Usage
 from markscheme.llm.prices import Price
-from markscheme.records import NANO, Usage
 
 
 def read_usage(usage: Mapping[str, Any], price: Price | None, tier: str | None = None) -> Usage:

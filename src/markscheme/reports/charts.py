@@ -5,10 +5,10 @@ from typing import Any
 
 import altair as alt
 
-from markscheme.analysis.contest import Contest, Entry, clipped
-from markscheme.analysis.contrasts import group_scores
-from markscheme.analysis.wording import amount
-from markscheme.reports.comparing import score_text, title_of
+from markscheme.analysis.comparison import Contest, Entry, clipped
+from markscheme.analysis.run_differences import group_scores
+from markscheme.analysis.verdict import amount
+from markscheme.reports.comparison_tables import score_text, title_of
 from markscheme.reports.grid import in_lines
 
 Chart = alt.Chart | alt.LayerChart

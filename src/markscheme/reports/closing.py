@@ -9,12 +9,13 @@ from pathlib import Path
 
 from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.wording import joined, runs_by_id
+from markscheme.analysis.verdict import joined, runs_by_id
+from markscheme.core.errors import InputError, flag
+from markscheme.core.records import DEFAULT_DATABASE
+from markscheme.core.settings import Settings
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, list_runs
 from markscheme.database.location import Location
-from markscheme.errors import InputError, flag
-from markscheme.records import DEFAULT_DATABASE
 from markscheme.reports import overview
 from markscheme.reports.console import say
 from markscheme.reports.decision import decision_grids
@@ -23,7 +24,6 @@ from markscheme.reports.pilot import pilot_grid
 from markscheme.runs.execution import Ending
 from markscheme.runs.invocation import Invocation
 from markscheme.runs.source_files import edits_since
-from markscheme.settings import Settings
 
 _SCRIPTS = {"run": "main.py", "analyze": "analyze.py"}
 

@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from markscheme.text import printable
+from markscheme.core.text import printable
 
 _WIDTH_WHEN_PIPED = 100
 

@@ -1,13 +1,13 @@
 """How an `--until-decided` batch ended, and what stopping early saved."""
 
-from markscheme.analysis.contest import compare_runs
+from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.sequential import may_stop_early
 from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.wording import verdict
+from markscheme.analysis.verdict import verdict
+from markscheme.core.text import counted, dollars
 from markscheme.reports.grid import Grid
-from markscheme.text import counted, dollars
 
 
 def decision_grids(analysis: Analysis) -> list[Grid]:

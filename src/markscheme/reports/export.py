@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from markscheme.analysis.tables import TABLE_NAMES, Analysis
-from markscheme.errors import InputError
-from markscheme.files import drafts_of
+from markscheme.core.errors import InputError
+from markscheme.core.files import drafts_of
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d[\d,]*(\.\d*)?|\.\d+)([eE][+-]?\d+)?%?")

@@ -13,13 +13,13 @@ from datetime import datetime
 from pathlib import Path
 
 from markscheme.analysis.tables import Analysis, iso_time
+from markscheme.core.errors import StorageError
+from markscheme.core.files import drafts_of, write_whole
+from markscheme.core.records import NANO, Job, Json
 from markscheme.database import Database, changes, tables, transcripts
 from markscheme.database.batches import Run
-from markscheme.errors import StorageError
-from markscheme.files import drafts_of, write_whole
-from markscheme.records import NANO, Job, Json
 from markscheme.reports import overview
-from markscheme.reports.by_task import reporter_for
+from markscheme.reports.task_reports import reporter_for
 from markscheme.work.unit import Outcome
 
 log = logging.getLogger(__name__)

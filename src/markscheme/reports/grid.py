@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from markscheme.analysis.statistics.means import Estimate
+from markscheme.core.text import printable
 from markscheme.reports.console import console, plain
-from markscheme.text import printable
 
 ABSENT = "–"
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#!]|(?<=:)/(?=/)|(?<=www)\.")

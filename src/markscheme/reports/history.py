@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from markscheme.analysis.contest import compare_runs
-from markscheme.analysis.lineup import question_set
+from markscheme.analysis.comparable_runs import question_set
+from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis, iso_time
-from markscheme.analysis.wording import gap_text
+from markscheme.analysis.verdict import gap_text
+from markscheme.core.records import Json
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
-from markscheme.records import Json
 from markscheme.reports.console import show_json
 from markscheme.reports.grid import ABSENT, Grid, show_grids
 from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text

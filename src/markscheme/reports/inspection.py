@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.states import state_of
 from markscheme.analysis.summary import RunSummary
+from markscheme.core.records import NANO, Job, Json, Status, Turn
+from markscheme.core.text import dollars, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import BENCHMARK, Run
-from markscheme.database.units import stored_turns
-from markscheme.records import NANO, Job, Json, Status, Turn
+from markscheme.database.job_inputs import stored_turns
 from markscheme.reports.grid import ABSENT, Grid, duration
-from markscheme.text import dollars, shorten
 
 _ANSWERS_LISTED = 5
 _LONGEST_TEXT_SHOWN = 50_000

@@ -13,15 +13,15 @@ from rich.table import Table
 
 from markscheme.analysis.spending import describe_spent
 from markscheme.analysis.summary import RunSummary, summarise_run
+from markscheme.core.errors import StorageError
+from markscheme.core.records import Job, Status
+from markscheme.core.text import shorten
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, reloaded
 from markscheme.database.transcripts import answer_records, grade_records
-from markscheme.errors import StorageError
-from markscheme.records import Job, Status
 from markscheme.reports.console import plain
 from markscheme.reports.grid import Grid, duration, for_terminal
 from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
-from markscheme.text import shorten
 from markscheme.work.unit import Outcome
 
 _SECONDS_BETWEEN_FRAMES = 0.5

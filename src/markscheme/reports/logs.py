@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rich.console import Console
 
+from markscheme.core.text import printable
 from markscheme.reports.console import plain
-from markscheme.text import printable
 
 
 class _ToConsole(logging.Handler):

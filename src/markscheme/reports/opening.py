@@ -2,18 +2,18 @@
 
 import json
 
-from markscheme.analysis.unapplied import unapplied
+from markscheme.analysis.ignored_settings import unapplied
+from markscheme.core.records import NANO, Request
+from markscheme.core.text import counted, dollars
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.questions import questions_by_source, stored_questions
 from markscheme.llm.providers import LOCAL_PROVIDER
-from markscheme.records import NANO, Request
 from markscheme.reports.console import say, show
 from markscheme.reports.grid import Grid, show_grids
-from markscheme.runs.ceiling import Ceiling
+from markscheme.runs.cost_estimate import Ceiling
 from markscheme.runs.invocation import Invocation
 from markscheme.students import build_responder
 from markscheme.tasks import build_task
-from markscheme.text import counted, dollars
 
 _SOURCES_LISTED = 12
 _LONGEST_PROMPT_SHOWN = 8_000

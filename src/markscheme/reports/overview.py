@@ -2,28 +2,28 @@
 
 from collections.abc import Callable, Sequence
 
-from markscheme.analysis.audit import AUDIT
 from markscheme.analysis.results import alike_groups
 from markscheme.analysis.tables import Analysis
-from markscheme.reports import scores, trust
-from markscheme.reports.audit import audit_grids
-from markscheme.reports.by_task import reporter_for, task_grids
+from markscheme.features.audit.figures import AUDIT
+from markscheme.features.audit.report import audit_grids
+from markscheme.reports import grading_quality, scores
 from markscheme.reports.console import show
 from markscheme.reports.grid import Grid, for_markdown, height_of, markdown_text, show_grids
+from markscheme.reports.task_reports import reporter_for, task_grids
 
 SCREEN_LINES = 40
 
 SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
-    "labels": lambda analysis: [trust.labels_grid(analysis)],
+    "labels": lambda analysis: [grading_quality.labels_grid(analysis)],
     "criterion": lambda analysis: [scores.criteria_grid(analysis.summaries)],
-    "judges": trust.card_grids,
+    "judges": grading_quality.card_grids,
     "evaluator": lambda analysis: [scores.evaluators_grid(analysis)],
     "cost": lambda analysis: [scores.costs_grid(analysis.summaries)],
     "difficulty": lambda analysis: [scores.group_grid(analysis, "difficulty")],
     "topic": lambda analysis: [scores.group_grid(analysis, "topic")],
     "source": lambda analysis: [scores.group_grid(analysis, "source_file")],
     "speed": lambda analysis: [scores.speed_grid(analysis.summaries)],
-    "suspects": trust.suspect_grids,
+    "suspects": grading_quality.suspect_grids,
 }
 
 

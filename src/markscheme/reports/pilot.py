@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from markscheme.analysis.projection import Throttle, project
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.tables import Analysis
+from markscheme.core.records import NANO, STUDENT
+from markscheme.core.text import counted, dollars
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO, STUDENT
 from markscheme.reports.grid import Grid, duration, figure
-from markscheme.text import counted, dollars
 
 
 def pilot_grid(analysis: Analysis, directory: Directory, pool_sizes: tuple[int, int]) -> Grid:

@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from markscheme.analysis.ignored_settings import unapplied
 from markscheme.analysis.results import ACCURACY, OVERALL
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.unapplied import unapplied
-from markscheme.analysis.wording import runs_by_id
+from markscheme.analysis.verdict import runs_by_id
+from markscheme.core.records import Json
+from markscheme.core.text import counted, dollars
 from markscheme.database.batches import Run
-from markscheme.records import Json
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent, score, with_left_out
-from markscheme.text import counted, dollars
 
 
 def name_of(run: Run) -> str:

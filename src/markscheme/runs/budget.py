@@ -8,15 +8,15 @@ import dataclasses
 import math
 from collections.abc import Collection, Sequence
 
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import NANO, Job, ResponderSpec
+from markscheme.core.text import dollars
 from markscheme.database import Database, changes, ledger
 from markscheme.database.batches import Batch, PlannedRun
-from markscheme.errors import InputError
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO, Job, ResponderSpec
-from markscheme.runs.ceiling import Ceiling, RunCeiling, WorstCall
+from markscheme.runs.cost_estimate import Ceiling, RunCeiling, WorstCall
 from markscheme.runs.plan import Plan
-from markscheme.text import dollars
 
 _ENOUGH_TO_JUDGE_BY = 5
 _MARGIN = 3

@@ -9,16 +9,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from markscheme.core.errors import StorageError
 from markscheme.core.protocols import RetryPolicy
 from markscheme.database import changes
 from markscheme.database.locks import should_stop
 from markscheme.database.read_ahead import ReadAhead
 from markscheme.engines import Engine
 from markscheme.engines.threads import ThreadEngine
-from markscheme.errors import StorageError
 from markscheme.runs.budget import Budget
-from markscheme.runs.ceiling import Ceiling
-from markscheme.runs.deciding import Referee
+from markscheme.runs.cost_estimate import Ceiling
+from markscheme.runs.early_stopping import Referee
 from markscheme.runs.feeder import Feeder
 from markscheme.runs.invocation import Invocation
 from markscheme.work.unit import Outcome

@@ -5,14 +5,14 @@ import logging
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 
+from markscheme.core.records import Job, Status
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.owed import owed_jobs
 from markscheme.engines import Engine, Lane
-from markscheme.records import Job, Status
-from markscheme.runs.breakers import Breakers
 from markscheme.runs.budget import Budget
-from markscheme.runs.deciding import Referee
+from markscheme.runs.circuit_breakers import Breakers
+from markscheme.runs.early_stopping import Referee
 from markscheme.work.unit import Halt, Outcome
 
 log = logging.getLogger(__name__)

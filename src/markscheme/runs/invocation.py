@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import NANO, STUDENT
+from markscheme.core.settings import Settings
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs, reloaded
 from markscheme.database.changes import add_note
 from markscheme.database.locks import BatchLock
 from markscheme.database.owed import Owed, count_owed, is_unfinished
 from markscheme.engines.cluster import require_cluster
-from markscheme.errors import InputError
 from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
-from markscheme.records import NANO, STUDENT
-from markscheme.runs import deciding
+from markscheme.runs import early_stopping
 from markscheme.runs import plan as planning
 from markscheme.runs.budget import refuse_a_hopeless_cap
-from markscheme.runs.ceiling import require_prices
+from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.plan import Plan
 from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_resume
-from markscheme.settings import Settings
 from markscheme.students import build_responder
 
 Planner = Callable[[Experiment, Directory], Plan]
@@ -64,7 +64,7 @@ def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) ->
     else:
         directory = _directory(options)
         plan = planner(options, directory)
-    options = deciding.for_new_batch(options, plan, is_typed=is_race_typed)
+    options = early_stopping.for_new_batch(options, plan, is_typed=is_race_typed)
     if options.max_cost is not None:
         require_prices(directory, plan.runs)
         refuse_a_hopeless_cap(plan, options, directory)

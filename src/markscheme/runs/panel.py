@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import CORRECT, Spec
+from markscheme.core.resources import local_or_bundled, usual_prompt
+from markscheme.core.text import numeric_digest, read_text
 from markscheme.database.batches import RunEvaluator
 from markscheme.evaluators import build_evaluator, evaluator_class, without_judge
 from markscheme.evaluators.custom import custom_spec
 from markscheme.evaluators.rubric import rubric_spec
 from markscheme.llm.directory import DEFAULT_JUDGE_TOKENS, Directory
-from markscheme.records import CORRECT, Spec
-from markscheme.resources import local_or_bundled, usual_prompt
 from markscheme.students.model import model_specs
-from markscheme.text import numeric_digest, read_text
 
 EVALUATION_PROMPT = "evaluation_prompt.md"
 

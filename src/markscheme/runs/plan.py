@@ -7,7 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
+from markscheme.core.records import Json, Question, ResponderSpec, Spec, Suite
+from markscheme.core.resources import local_or_bundled, on_usual_prompt, usual_prompt
+from markscheme.core.text import digest, printable
 from markscheme.database import Database, changes
 from markscheme.database.batches import (
     BENCHMARK,
@@ -17,18 +21,14 @@ from markscheme.database.batches import (
     latest_marking,
 )
 from markscheme.database.questions import stored_questions
-from markscheme.errors import InputError
 from markscheme.evaluators import build_evaluator, evaluator_class
 from markscheme.evaluators.final_answer import CHECKER
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
-from markscheme.records import Json, Question, ResponderSpec, Spec, Suite
-from markscheme.resources import local_or_bundled, on_usual_prompt, usual_prompt
+from markscheme.questions.loading import load_suite
 from markscheme.runs import panel, source_files
 from markscheme.students.model import model_specs
-from markscheme.suites.loading import load_suite
 from markscheme.tasks import build_task
 from markscheme.tasks.chat import chat_spec
-from markscheme.text import digest, printable
 
 STUDENT_PROMPT = "student_prompt.md"
 

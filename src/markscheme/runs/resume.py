@@ -4,21 +4,21 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
+from markscheme.core.errors import InputError, flag
 from markscheme.core.experiment import Experiment, QuestionOptions
+from markscheme.core.records import Question, Spec, Status, Suite
+from markscheme.core.text import counted, numeric_digest
 from markscheme.database import Database, Transaction, changes, ledger, redo
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs
+from markscheme.database.job_inputs import Inputs
 from markscheme.database.owed import is_unfinished, owed_jobs
 from markscheme.database.questions import stored_questions
-from markscheme.database.units import Inputs
-from markscheme.errors import InputError, flag
 from markscheme.evaluators import KINDS, evaluator_class
 from markscheme.llm.directory import Directory
-from markscheme.records import Question, Spec, Status, Suite
-from markscheme.runs import deciding
-from markscheme.runs.ceiling import require_prices
+from markscheme.runs import early_stopping
+from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.plan import changed_panel, is_prompted, read_suite, tasks_for, with_sources_read
 from markscheme.students import build_responder
-from markscheme.text import counted, numeric_digest
 
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
 _CHANGES = {
@@ -79,7 +79,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
         if _is_raised(run, options):
             _refuse_a_futile_limit(run, directory)
-    horizons, of_the_race = deciding.reopened_by_resume(
+    horizons, of_the_race = early_stopping.reopened_by_resume(
         db,
         runs,
         options,

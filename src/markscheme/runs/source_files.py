@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from markscheme.core.errors import InputError
+from markscheme.core.resources import local_or_bundled, usual_prompt
+from markscheme.core.text import digest
 from markscheme.database.batches import Run
-from markscheme.errors import InputError
-from markscheme.resources import local_or_bundled, usual_prompt
-from markscheme.suites.discovery import files_under
-from markscheme.suites.formats import FORMATS, suffix_of
-from markscheme.text import digest
+from markscheme.questions.discovery import files_under
+from markscheme.questions.formats import FORMATS, suffix_of
 
 Sources = Mapping[str, Mapping[str, Mapping[str, str]]]
 """By option, then by the path that it was given (none for a usual prompt), then by file: a hash."""

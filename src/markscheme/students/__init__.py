@@ -1,10 +1,10 @@
 """The built-in responders: whatever a run can put its requests to, as student or as judge."""
 
+from markscheme.core.errors import SetupError
 from markscheme.core.protocols import CallContext, Responder
-from markscheme.errors import SetupError
-from markscheme.kinds import load
+from markscheme.core.records import Reply, Request, ResponderSpec
+from markscheme.core.registry import load
 from markscheme.llm.directory import Directory
-from markscheme.records import Reply, Request, ResponderSpec
 
 KINDS = {
     "model": "markscheme.students.model:ModelResponder",

@@ -4,13 +4,13 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
+from markscheme.core.errors import InputError, MarkschemeError
 from markscheme.core.protocols import Attempt, CallContext, Responder, RetryPolicy, Sleep
-from markscheme.errors import InputError, MarkschemeError
+from markscheme.core.records import Json, ModelSettings, Reply, Request, ResponderSpec
 from markscheme.llm.directory import DEFAULT_STUDENT_TOKENS, Directory
 from markscheme.llm.failures import CallFailure, Cause
 from markscheme.llm.model import Model
 from markscheme.llm.retry import with_retries
-from markscheme.records import Json, ModelSettings, Reply, Request, ResponderSpec
 
 _SETTINGS = [field.name for field in dataclasses.fields(ModelSettings)]
 _OF_THE_ACCOUNT = {

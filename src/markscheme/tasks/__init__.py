@@ -1,18 +1,18 @@
 """A task holds the conversation with the student. One file a kind, and one entry in KINDS."""
 
 from markscheme.core.protocols import Task
-from markscheme.kinds import build
-from markscheme.records import Spec
+from markscheme.core.records import Spec
+from markscheme.core.registry import build
 
 KINDS = {
-    "ask": "markscheme.tasks.ask:AskTask",
+    "ask": "markscheme.features.ask.task:AskTask",
     "chat": "markscheme.tasks.chat:ChatTask",
-    "code": "markscheme.tasks.code:CodeTask",
-    "planted": "markscheme.tasks.planted:PlantedTask",
+    "code": "markscheme.features.code.task:CodeTask",
+    "planted": "markscheme.features.audit.task:PlantedTask",
     "prompt": "markscheme.tasks.prompt:PromptTask",
-    "tools_json": "markscheme.tasks.tool_chains:ListedCalls",
-    "tools_loop": "markscheme.tasks.tool_chains:CallLoop",
-    "tools_native": "markscheme.tasks.tool_chains:NativeCalls",
+    "tools_json": "markscheme.features.chains.tasks:ListedCalls",
+    "tools_loop": "markscheme.features.chains.tasks:CallLoop",
+    "tools_native": "markscheme.features.chains.tasks:NativeCalls",
 }
 
 

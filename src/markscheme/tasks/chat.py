@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from markscheme.core.protocols import Task
-from markscheme.records import Question, Request, Spec, Turn
-from markscheme.templates import Prompt, user_message
-from markscheme.text import read_text
+from markscheme.core.records import Question, Request, Spec, Turn
+from markscheme.core.templates import Prompt, user_message
+from markscheme.core.text import read_text
 
 
 def chat_spec(file: Path) -> Spec:

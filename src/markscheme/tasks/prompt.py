@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from markscheme.core.protocols import Task
-from markscheme.records import Message, Question, Request, Turn
+from markscheme.core.records import Message, Question, Request, Turn
 
 
 class PromptTask(Task):

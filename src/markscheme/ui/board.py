@@ -11,9 +11,9 @@ from markscheme.analysis.results import RunResults
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
+from markscheme.core.text import printable
 from markscheme.reports.grid import duration
 from markscheme.reports.scores import accuracy_text, overall_text
-from markscheme.text import printable
 from markscheme.ui.assets import asset
 
 _board = st.components.v2.component("markscheme_board", css=asset("board.css"), js=asset("board.js"))

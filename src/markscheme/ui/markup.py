@@ -7,7 +7,7 @@ directives and substitutions are shown as they were typed.
 import re
 from collections.abc import Iterator
 
-from markscheme.text import printable, shorten
+from markscheme.core.text import printable, shorten
 
 _INVISIBLE = "\u200b"
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")

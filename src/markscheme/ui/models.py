@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
+from markscheme.core.settings import Settings
+from markscheme.core.text import digest, printable
 from markscheme.llm.directory import Directory
 from markscheme.llm.local import DEMO_MODEL
 from markscheme.llm.offers import Offer, list_offers
 from markscheme.llm.providers import DEFAULT_PROVIDER
-from markscheme.settings import Settings
-from markscheme.text import digest, printable
 from markscheme.ui import store
 
 _MOST_SUGGESTED = 3

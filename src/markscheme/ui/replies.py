@@ -8,12 +8,12 @@ from typing import Any
 import streamlit as st
 
 from markscheme.api.defaults import with_defaults
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
+from markscheme.core.text import counted, dollars
+from markscheme.features.ask import asking as ask
+from markscheme.features.ask.asking import Asking
+from markscheme.features.ask.exchanges import Column, State
 from markscheme.reports.grid import duration
-from markscheme.runs import ask
-from markscheme.runs.ask import Asking
-from markscheme.runs.exchanges import Column, State
-from markscheme.text import counted, dollars
 from markscheme.ui import models, widgets
 
 _FRAME_SECONDS = 0.3

@@ -13,8 +13,8 @@ from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import config
 
-from markscheme.errors import InputError
-from markscheme.resources import bundled
+from markscheme.core.errors import InputError
+from markscheme.core.resources import bundled
 
 # Model text is escaped before it is drawn. This is the second line of defence, kept by the browser.
 _POLICY = (

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 import streamlit as st
 
-from markscheme.errors import MarkschemeError
+from markscheme.core.errors import MarkschemeError
 from markscheme.ui import navigation, store
 from markscheme.ui.assets import ASSETS, asset
 from markscheme.ui.markup import literal

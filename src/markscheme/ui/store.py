@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from markscheme.analysis.tables import Analysis
 from markscheme.api.defaults import default_database
+from markscheme.core.errors import MarkschemeError
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.database.location import Location
 from markscheme.database.locks import is_running
-from markscheme.errors import MarkschemeError
 
 _MOST_RUNS_KEPT = 64
 _STOPPED_RUN_SECONDS = 60

@@ -7,10 +7,10 @@ from html import escape
 
 import streamlit as st
 
+from markscheme.core.errors import MarkschemeError
+from markscheme.core.text import printable, shorten
 from markscheme.database.batches import Run
-from markscheme.errors import MarkschemeError
 from markscheme.reports.grid import Grid
-from markscheme.text import printable, shorten
 from markscheme.ui import markup, navigation, store
 
 _LONGEST_TEXT = 50_000

@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Sequence
 
 from markscheme.core.protocols import Responder, Task
+from markscheme.core.records import Answer, Job, Message, Reply, Request, Status, Turn
 from markscheme.database import redo
 from markscheme.database.batches import Run
+from markscheme.database.job_inputs import Inputs
 from markscheme.database.rows import answer_row, turn_row
-from markscheme.database.units import Inputs
 from markscheme.database.writer import Row
-from markscheme.records import Answer, Job, Message, Reply, Request, Status, Turn
 from markscheme.work.unit import Outcome, Unit
 
 

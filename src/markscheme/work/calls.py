@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from markscheme.core.errors import MarkschemeError
 from markscheme.core.protocols import CallContext, OnDelta, RetryPolicy, Sleep
+from markscheme.core.records import Reply, Request, Usage
 from markscheme.database import Database, ledger
 from markscheme.database.batches import Batch
 from markscheme.database.ledger import Charge, CostState, Reservation
 from markscheme.database.writer import Row
-from markscheme.errors import MarkschemeError
 from markscheme.llm.failures import CallFailure
-from markscheme.records import Reply, Request, Usage
 from markscheme.work.unit import Unit
 
 _WAIT_FOR_MONEY_SECONDS = 0.1

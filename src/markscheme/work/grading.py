@@ -4,12 +4,12 @@ import logging
 import math
 from collections.abc import Sequence
 
+from markscheme.core.errors import MarkschemeError, UnreadableGrade
 from markscheme.core.protocols import Evaluator, Responder
+from markscheme.core.records import Case, Grade, Job, Reply, Request, Status
+from markscheme.database.job_inputs import Inputs
 from markscheme.database.rows import grade_rows
-from markscheme.database.units import Inputs
 from markscheme.database.writer import Row
-from markscheme.errors import MarkschemeError, UnreadableGrade
-from markscheme.records import Case, Grade, Job, Reply, Request, Status
 from markscheme.work.unit import CRASHED, CUT_OFF, UNREADABLE, Outcome, Unit
 
 log = logging.getLogger(__name__)

@@ -3,15 +3,15 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 
+from markscheme.core.errors import MarkschemeError
 from markscheme.core.protocols import OnDelta, RetryPolicy, Sleep
+from markscheme.core.records import FINAL, NOBODY, STUDENT, Job, Request, Status
 from markscheme.database import changes, ledger
 from markscheme.database.batches import Run
-from markscheme.database.units import Inputs
-from markscheme.errors import MarkschemeError
+from markscheme.database.job_inputs import Inputs
 from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import Directory
 from markscheme.llm.failures import OF_THE_QUESTION, CallFailure, Cause
-from markscheme.records import FINAL, NOBODY, STUDENT, Job, Request, Status
 from markscheme.students import build_responder
 from markscheme.tasks import build_task
 from markscheme.work.answering import Answering

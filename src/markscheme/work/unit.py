@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Protocol
 
 from markscheme.core.protocols import Responder
+from markscheme.core.records import Job, Reply, Request, Status
 from markscheme.database.writer import Row
-from markscheme.records import Job, Reply, Request, Status
 
 UNREADABLE, CUT_OFF, CRASHED = "unreadable grade", "grade cut off", "internal error"
 

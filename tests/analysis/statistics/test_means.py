@@ -106,7 +106,7 @@ def test_questions_with_fewer_than_k_marks_are_left_out():
 
 def test_an_interval_loads_neither_pandas_nor_scipy_stats():
     program = (
-        "import sys; from markscheme.analysis.statistics.comparison import compare\n"
+        "import sys; from markscheme.analysis.statistics.paired import compare\n"
         "assert 'scipy' not in sys.modules\n"
         "compare([1, 2, 4], [0, 0, 0]); print({'pandas', 'scipy.stats'} & set(sys.modules))"
     )

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from markscheme.errors import SetupError
+from markscheme.core.errors import SetupError
+from markscheme.core.records import Answer, Question, Status
 from markscheme.evaluators.final_answer import FinalAnswerChecker, children, scalars
 from markscheme.evaluators.final_answer.children import OutOfTime, Pool
-from markscheme.records import Answer, Question, Status
 
 TOWER = "9^{9^{9^{9^{9}}}}"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes through /proc")

@@ -2,10 +2,10 @@
 
 import pytest
 
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
+from markscheme.core.records import Answer, Question, Status
 from markscheme.evaluators import build_evaluator
 from markscheme.evaluators.final_answer import VERSION, FinalAnswerChecker, reference_answer, same_answer
-from markscheme.records import Answer, Question, Status
 
 
 def grade(reference, reply, question="Solve it.", finish_reason=None, **fields):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from markscheme.core.records import Answer, Question, Status
 from markscheme.evaluators.final_answer import FinalAnswerChecker, same_answer, scalars
-from markscheme.records import Answer, Question, Status
 
 TOKENS = r"""
     \boxed{ \frac \sqrt \text{ \pm \le \infty \cup \in \approx \overline{3} \begin{pmatrix} \end{pmatrix}
@@ -59,7 +59,7 @@ def test_huge_repetitive_text_does_not_hang():
     """In a process of its own, so that a runaway pattern fails the test rather than stalling it."""
     script = r"""
 from markscheme.evaluators.final_answer import FinalAnswerChecker
-from markscheme.records import Answer, Question
+from markscheme.core.records import Answer, Question
 checker, count = FinalAnswerChecker(), 0
 checker.evaluate(Question(text="?", solution="1"), Answer(text="<think></think>" * 3_500_000))
 for piece in ["1", "1,", " ", "\n", "{", "(", "$", "**", "\\(", "\\[", "a ", "π", "\\boxed{", "Answer: "]:

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
 from tests.support import tiny_llama
 from tests.support.needs import need
 

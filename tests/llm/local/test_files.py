@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from markscheme.errors import InputError, SetupError
+from markscheme.core.errors import InputError, SetupError
 from markscheme.llm.local.files import model_file
 
 

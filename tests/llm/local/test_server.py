@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from markscheme.errors import InputError, SetupError
+from markscheme.core.errors import InputError, SetupError
 from tests.support.needs import need
 
 PARENT = """

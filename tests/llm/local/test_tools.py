@@ -1,6 +1,6 @@
 import json
 
-from markscheme.suites.chains.generator import generate_suite
+from markscheme.features.chains.generator import generate_suite
 
 
 def test_a_template_that_would_drop_the_tools_is_a_failure_and_never_a_score(workspace, tiny_model, served):

@@ -6,8 +6,8 @@ back; `markscheme worker` does them. Only this package knows DBOS, and this file
 
 import importlib.util
 
+from markscheme.core.errors import InputError, SetupError
 from markscheme.database.location import Location
-from markscheme.errors import InputError, SetupError
 
 
 def require_cluster(db: str, remedy: str = "") -> None:

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 
 from dbos import WorkflowStatus
 
+from markscheme.core.errors import StorageError
 from markscheme.core.protocols import RetryPolicy
+from markscheme.core.records import Job, Status
+from markscheme.core.text import counted, shorten
 from markscheme.database import Database, Transaction, cluster, ledger
 from markscheme.database.batches import Run
 from markscheme.engines import Engine, Lane
+from markscheme.engines.cluster.heartbeats import Roll
 from markscheme.engines.cluster.messages import Terms, unpack_outcome
 from markscheme.engines.cluster.queues import Queues
-from markscheme.engines.cluster.roll import Roll
-from markscheme.errors import StorageError
 from markscheme.llm.directory import Directory
-from markscheme.records import Job, Status
-from markscheme.text import counted, shorten
 from markscheme.work.unit import CRASHED, Halt, Outcome
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from markscheme.core.protocols import RetryPolicy
+from markscheme.core.records import Job, Json, Status
+from markscheme.core.text import storable
 from markscheme.engines import Lane
-from markscheme.records import Job, Json, Status
-from markscheme.text import storable
 from markscheme.work.unit import Halt, Outcome
 
 APPLICATION = "markscheme"

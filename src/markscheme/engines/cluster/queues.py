@@ -7,6 +7,8 @@ from typing import Any
 
 from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 
+from markscheme.core.errors import StorageError
+from markscheme.core.records import Job
 from markscheme.database import Database, Transaction, cluster
 from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import (
@@ -18,8 +20,6 @@ from markscheme.engines.cluster.messages import (
     batch_and_epoch,
     pack_job,
 )
-from markscheme.errors import StorageError
-from markscheme.records import Job
 
 # A worker's free places are filled only when it polls.
 _POLL_SECONDS = 0.1

@@ -12,13 +12,13 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 from dbos import error as dbos_errors
 
+from markscheme.core.errors import StorageError
+from markscheme.core.records import Job, Json
 from markscheme.database import Database
 from markscheme.database.cluster import beat, forget_the_long_gone
 from markscheme.engines import Lane
 from markscheme.engines.cluster import messages
-from markscheme.engines.cluster.engagement import Engagement
-from markscheme.errors import StorageError
-from markscheme.records import Job, Json
+from markscheme.engines.cluster.served_batch import Engagement
 from markscheme.work.unit import Halt, Outcome
 
 log = logging.getLogger(__name__)

@@ -5,14 +5,14 @@ finding → notation → reading → comparing. Symbolic work goes through `chil
 
 from importlib.util import find_spec
 
+from markscheme.core.errors import InputError, SetupError
 from markscheme.core.protocols import FreeEvaluator
-from markscheme.errors import InputError, SetupError
+from markscheme.core.records import Answer, Grade, Question, Spec, Status
+from markscheme.core.text import shorten
 from markscheme.evaluators.final_answer.children import REMEDY, OutOfTime
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, find_answer, without_reasoning
 from markscheme.evaluators.final_answer.marking import mark
 from markscheme.evaluators.final_answer.reference import reference_answer
-from markscheme.records import Answer, Grade, Question, Spec, Status
-from markscheme.text import shorten
 
 __all__ = ["VERSION", "FinalAnswerChecker", "reference_answer", "same_answer"]
 

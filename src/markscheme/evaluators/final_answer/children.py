@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, cast
 
-from markscheme.errors import SetupError
-from markscheme.machine import OWN_GROUP, usable_cores
-from markscheme.text import printable, shorten
+from markscheme.core.errors import SetupError
+from markscheme.core.machine import OWN_GROUP, usable_cores
+from markscheme.core.text import printable, shorten
 
 START_SECONDS = 300
 REMEDY = "Reinstall markscheme, so that math-verify and SymPy are installed with it."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from markscheme.evaluators.final_answer.notation import squeezed
+from markscheme.evaluators.final_answer.prose import same_words
 from markscheme.evaluators.final_answer.scalars import ScalarComparison
 from markscheme.evaluators.final_answer.values import (
     RATIO,
@@ -17,7 +18,6 @@ from markscheme.evaluators.final_answer.values import (
     entries,
     parts_of,
 )
-from markscheme.evaluators.final_answer.wording import same_words
 
 
 class Comparison:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from markscheme.text import split_reasoning
+from markscheme.core.text import split_reasoning
 
 LONGEST_ANSWER = 1000
 WINDOW = 100_000

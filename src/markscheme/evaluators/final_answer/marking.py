@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 
+from markscheme.core.records import Question
 from markscheme.evaluators.final_answer.comparing import Comparison
 from markscheme.evaluators.final_answer.finding import Found, result_in
 from markscheme.evaluators.final_answer.options import choice_in, options_of
+from markscheme.evaluators.final_answer.parsing import read
 from markscheme.evaluators.final_answer.quantities import is_plain_integer
-from markscheme.evaluators.final_answer.reading import read
 from markscheme.evaluators.final_answer.values import (
     PARTS,
     Ordered,
@@ -19,7 +20,6 @@ from markscheme.evaluators.final_answer.values import (
     entries,
     parts_of,
 )
-from markscheme.records import Question
 
 _YES_OR_NO = (Words("yes"), Words("no"))
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from markscheme.core.records import Question
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, WINDOW
 from markscheme.evaluators.final_answer.notation import normalise
-from markscheme.records import Question
 
 _LABEL = re.compile(
     r"(?:\\(?:text|mathrm)\w{0,2} ?\{ ?\(?([A-Z])[).:] ?\\? ?\}|(?<![^\s&,;$\\])\(?([A-Z])\)"

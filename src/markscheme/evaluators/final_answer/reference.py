@@ -2,13 +2,13 @@
 
 import re
 
+from markscheme.core.records import Question
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, find_answer
 from markscheme.evaluators.final_answer.options import choice_in
+from markscheme.evaluators.final_answer.parsing import read
+from markscheme.evaluators.final_answer.prose import words
 from markscheme.evaluators.final_answer.quantities import is_plain_integer
-from markscheme.evaluators.final_answer.reading import read
 from markscheme.evaluators.final_answer.values import Scalar, Words, entries, leaves, parts_of
-from markscheme.evaluators.final_answer.wording import words
-from markscheme.records import Question
 
 MOST_WORDS = 4
 """A longer phrase can be put in too many ways for a comparison of words to be fair."""

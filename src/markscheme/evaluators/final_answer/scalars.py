@@ -7,9 +7,9 @@ from fractions import Fraction
 from markscheme.evaluators.final_answer import tolerance
 from markscheme.evaluators.final_answer.children import POOL, Kind, Outcome, OutOfTime
 from markscheme.evaluators.final_answer.notation import outermost, squeezed
+from markscheme.evaluators.final_answer.prose import words
 from markscheme.evaluators.final_answer.quantities import Number, read_number
 from markscheme.evaluators.final_answer.values import Scalar, Verdict
-from markscheme.evaluators.final_answer.wording import words
 
 CPU_SECONDS = 5.0
 """For all the symbolic work on one answer."""

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from markscheme.errors import UnreadableGrade
+from markscheme.core.errors import UnreadableGrade
+from markscheme.core.records import Criterion, Grade
+from markscheme.core.text import shorten, storable
 from markscheme.evaluators.judge_reply.claims import NUMBER, Claim, ClaimFinder, number_in
 from markscheme.evaluators.judge_reply.loose_json import Members, read_whole
 from markscheme.evaluators.judge_reply.pieces import Piece, split_reply
 from markscheme.evaluators.judge_reply.quotation import StudentText
-from markscheme.records import Criterion, Grade
-from markscheme.text import shorten, storable
 
 __all__ = ["read_grade"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from markscheme.core.records import Criterion
 from markscheme.evaluators.judge_reply.loose_json import MAX_DEPTH, Members
-from markscheme.records import Criterion
 
 NUMBER = r"[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?"
 _SCORE = re.compile(rf"[\s*]*+({NUMBER})[\s*]*+(?:(?:/|out of)\s*+({NUMBER})[\s*]*+)?(?:points?)?", re.I)

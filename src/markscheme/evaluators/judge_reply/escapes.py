@@ -5,7 +5,7 @@ r"""Backslashes in a JSON string whose writer typed LaTeX without doubling them.
 
 import re
 
-from markscheme.latex import LONG_COMMANDS, SHORT_COMMANDS
+from markscheme.core.latex import LONG_COMMANDS, SHORT_COMMANDS
 
 _COMMANDS_LIKE_ESCAPES = rf"""
     [bf][a-zA-Z] | {LONG_COMMANDS}

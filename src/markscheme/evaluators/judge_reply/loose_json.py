@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from markscheme.errors import UnreadableGrade
+from markscheme.core.errors import UnreadableGrade
 from markscheme.evaluators.judge_reply.escapes import double_stray_backslashes
 
 MAX_DEPTH = 32

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from markscheme.errors import UnreadableGrade
+from markscheme.core.errors import UnreadableGrade
 from markscheme.evaluators.judge_reply.loose_json import OPENING, LooseReader, Malformed, Unfinished
 
 _NAMES = "(?:seed:)?(?:think|thinking|thoughts?|reasoning|scratchpad|reflection|analysis)"

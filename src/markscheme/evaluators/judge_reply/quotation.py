@@ -3,8 +3,8 @@
 import re
 from functools import cached_property
 
+from markscheme.core.records import Criterion
 from markscheme.evaluators.judge_reply.claims import NUMBER, Claim, number_in
-from markscheme.records import Criterion
 
 _BETWEEN_WORDS = re.compile(r"[\W_]+")
 

@@ -5,7 +5,7 @@ import threading
 from importlib.util import find_spec
 from pathlib import Path
 
-from markscheme.errors import SetupError
+from markscheme.core.errors import SetupError
 from markscheme.llm.local.files import model_file
 from markscheme.llm.local.server import LocalServer
 

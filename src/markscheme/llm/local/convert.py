@@ -10,8 +10,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
+from markscheme.core.records import Json
 from markscheme.llm.local.weights import Tensor, tensors_in
-from markscheme.records import Json
 
 SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 

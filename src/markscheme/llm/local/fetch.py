@@ -4,11 +4,11 @@ import re
 import shutil
 from pathlib import Path, PurePosixPath
 
-from markscheme.errors import InputError, SetupError
+from markscheme.core.errors import InputError, SetupError
+from markscheme.core.text import printable
 from markscheme.llm.local.convert import SETTINGS_FILES, Converter, Unconvertible
 from markscheme.llm.local.files import announce
 from markscheme.llm.local.hub import Repository
-from markscheme.text import printable
 
 _PREFERRED_QUANTISATIONS = ("Q4_K_M", "Q8_0")
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")

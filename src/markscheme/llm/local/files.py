@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from markscheme.errors import InputError, SetupError
-from markscheme.settings import Settings
-from markscheme.text import digest, printable
+from markscheme.core.errors import InputError, SetupError
+from markscheme.core.settings import Settings
+from markscheme.core.text import digest, printable
 
 _HUB_NAME = re.compile(
     r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<quantisation>\w[\w.-]*)|/(?P<file>.+\.gguf))?",

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 import tenacity
 
-from markscheme.errors import InputError, SetupError
+from markscheme.core.errors import InputError, SetupError
+from markscheme.core.settings import Settings
+from markscheme.core.text import shorten
 from markscheme.llm.local.files import announce
-from markscheme.settings import Settings
-from markscheme.text import shorten
 
 # The library reads these once, as it is imported.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

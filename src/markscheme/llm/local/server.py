@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from markscheme.errors import InputError, SetupError
-from markscheme.machine import OWN_GROUP, usable_cores
-from markscheme.settings import Settings
-from markscheme.text import printable
+from markscheme.core.errors import InputError, SetupError
+from markscheme.core.machine import OWN_GROUP, usable_cores
+from markscheme.core.settings import Settings
+from markscheme.core.text import printable
 
 DEFAULT_CONTEXT_TOKENS = 8192
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from markscheme.core.errors import InputError
+from markscheme.core.files import write_whole
+from markscheme.core.text import printable
 from markscheme.database.tables import now
-from markscheme.errors import InputError
-from markscheme.files import write_whole
 from markscheme.reports.charts import as_svg
 from markscheme.reports.document.contents import Part
 from markscheme.reports.grid import for_markdown, markdown_text
-from markscheme.text import printable
 
 HTML_FILE, MARKDOWN_FILE = "report.html", "summary.md"
 

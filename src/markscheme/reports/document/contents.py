@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 import altair as alt
 
-from markscheme.analysis.contest import Contest
+from markscheme.analysis.comparison import Contest
 from markscheme.analysis.spending import describe_cost
-from markscheme.analysis.wording import amount, aside, joined, runs_by_id, verdict
-from markscheme.reports import chain_charts, charts, comparing, overview, scores
-from markscheme.reports.by_task import task_grids
+from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
+from markscheme.core.text import counted, dollars
+from markscheme.features.chains import charts as chain_charts
+from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.decision import saving
-from markscheme.reports.document.repeating import prompts_used, settings_grid
+from markscheme.reports.document.settings import prompts_used, settings_grid
 from markscheme.reports.grid import Grid, duration
-from markscheme.text import counted, dollars
+from markscheme.reports.task_reports import task_grids
 
 _ROWS_IN_SIGHT = 9
 _DIVERGENCES = 6
@@ -62,10 +63,10 @@ def part_for(contest: Contest, gap: str | None = None) -> Part:
     ]
     return Part(
         heading=runs_by_id(ids).capitalize(),
-        doubts=comparing.doubts(contest),
+        doubts=comparison_tables.doubts(contest),
         verdict=verdict(contest),
         basis=" ".join([_basis(contest), *saving(contest.analysis)]),
-        warnings=comparing.warnings(contest),
+        warnings=comparison_tables.warnings(contest),
         highlights=_highlights(contest),
         sections=[section for section in filled if section.figures or section.grids],
     )
@@ -73,9 +74,11 @@ def part_for(contest: Contest, gap: str | None = None) -> Part:
 
 def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
     has_rivals = bool(contest.pairs)
-    size = comparing.chosen_gap(contest.measure, gap)
-    gaps = comparing.gaps_grid(contest, size, in_full=False)
-    every_gap = dataclasses.replace(comparing.gaps_grid(contest, size, in_full=True), title="Every pair")
+    size = comparison_tables.chosen_gap(contest.measure, gap)
+    gaps = comparison_tables.gaps_grid(contest, size, in_full=False)
+    every_gap = dataclasses.replace(
+        comparison_tables.gaps_grid(contest, size, in_full=True), title="Every pair"
+    )
     is_partly_priced = any(entry.cost_per_thousand is None for entry in contest.entries)
     of_cost = "Up and to the left is better. A dashed line joins the runs that none beats on both."
     return [
@@ -84,7 +87,7 @@ def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
             lead="Each bar is a 95% interval: where the score could lie on other questions like these."
             + " A range of ranks means that the data cannot settle the order." * has_rivals,
             figures=_figures((charts.leaderboard(contest), "")),
-            grids=[dataclasses.replace(comparing.leaderboard_grid(contest), title="")],
+            grids=[dataclasses.replace(comparison_tables.leaderboard_grid(contest), title="")],
             rows_in_sight=len(contest.entries),
         ),
         Section(
@@ -109,8 +112,8 @@ def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
             grids=[
                 gaps,
                 *([every_gap] if len(every_gap.rows) > len(gaps.rows) else []),
-                comparing.differences_grid(contest),
-                comparing.divergences_grid(contest, _DIVERGENCES),
+                comparison_tables.differences_grid(contest),
+                comparison_tables.divergences_grid(contest, _DIVERGENCES),
             ],
         ),
     ]

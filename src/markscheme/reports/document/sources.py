@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from markscheme.analysis.contest import Contest, compare_runs
-from markscheme.analysis.lineup import latest_batch, like_with_like
+from markscheme.analysis.comparable_runs import latest_batch, like_with_like
+from markscheme.analysis.comparison import Contest, compare_runs
 from markscheme.analysis.tables import Analysis, iso_time
+from markscheme.core.errors import InputError
+from markscheme.core.text import listed, read_text
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, chosen_runs, list_runs
-from markscheme.errors import InputError
 from markscheme.reports.folder import SETTINGS_FILE
-from markscheme.text import listed, read_text
 
 
 def contests_for(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Contest], list[Path]]:

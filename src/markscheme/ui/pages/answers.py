@@ -7,7 +7,7 @@ from markscheme.analysis.outcomes import FILTERS, SUSPECT, Versions, find_questi
 from markscheme.analysis.tables import Analysis
 from markscheme.database.questions import question_at
 from markscheme.reports.scores import judge_warnings
-from markscheme.ui import reading, store, widgets
+from markscheme.ui import answer_view, store, widgets
 from markscheme.ui.board import strip_board
 
 _STRIP = 36
@@ -103,8 +103,8 @@ def _read(analysis: Analysis, positions: list[int | None], found: Versions, plac
                 width=130,
             )
         plain = st.toggle("Plain text", help="Show the text exactly as it is stored, ready to copy.")
-    reading.show_question(question, plain=plain)
+    answer_view.show_question(question, plain=plain)
     having = [(results, at) for results, at in having if repeat < results.run.batch.repeats]
     for card, (results, position) in zip(widgets.abreast(len(having)), having, strict=True):
         with card:
-            reading.show_answer(analysis.db, results, position, repeat, plain=plain)
+            answer_view.show_answer(analysis.db, results, position, repeat, plain=plain)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from markscheme.errors import InputError
+from markscheme.core.errors import InputError
+from markscheme.core.text import counted, dollars
+from markscheme.features.ask.asking import OVER_THE_CAP, Asking
+from markscheme.features.ask.exchanges import Column, Exchange, State, find_exchange, history, mark, totals
 from markscheme.reports.grid import Grid, duration, figure
-from markscheme.runs.ask import OVER_THE_CAP, Asking
-from markscheme.runs.exchanges import Column, Exchange, State, find_exchange, history, mark, totals
-from markscheme.text import counted, dollars
 from markscheme.ui import models, replies, store, widgets
 
 _PURPOSE = "autocomplete"

@@ -9,22 +9,22 @@ from markscheme.analysis.outcomes import Outcome, latest_positions, outcomes
 from markscheme.analysis.results import OVERALL
 from markscheme.analysis.statistics.means import mean_along
 from markscheme.analysis.tables import Analysis
+from markscheme.core.text import printable, shorten
 from markscheme.database import transcripts
 from markscheme.database.batches import Run
 from markscheme.reports.grid import ABSENT, Grid, duration
-from markscheme.text import printable, shorten
-from markscheme.ui import store, watching, widgets
-from markscheme.ui.reading import MARKS
+from markscheme.ui import run_progress, store, widgets
+from markscheme.ui.answer_view import MARKS
 
 _LATEST = 6
 
 
 def show() -> None:
-    with watching.kept_current():
+    with run_progress.kept_current():
         title, choice = st.columns([3, 2], vertical_alignment="center")
         with title:
             widgets.heading("Live", "One square an answer. Click a square to read it.")
-        if watching.is_starting(st.session_state.get("started")):
+        if run_progress.is_starting(st.session_state.get("started")):
             return
         if not (runs := store.benchmark_runs()):
             advice = (
@@ -34,7 +34,7 @@ def show() -> None:
             return
         with choice:
             batch_id = _choose_batch(runs)
-        watching.follow(batch_id, _latest_answers)
+        run_progress.follow(batch_id, _latest_answers)
 
 
 def _choose_batch(runs: Sequence[Run]) -> int:

@@ -5,18 +5,19 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from markscheme.analysis.contest import Contest, compare_runs
+from markscheme.analysis.comparison import Contest, compare_runs
 from markscheme.analysis.measures import shared_measures
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.wording import verdict
-from markscheme.reports import chain_charts, charts, comparing, overview, scores
-from markscheme.reports.by_task import reporter_for, task_grids
+from markscheme.analysis.verdict import verdict
+from markscheme.core.text import printable
+from markscheme.features.chains import charts as chain_charts
+from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.document import HTML_FILE, as_html
 from markscheme.reports.document.contents import part_for
 from markscheme.reports.export import as_zip
-from markscheme.text import printable
+from markscheme.reports.task_reports import reporter_for, task_grids
 from markscheme.ui import store, widgets
-from markscheme.ui.drawing import draw
+from markscheme.ui.themed_charts import draw
 
 _GROUPINGS = {"topic": "Topic", "difficulty": "Difficulty", "tier": "Tier", "source_file": "File"}
 
@@ -46,9 +47,9 @@ def show() -> None:
     _download(
         row, "HTML report", HTML_FILE, lambda: as_html([part_for(contest)], "Benchmark report").encode()
     )
-    widgets.warn(comparing.doubts(contest))
+    widgets.warn(comparison_tables.doubts(contest))
     widgets.verdict(verdict(contest))
-    widgets.warn(comparing.warnings(contest))
+    widgets.warn(comparison_tables.warnings(contest))
     views = dict(_VIEWS)
     if not any(map(reporter_for, runs)):
         del views["Task"]
@@ -66,7 +67,7 @@ def _download(
 
 def _leaderboard(contest: Contest) -> None:
     draw(charts.leaderboard(contest))
-    widgets.table(dataclasses.replace(comparing.leaderboard_grid(contest), title=""))
+    widgets.table(dataclasses.replace(comparison_tables.leaderboard_grid(contest), title=""))
     scatters = {
         "Score against cost": charts.score_against_cost(contest),
         "Score against speed": charts.score_against_speed(contest),
@@ -101,9 +102,11 @@ def _gaps(contest: Contest) -> None:
     if not contest.pairs:
         widgets.note("Choose two runs or more to see whether the gaps between them are real.")
         return
-    gaps = comparing.gaps_grid(contest, comparing.chosen_gap(contest.measure, None), in_full=True)
-    widgets.tables([gaps, comparing.differences_grid(contest)])
-    if (divergences := comparing.divergences_grid(contest, width=1000)).rows:
+    gaps = comparison_tables.gaps_grid(
+        contest, comparison_tables.chosen_gap(contest.measure, None), in_full=True
+    )
+    widgets.tables([gaps, comparison_tables.differences_grid(contest)])
+    if (divergences := comparison_tables.divergences_grid(contest, width=1000)).rows:
         widgets.maths_table(divergences, {1: 120}, "divergences")
 
 

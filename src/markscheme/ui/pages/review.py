@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from markscheme.core.text import counted
 from markscheme.database import Database
+from markscheme.features.review import sampling
+from markscheme.features.review.sampling import Item, Label
 from markscheme.reports import overview
-from markscheme.runs import review
-from markscheme.runs.review import Item, Label
-from markscheme.text import counted
-from markscheme.ui import reading, store, widgets
+from markscheme.ui import answer_view, store, widgets
 
 _MARKS = {"Right": 1.0, "Partly": 0.5, "Wrong": 0.0, "Cannot say": None}
 _KEYS = {"Right": "Y", "Partly": "P", "Wrong": "N", "Cannot say": "S"}
@@ -27,7 +27,7 @@ def show() -> None:
         "Answers from each run",
         1,
         1000,
-        review.DEFAULT_SAMPLE,
+        sampling.DEFAULT_SAMPLE,
         10,
         key="review_size",
         persist_state="session",
@@ -35,7 +35,7 @@ def show() -> None:
     if not runs:
         return
     analysis = store.analysis_of(runs)
-    sample = review.sample_from(analysis.db, analysis.results, size)
+    sample = sampling.sample_from(analysis.db, analysis.results, size)
     jobs, waiting = list(sample.jobs), [job for job in sample.jobs if job not in sample.seen]
     st.progress(
         len(sample.seen) / len(jobs), f"{len(sample.seen):,} of {counted(len(jobs), 'answer')} marked"
@@ -43,7 +43,7 @@ def show() -> None:
     revisited = st.session_state.get("revisited")
     job = revisited if revisited in jobs else next(iter(waiting), None)
     place = jobs.index(job) if job else len(jobs)
-    item = job and review.load_item(analysis.db, job)
+    item = job and sampling.load_item(analysis.db, job)
     if item:
         _show_item(item)
     else:
@@ -66,7 +66,7 @@ def show() -> None:
 
 
 def _show_item(item: Item) -> None:
-    reading.show_question(item.question)
+    answer_view.show_question(item.question)
     with st.container(border=True):
         widgets.caption("Answer")
         widgets.passage(item.answer if item.answer.strip() else "(The reply holds no text.)")
@@ -74,7 +74,7 @@ def _show_item(item: Item) -> None:
 
 def _buttons(db: Database, item: Item) -> None:
     def save(mark: float | None) -> None:
-        review.save_labels(db, [(item, Label(mark=mark, note=item.label.note if item.label else ""))])
+        sampling.save_labels(db, [(item, Label(mark=mark, note=item.label.note if item.label else ""))])
         st.session_state.pop("revisited", None)
 
     for words, mark in _MARKS.items():

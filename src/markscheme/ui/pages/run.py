@@ -10,19 +10,19 @@ import streamlit as st
 
 from markscheme.api.background import as_arguments
 from markscheme.api.defaults import with_defaults
+from markscheme.core.errors import MarkschemeError
 from markscheme.core.experiment import Experiment
-from markscheme.errors import MarkschemeError
+from markscheme.core.resources import local_or_bundled, usual_prompt
+from markscheme.core.text import counted, printable, read_text, storable
 from markscheme.llm.directory import DEFAULT_MODEL
 from markscheme.llm.local import DEMO_MODEL
+from markscheme.questions.bundled_suites import DEMO_FLAGS, DEMO_SET, question_sets
+from markscheme.questions.formats import FORMATS
 from markscheme.reports.grid import ABSENT, Grid
-from markscheme.resources import local_or_bundled, usual_prompt
 from markscheme.runs.panel import EVALUATION_PROMPT
 from markscheme.runs.plan import STUDENT_PROMPT, read_suite
-from markscheme.suites.formats import FORMATS
-from markscheme.suites.shelf import DEMO_FLAGS, DEMO_SET, question_sets
-from markscheme.text import counted, printable, read_text, storable
-from markscheme.ui import commands, models, navigation, widgets
-from markscheme.ui.commands import Flags
+from markscheme.ui import models, navigation, starting, widgets
+from markscheme.ui.starting import Flags
 
 _PREVIEWED = 3
 _QUOTED_UNASKED = 3_000
@@ -86,7 +86,7 @@ def _questions(standing: Experiment) -> tuple[Flags, _Preview | None]:
         with st.expander("Columns, and how many"):
             flags |= _reading()
         with place:
-            preview = _preview(commands.filled(flags), repr(standing.question_choices))
+            preview = _preview(starting.filled(flags), repr(standing.question_choices))
             widgets.maths_table(preview.grid, {0: 110, 1: 50}, "preview")
             widgets.warn(preview.notices)
     except MarkschemeError as error:
@@ -109,7 +109,7 @@ def _uploaded() -> str | None:
     # Saving is skipped while the same uploads stand, since they may run to hundreds of megabytes.
     ids = [file.file_id for file in files]
     if st.session_state.get("uploaded", ([], ""))[0] != ids:
-        folder = commands.kept([(file.name, file.getvalue()) for file in files])
+        folder = starting.kept([(file.name, file.getvalue()) for file in files])
         only = next(folder.iterdir()) if len(files) == 1 else folder
         st.session_state["uploaded"] = ids, str(only)
     return str(st.session_state["uploaded"][1])
@@ -189,7 +189,7 @@ def _edited(label: str, path: str, height: int) -> str | None:
     if text == original:
         return None
     name = Path(path).name
-    return str(commands.kept([(name, storable(text).encode())]) / name)
+    return str(starting.kept([(name, storable(text).encode())]) / name)
 
 
 def _settings() -> Flags:
@@ -207,8 +207,8 @@ def _settings() -> Flags:
 
 def _start(flags: Flags, preview: _Preview | None) -> None:
     st.subheader("Cost", anchor=False)
-    cap = commands.ask_for_cap("cap")
-    given, is_ready = commands.filled(flags | {"max_cost": cap}), False
+    cap = starting.ask_for_cap("cap")
+    given, is_ready = starting.filled(flags | {"max_cost": cap}), False
     if not preview:
         widgets.note("Choose some questions to see the most that they could cost.")
     elif not (flags["student_model"] or preview.names_models):
@@ -217,12 +217,12 @@ def _start(flags: Flags, preview: _Preview | None) -> None:
         size = preview.count * max(len(flags["student_model"]), 1) * (flags["repeats"] or 1)
         with widgets.errors_shown():
             if size <= _QUOTED_UNASKED or st.button("Work out the most it could cost", width="stretch"):
-                commands.show_cost(given)
+                starting.show_cost(given)
             is_ready = True
     if st.button(
         "Start the run", type="primary", icon=":material/play_arrow:", width="stretch", disabled=not is_ready
     ):
-        commands.start(given)
+        starting.start(given)
         st.session_state.pop("watched_batch", None)
         navigation.go_to("live")
     if is_ready:

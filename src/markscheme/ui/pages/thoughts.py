@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from markscheme.runs.exchanges import Column, Exchange, State, history
-from markscheme.text import printable, shorten
+from markscheme.core.text import printable, shorten
+from markscheme.features.ask.exchanges import Column, Exchange, State, history
 from markscheme.ui import models, replies, store, widgets
 
 _REASONERS = ("deepseek/deepseek-r1", "google/gemini-2.5-flash", "openai/gpt-oss-120b", "qwen/qwen3-32b")

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from markscheme.analysis.chains import technique_of
 from markscheme.analysis.tables import Analysis
+from markscheme.core.records import Json
+from markscheme.core.resources import bundled
+from markscheme.core.text import read_text, storable
 from markscheme.database.questions import question_at
+from markscheme.features.chains import generator
+from markscheme.features.chains.figures import technique_of
+from markscheme.features.chains.tool_calls import TECHNIQUES
 from markscheme.llm.directory import DEFAULT_MODEL
-from markscheme.records import Json
-from markscheme.resources import bundled
-from markscheme.suites.chains import generator
-from markscheme.text import read_text, storable
-from markscheme.tool_calls import TECHNIQUES
-from markscheme.ui import commands, models, reading, store, watching, widgets
+from markscheme.ui import answer_view, models, run_progress, starting, store, widgets
 
 _EXAMPLE = "examples/tools/release.yaml"
 _TECHNIQUES = (
@@ -21,7 +21,7 @@ _TECHNIQUES = (
 
 
 def show() -> None:
-    with watching.kept_current():
+    with run_progress.kept_current():
         widgets.heading(
             "Tools", "How long a chain of tool calls can each model get right, and asked which way?"
         )
@@ -33,10 +33,10 @@ def show() -> None:
         if form.open:
             with form:
                 _set_up()
-        if watching.is_starting(st.session_state.get("started")):
+        if run_progress.is_starting(st.session_state.get("started")):
             return
         if batches:
-            watching.follow(batches[-1], _side_by_side)
+            run_progress.follow(batches[-1], _side_by_side)
         else:
             widgets.empty_state(
                 "No chain attempted yet", "Start one above. Each model and technique gets a row."
@@ -50,21 +50,21 @@ def _set_up() -> None:
         ways = {"Generate": _generated, "Build": _built, "Write": _written}
         way = st.segmented_control("Chain", list(ways), default="Generate", required=True, key="way")
         if file := ways[way or "Generate"]():
-            chain = str(commands.kept([file]) / file[0])
+            chain = str(starting.kept([file]) / file[0])
     with right:
         names = models.choose_models("Models", "callers", models.suggested([DEFAULT_MODEL]))
         techniques = st.pills(
             "Techniques", list(TECHNIQUES), selection_mode="multi", default=list(TECHNIQUES), help=_TECHNIQUES
         )
-        flags: commands.Flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
-        flags |= {"data_dir": chain, "max_cost": commands.ask_for_cap("tools_cap")}
+        flags: starting.Flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
+        flags |= {"data_dir": chain, "max_cost": starting.ask_for_cap("tools_cap")}
         is_ready = False
         if chain and names and techniques:
             with widgets.errors_shown():
-                commands.show_cost(flags)
+                starting.show_cost(flags)
                 is_ready = True
         if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not is_ready):
-            commands.start(flags)
+            starting.start(flags)
             st.rerun()
 
 
@@ -122,4 +122,4 @@ def _side_by_side(analysis: Analysis) -> None:
     having = [results for results in analysis.results if number <= results.run.question_count]
     for card, results in zip(widgets.abreast(len(having), 2), having, strict=True):
         with card:
-            reading.show_answer(analysis.db, results, number - 1, 0, plain=False)
+            answer_view.show_answer(analysis.db, results, number - 1, 0, plain=False)

@@ -1,0 +1,110 @@
+"""What sets a contest's runs apart: their settings, and the questions and topics where their scores part."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from markscheme.analysis.comparison import Contest, Entry, Pair
+from markscheme.analysis.ignored_settings import ignored_by_student
+from markscheme.analysis.statistics.means import ROUNDING, present
+from markscheme.analysis.verdict import runs_by_id
+from markscheme.core.text import digest
+from markscheme.database import Database
+from markscheme.database.questions import UNGROUPED, group_labels, questions_at
+from markscheme.database.transcripts import hosts_used
+
+_UNSET = "default"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Divergence:
+    question_id: str
+    question: str
+    a: float
+    b: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GroupScore:
+    group: str
+    questions: int
+    entry: Entry
+    score: float | None
+
+
+def settings_of(db: Database, entry: Entry) -> dict[str, str]:
+    """Whatever could explain a gap, in words. A long text is given as a short hash of it."""
+    run, student = entry.run, entry.run.student
+    checker, temperature = run.checker, student.settings.get("temperature")
+    ignored: dict[str, Any] = dict.fromkeys(ignored_by_student(run))
+    student = replace(student, **ignored)  # An ignored setting explains no gap.
+    return {
+        "model": student.name,
+        "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",
+        "temperature": _UNSET if temperature is None else f"{temperature:g}",
+        "reasoning effort": student.settings.get("reasoning_effort") or _UNSET,
+        "token limit": f"{student.max_tokens:,}" if student.max_tokens else _UNSET,
+        "serving host": ", ".join(hosts_used(db, run)) or "not reported",
+        "cut-off answers": f"{entry.summary.cut_off:,}",
+        "questions": f"{run.question_count:,}",
+        "repeats": f"{run.batch.repeats:,}",
+        "judges": ", ".join(sorted(judge.name for judge in run.judges)) or "none",
+        "rubric": ", ".join(digest(rubric)[:6] for rubric in run.rubrics) or "none",
+        "checker": f"{checker.name} {digest(checker.spec)[:6]}" if checker else "none",
+    }
+
+
+def differences(contest: Contest) -> dict[str, list[str]]:
+    """The settings that are not the same in every run, each with its values in the entries' order."""
+    settings = [settings_of(contest.analysis.db, entry) for entry in contest.entries]
+    values = {name: [of_run[name] for of_run in settings] for name in settings[0]}
+    return {name: column for name, column in values.items() if len(set(column)) > 1}
+
+
+def with_holders(contest: Contest, values: Sequence[str]) -> str:
+    """One value for each entry, as '0.2 (runs 1, 2); 1 (run 3)', or just the value where all agree."""
+    holders: dict[str, list[int]] = {}
+    for run_id, value in sorted(zip((entry.run.id for entry in contest.entries), values, strict=True)):
+        holders.setdefault(value, []).append(run_id)
+    if len(holders) == 1:
+        return values[0]
+    return "; ".join(f"{value} ({runs_by_id(ids)})" for value, ids in holders.items())
+
+
+def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:
+    """The questions on which two runs' scores are furthest apart, taking each run's best in turn."""
+    gaps = np.nan_to_num(pair.a.scores - pair.b.scores)
+    order = np.argsort(-np.abs(gaps), kind="stable")
+    sides = [order[sign * gaps[order] > 1000 * ROUNDING][:count].tolist() for sign in (1, -1)]
+    in_turn = sorted((place, side, index) for side in (0, 1) for place, index in enumerate(sides[side]))
+    chosen = sorted((index for *_, index in in_turn[:count]), key=lambda index: -gaps[index])
+    positions = pair.a.positions[chosen].tolist()
+    found = questions_at(db, pair.a.run.id, positions)
+    return [
+        Divergence(
+            question_id=found[position].name,
+            question=found[position].text,
+            a=float(pair.a.scores[index]),
+            b=float(pair.b.scores[index]),
+        )
+        for index, position in zip(chosen, positions, strict=True)
+    ]
+
+
+def group_scores(contest: Contest, key: str, most: int) -> tuple[list[GroupScore], int]:
+    """Each run's mean in the `most` largest groups by topic or other metadata, and how many there are."""
+    first = contest.entries[0]
+    labels = np.array(group_labels(contest.analysis.db, first.run, key), dtype=object)[first.positions]
+    sizes = Counter(labels.tolist())
+    largest = sorted(sizes, key=lambda group: (group == UNGROUPED, -sizes[group], group))[:most]
+    scores = []
+    for group in largest:
+        members = labels == group
+        for entry in contest.entries:
+            known = present(entry.scores[members])
+            mean = float(known.mean()) if known.size else None
+            scores.append(GroupScore(group=group, questions=sizes[group], entry=entry, score=mean))
+    return scores, len(sizes)

@@ -1,0 +1,107 @@
+"""Prompt files: Markdown with optional YAML front matter and Jinja variables.
+
+Only the file is ever a template. Questions and answers go in as values, and stay text.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import jinja2
+from jinja2 import meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from markscheme.core.errors import InputError
+from markscheme.core.records import Criterion, Message
+from markscheme.core.text import shorten
+
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # A criterion's fields are plain data, and vetting them anew would be most of a rubric's rendering.
+        if type(obj) is Criterion and attribute in Criterion.__slots__:
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
+
+
+# LaTeX such as \frac{#1}{2} would open one of Jinja's own comments.
+_JINJA = _Sandbox(
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    comment_start_string="<!--",
+    comment_end_string="-->",
+)
+_JINJA.globals.clear()
+
+
+class Prompt:
+    def __init__(
+        self,
+        text: str,
+        origin: str,
+        *,
+        settings: Collection[str],
+        required: Collection[str],
+        optional: Collection[str],
+    ) -> None:
+        """`origin` names the file in errors; the rest are the front matter's keys and the variables."""
+        self.origin = origin
+        found = _FRONT_MATTER.match(text)
+        self.settings = self._read_front_matter(found[1], settings) if found else {}
+        body = text[found.end() :] if found else text
+        try:
+            self.variables = meta.find_undeclared_variables(_JINJA.parse(body))
+            self._template = _JINJA.from_string(body)
+        except jinja2.TemplateSyntaxError as error:
+            line = error.lineno + (found[0].count("\n") if found else 0)
+            raise InputError(
+                f"{origin}, line {line}: {error.message}. "
+                "To keep {{ or {% as text, put it between {% raw %} and {% endraw %}."
+            ) from None
+        allowed = ", ".join(f"{{{{ {name} }}}}" for name in (*required, *optional))
+        if unknown := sorted(self.variables - {*required, *optional}):
+            raise InputError(
+                f"{origin} uses {{{{ {unknown[0]} }}}}, which has no value. It can use {allowed}."
+            )
+        if missing := [name for name in required if name not in self.variables]:
+            raise InputError(
+                f"{origin} never uses the {missing[0]}. Put {{{{ {missing[0]} }}}}, with double braces, "
+                "where it belongs."
+            )
+
+    def render(self, **values: Any) -> str:
+        try:
+            return self._template.render(values).strip()
+        except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{self.origin} cannot be filled in: {error}. Correct the template.") from None
+
+    def _read_front_matter(self, text: str, allowed: Collection[str]) -> Mapping[str, Any]:
+        import yaml
+
+        try:
+            settings = yaml.safe_load(text) or {}
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f", line {mark.line + 2}" if mark else ""
+            problem = getattr(error, "problem", None) or shorten(str(error), 200)
+            raise InputError(
+                f"{self.origin}{place}: the front matter is not YAML ({problem}). "
+                "Quote any text that holds a colon."
+            ) from None
+        unknown = [key for key in settings if key not in allowed] if isinstance(settings, dict) else [text]
+        if unknown:
+            raise InputError(
+                f"{self.origin}: the front matter has {shorten(str(unknown[0]), 40)!r}. "
+                f"It can set {', '.join(allowed)}."
+            )
+        return dict(settings)
+
+
+def user_message(text: str, image: str | None) -> Message:
+    if image is None:
+        return {"role": "user", "content": text}
+    parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": image}}]
+    return {"role": "user", "content": parts}

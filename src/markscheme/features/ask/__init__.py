@@ -1,0 +1,1 @@
+"""`markscheme ask`: one prompt, several models, side by side."""

@@ -1,0 +1,1 @@
+"""`markscheme audit`: test judges on planted answers."""

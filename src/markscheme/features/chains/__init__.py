@@ -1,0 +1,1 @@
+"""Chains of tool calls. docs/tool-calls.md describes their files."""

@@ -1,0 +1,1 @@
+"""`markscheme review`: a person marks a blind sample, which corrects the judges' score."""

@@ -1,0 +1,1 @@
+"""Suite files: markscheme's own, which docs/suites.md describes, and BENCHY's."""

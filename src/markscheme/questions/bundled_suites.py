@@ -1,0 +1,36 @@
+"""The question sets that are to hand: the bundled ones, and the working folder's own."""
+
+from pathlib import Path
+
+from markscheme.core.resources import bundled
+from markscheme.questions.formats import FORMATS, suffix_of
+
+DEMO_SET = "examples/demo/questions.json"
+DEMO_FLAGS = {
+    "student_prompt": "examples/demo/student.md",
+    "evaluation_prompt": "examples/demo/rubric.md",
+    "max_tokens": 200,
+    "evaluator_max_tokens": 400,
+}
+"""The small local model needs short prompts, and a limit before it rambles."""
+_QUESTIONS = "benchmarking_data"
+
+
+def question_sets() -> list[str]:
+    """Each as `--data-dir` takes it."""
+    own = Path(_QUESTIONS)
+    folders = [own, bundled(_QUESTIONS)] if own.is_dir() else [bundled(_QUESTIONS)]
+    parts = {
+        entry.name
+        for folder in folders
+        for entry in folder.iterdir()
+        if not entry.name.startswith(".") and (entry.is_dir() or suffix_of(entry) in FORMATS)
+    }
+    examples = bundled("examples")
+    suites = sorted(file.relative_to(examples).as_posix() for file in examples.rglob("*.yaml"))
+    return [
+        _QUESTIONS,
+        *(f"{_QUESTIONS}/{part}" for part in sorted(parts, key=lambda name: (len(name), name))),
+        DEMO_SET,
+        *(f"examples/{suite}" for suite in suites),
+    ]

@@ -1,0 +1,82 @@
+"""Gather several files' questions into one suite, each question once."""
+
+from dataclasses import replace
+
+from markscheme.core.records import Question, Suite
+from markscheme.core.text import shorten
+from markscheme.questions.findings import Source, some
+
+PLAIN = Suite(questions=())
+
+
+class Collection:
+    def __init__(self) -> None:
+        self._questions: dict[str, Question] = {}
+        self._places: dict[str, str] = {}
+        self._kinds: list[tuple[Suite, list[str]]] = []
+        """Each way of asking and marking that has been met, and the files that use it."""
+
+    def __len__(self) -> int:
+        return len(self._questions)
+
+    def note_kind(self, suite: Suite, source: Source) -> None:
+        for index, (known, files) in enumerate(self._kinds):
+            if _way(known) == _way(suite):
+                files.append(source.name)
+                self._kinds[index] = _merged(known, suite), files
+                return
+        self._kinds.append((suite, [source.name]))
+
+    def add(self, question: Question, source: Source, place: str) -> None:
+        # The text alone settles a plain question's name, and costs no hashing.
+        key = question.name if question.inputs or question.image else question.text
+        first = self._questions.setdefault(key, question)
+        if first is question:
+            self._places[key] = place
+            return
+        file = "" if first.source_file == source.name else f"{first.source_file}, "
+        if _conflict(first, question):
+            source.problem(
+                f"asks the same as {file}{self._places[key]} ('{shorten(question.text, 40)}') "
+                "but has a different solution. Correct or remove one of them.",
+                place,
+            )
+            return
+        source.notice(
+            "repeats an earlier question, which is asked once.", f"{place} (as {file}{self._places[key]})"
+        )
+        if first.solution is None and question.solution is not None:
+            self._questions[key], self._places[key] = question, place
+
+    def disagreement(self) -> str | None:
+        if len(self._kinds) < 2:
+            return None
+        groups = some([f"{suite.kind} ({some(files, 2)})" for suite, files in self._kinds])
+        return (
+            f"These files are asked or marked in different ways, and cannot share a run: {groups}. "
+            "Give --data-dir one of the files, or a folder that holds one kind."
+        )
+
+    def suite(self) -> Suite:
+        return replace(self._kinds[0][0], questions=list(self._questions.values()))
+
+
+def _way(suite: Suite) -> tuple[object, ...]:
+    return suite.kind, dict(suite.tasks), list(suite.evaluators), suite.marking
+
+
+def _merged(first: Suite, second: Suite) -> Suite:
+    return replace(
+        first,
+        models=list(dict.fromkeys([*first.models, *second.models])),
+        judges=list(dict.fromkeys([*first.judges, *second.judges])),
+        max_tokens=max(filter(None, [first.max_tokens, second.max_tokens]), default=None),
+    )
+
+
+def _conflict(first: Question, second: Question) -> bool:
+    """Two workings that reach one stated answer do not conflict, nor does a missing reference."""
+    if first.expected != second.expected:
+        return True
+    one, other = (question.final_answer or question.solution for question in (first, second))
+    return one is not None and other is not None and one.split() != other.split()

@@ -1,0 +1,57 @@
+"""File formats. Each is a module with `read(source) -> Contents`, and one entry in FORMATS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from markscheme.questions.findings import Source
+
+FORMATS = {
+    ".json": "json_file",
+    ".jsonl": "json_file",
+    ".ndjson": "json_file",
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".xlsx": "excel",
+    ".xlsm": "excel",
+    ".parquet": "parquet",
+    ".yaml": "yaml_file",
+    ".yml": "yaml_file",
+}
+
+Row = tuple[str, dict[str, Any]]
+"""A place in a file ('row 7'), and the values there by column name."""
+
+
+class Misread(str):
+    """A cell that a spreadsheet has changed: good enough for metadata, but not to ask or to mark by."""
+
+    __slots__ = ("why",)
+    why: str
+
+    def __new__(cls, text: str, why: str = "") -> "Misread":
+        cell = super().__new__(cls, text)
+        cell.why = why
+        return cell
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    rows: Callable[[], list[list[Row]]]
+    """The file as plain questions, table by table. Not called for another kind of suite."""
+    outline: Any = None
+    """A document with its scalars as typed, from which another kind of suite can be recognised."""
+    document: Callable[[], Any] | None = None
+    """The same document, ordinarily typed, for that suite's reader."""
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_contents(source: Source) -> Contents:
+    module = import_module(f"{__name__}.{FORMATS[suffix_of(source.path)]}")
+    contents: Contents = module.read(source)
+    return contents

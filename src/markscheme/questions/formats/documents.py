@@ -1,0 +1,87 @@
+"""Where the questions are in a JSON or YAML document."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from markscheme.core.text import shorten
+from markscheme.questions.columns import names_a_question
+from markscheme.questions.findings import Source, Unreadable
+from markscheme.questions.formats import Row
+from markscheme.questions.formats.tables import rows_of_table
+from markscheme.questions.limits import check_rows
+
+REPEATED = "\0repeated"
+"""Under this key, a parser notes a key that an object has twice: one of the values would be lost."""
+
+
+class NotQuestions(Unreadable):
+    """A sound document that is about something else, such as a tool's settings."""
+
+
+def rows_of_document(document: Any, source: Source) -> list[Row]:
+    if isinstance(document, list):
+        if document and all(isinstance(item, list) for item in document):
+            return rows_of_table(list(enumerate(document, 1)), source, unit="item")
+        return rows_of_items(_numbered(document), source)
+    if isinstance(document, dict) and (items := _items_of_object(document, source)):
+        if REPEATED in document:
+            raise Unreadable(repeated_key(document))
+        return rows_of_items(items, source)
+    raise NotQuestions(
+        'holds no list of questions. Write [{"question": …, "solution": …}], '
+        "or name the keys with --question-field and --solution-field."
+    )
+
+
+def rows_of_items(items: Iterable[tuple[str, Any]], source: Source) -> list[Row]:
+    rows = []
+    for place, item in items:
+        if isinstance(item, dict) and REPEATED in item:
+            source.problem(repeated_key(item), place)
+        elif isinstance(item, dict) and item:
+            rows.append((place, item))
+        elif item not in (None, {}):
+            source.problem('is not a record. Write it as {"question": …, "solution": …}.', place)
+    return rows
+
+
+def repeated_key(item: dict[str, Any]) -> str:
+    return f"has the key '{shorten(item[REPEATED], 40)}' twice. Remove one, or start a new record."
+
+
+def _numbered(items: list[Any], prefix: str = "") -> list[tuple[str, Any]]:
+    check_rows(len(items))
+    return [(f"{prefix}item {number}", item) for number, item in enumerate(items, 1)]
+
+
+def _items_of_object(document: dict[str, Any], source: Source) -> list[tuple[str, Any]]:
+    def is_record(value: Any) -> bool:
+        return isinstance(value, dict) and names_a_question(value, source.options)
+
+    lists = {key: v for key, v in document.items() if isinstance(v, list) and any(map(is_record, v))}
+    if lists:
+        items = []
+        for key, records in lists.items():
+            group = {"group": key} if len(lists) > 1 else {}
+            grouped = [group | record if is_record(record) else record for record in records]
+            items += _numbered(grouped, f"{shorten(key, 30)} " if group else "")
+        return items
+    if is_record(document):
+        return _numbered(_transposed(document) or [document])
+    if any(map(is_record, document.values())):
+        return [(f"'{shorten(key, 30)}'", v) for key, v in document.items() if isinstance(v, dict)]
+    # Records under 'questions' whose keys are unusual are still meant as questions.
+    return _numbered(document["questions"]) if isinstance(document.get("questions"), list) else []
+
+
+def _transposed(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a table that is stored column by column, as pandas does unless told otherwise."""
+    if not all(isinstance(column, list | dict) for column in columns.values()):
+        return []
+    if len({len(column) for column in columns.values()}) > 1:
+        raise Unreadable("has columns of different lengths. Give each question a record of its own.")
+    records: dict[Any, dict[str, Any]] = {}
+    for name, column in columns.items():
+        for index, value in column.items() if isinstance(column, dict) else enumerate(column):
+            records.setdefault(index, {})[name] = value
+    return list(records.values())

@@ -1,0 +1,150 @@
+"""Load a folder of question files, or one file."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from markscheme.core.errors import InputError, SetupError
+from markscheme.core.experiment import QuestionOptions
+from markscheme.core.records import Suite
+from markscheme.core.text import counted, printable, storable
+from markscheme.features.chains import recognising
+from markscheme.questions.cells import json_safe
+from markscheme.questions.collection import PLAIN, Collection
+from markscheme.questions.discovery import files_under
+from markscheme.questions.entries import refuse_unmatched
+from markscheme.questions.findings import Findings, Source, Unreadable, some
+from markscheme.questions.formats import FORMATS, Contents, Row, read_contents, suffix_of
+from markscheme.questions.formats.documents import NotQuestions
+from markscheme.questions.images import Images
+from markscheme.questions.label_spelling import with_one_spelling
+from markscheme.questions.limits import MOST_QUESTIONS
+from markscheme.questions.plain import questions_of
+from markscheme.questions.readers import reader_for
+from markscheme.questions.selection import select
+
+_CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
+_TOOL_CALL_FLAGS = ("technique", "max_turns")
+_ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata", "topic", "difficulty", "id"}
+_ENDINGS = ", ".join(FORMATS)
+
+
+def load_suite(path: Path, options: QuestionOptions) -> Suite:
+    """Raise InputError with every problem at once. What does not stop a run is in `Suite.notices`."""
+    folder, files = _files(path)
+    findings, collection, images = Findings(), Collection(), Images(folder)
+    skipped = []
+    for file in files:
+        source = Source(file, storable(file.relative_to(folder).as_posix()), options, findings)
+        if suffix_of(file) not in FORMATS or not _load(source, collection, images, alone=file == path):
+            skipped.append(source)
+        if len(collection) > MOST_QUESTIONS:
+            raise InputError(f"{path} holds more than {MOST_QUESTIONS:,} questions. Use a part of it.")
+    if names := [source.name for source in skipped if source.path not in images]:
+        findings.notices.add(f"Skipped {counted(len(names), 'file')} with no questions: {some(names, 10)}.")
+    if disagreement := collection.disagreement():
+        findings.problems.add(disagreement)
+    if findings.problems:
+        raise findings.problems.refusal(path)
+    if not collection:
+        advice = f"Question files end in {_ENDINGS}; check also any flag that leaves questions out."
+        raise InputError("\n".join([f"{path} has no questions to ask. {advice}", *findings.notices.lines()]))
+    suite = collection.suite()
+    _refuse_flags_for_other_kinds(path, suite, options)
+    refuse_unmatched(suite.questions, options)
+    questions = with_one_spelling(suite.questions, findings.notices)
+    return replace(suite, questions=select(questions, options), notices=findings.notices.lines())
+
+
+def _files(path: Path) -> tuple[Path, list[Path]]:
+    try:
+        if path.is_dir():
+            return path, files_under(path)
+        exists = path.exists()
+    except OSError as error:
+        raise InputError(f"{printable(str(path))} cannot be opened: {error.strerror}.") from error
+    if not exists:
+        raise InputError(f"{printable(str(path))} does not exist. Name a question file, or a folder of them.")
+    if suffix_of(path) not in FORMATS:
+        raise InputError(f"{printable(str(path))} is not a question file. Save it as one of: {_ENDINGS}.")
+    return path.parent, [path]
+
+
+def _load(source: Source, collection: Collection, images: Images, *, alone: bool) -> bool:
+    """Whether the file was meant to hold questions."""
+    try:
+        if not source.path.is_file():
+            raise Unreadable("is a broken link, or not an ordinary file. Replace or remove it.")
+        found = _read(source)
+        if isinstance(found, Suite):
+            _add_suite(found, source, collection)
+        else:
+            _add_tables(found, source, collection, images)
+    except Unreadable as fault:
+        if isinstance(fault, NotQuestions) and not alone:
+            return False
+        source.problem(str(fault), fault.place)
+    except MemoryError:
+        source.problem("does not fit in the memory that is free. Remove bulky metadata, or use a part of it.")
+    except SetupError:
+        raise
+    except InputError as error:  # From another kind's reader, which names the file itself.
+        source.findings.problems.add(str(error))
+    except OSError as error:
+        source.problem(
+            f"cannot be read: {error}. Close any program that has it open, and check its permissions."
+        )
+    return True
+
+
+def _read(source: Source) -> Suite | list[list[Row]]:
+    contents = read_contents(source)
+    if (
+        contents.document
+        and _may_be_another_kind(contents, source)
+        and (reader := reader_for(contents.outline))
+    ):
+        json_safe(contents.outline)  # Refuses deep nesting, so that readers may recurse.
+        return reader.read(contents.document(), source.path, source.name, source.options)
+    return contents.rows()
+
+
+def _may_be_another_kind(contents: Contents, source: Source) -> bool:
+    """The commonest files are settled here, without importing any other reader."""
+    if source.options.question_field:
+        return False
+    first: Any = contents.outline[0] if isinstance(contents.outline, list) and contents.outline else None
+    return not (isinstance(first, dict) and "question" in first and _ONLY_PLAIN_KEYS.issuperset(first))
+
+
+def _add_suite(suite: Suite, source: Source, collection: Collection) -> None:
+    for notice in suite.notices:
+        source.findings.notices.add(notice)
+    if suite.questions:
+        collection.note_kind(suite, source)
+    for number, question in enumerate(suite.questions, 1):
+        collection.add(question, source, f"item {number}")
+
+
+def _add_tables(tables: list[list[Row]], source: Source, collection: Collection, images: Images) -> None:
+    if not any(tables) and not source.findings.problems.concern(source.name):
+        raise Unreadable("holds no questions. Add some, or remove the file.")
+    collection.note_kind(PLAIN, source)
+    for rows in filter(None, tables):
+        for place, question in questions_of(rows, source, images):
+            collection.add(question, source, place)
+
+
+def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: QuestionOptions) -> None:
+    is_plain = suite.kind == PLAIN.kind
+    if is_plain and (flag := options.first_given(*_CODE_FLAGS)):
+        meant_for = "code"
+    elif suite.kind != recognising.KIND and (flag := options.first_given(*_TOOL_CALL_FLAGS)):
+        meant_for = recognising.KIND
+    else:
+        return
+    raise InputError(
+        f"{flag} is for {meant_for} suites, and {path} holds "
+        f"{'plain questions' if is_plain else 'a suite of another kind'}. "
+        "Leave it out; to choose among questions, use --where."
+    )

@@ -1,0 +1,228 @@
+"""A contest as tables, with the warnings that go with them."""
+
+import dataclasses
+from collections.abc import Callable
+
+import numpy as np
+
+from markscheme.analysis import run_differences
+from markscheme.analysis.comparison import USUAL_GAP, Contest, Pair
+from markscheme.analysis.ignored_settings import unapplied
+from markscheme.analysis.measures import Measure, read_amount
+from markscheme.analysis.states import is_a_pilot
+from markscheme.analysis.statistics.means import Estimate
+from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.verdict import amount, gap_text, joined, verdict
+from markscheme.core.errors import InputError
+from markscheme.core.text import dollars, shorten
+from markscheme.reports.console import console, plain
+from markscheme.reports.grid import (
+    ABSENT,
+    Grid,
+    duration,
+    figure,
+    height_of,
+    percent,
+    score,
+    show_grids,
+    with_left_out,
+)
+from markscheme.reports.overview import SCREEN_LINES
+from markscheme.reports.scores import judge_warnings
+
+_EVERY_PAIR_UP_TO = 4
+_DIVERGENCES, _DIVERGENCES_IN_FULL = 4, 10
+
+
+def chosen_gap(measure: Measure, typed: str | None) -> float:
+    """`--gap` on the score's own scale. A percentage is a share of that scale."""
+    value, is_share = (USUAL_GAP, True) if typed is None else read_amount(typed, "--gap")
+    gap = value * measure.span if is_share else value
+    if not measure.span / 10_000 <= gap <= measure.span:
+        raise InputError(
+            f"--gap is {typed}, but a gap in {measure.name} is from {measure.span / 10_000:g} to "
+            f"{measure.span:g}. Give one in that range, or a share of the scale such as 5%."
+        )
+    return gap
+
+
+def score_text(measure: Measure, estimate: Estimate | None) -> str:
+    return percent(estimate) if measure.is_rate else score(estimate)
+
+
+def title_of(measure: Measure) -> str:
+    return measure.name.capitalize() if "." not in measure.name else measure.name
+
+
+def leaderboard_grid(contest: Contest) -> Grid:
+    measure, is_ranked = contest.measure, len(contest.entries) > 1
+    has_frontier = sum(bool(e.score) and e.cost_per_thousand is not None for e in contest.entries) > 1
+    rows = [
+        [
+            "–".join(map(str, dict.fromkeys(entry.ranks))) if entry.score else ABSENT,
+            entry.name,
+            str(entry.run.id),
+            with_left_out(score_text(measure, entry.score), entry.left_out),
+            f"{entry.score.count if entry.score else 0:,}",
+            "* " * (entry.is_on_frontier and has_frontier) + dollars(entry.cost_per_thousand),
+            duration(entry.summary.latency_median),
+        ][not is_ranked :]
+        for entry in contest.entries
+    ]
+    headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Cost", "Time"]
+    return Grid(
+        title="Leaderboard, with 95% intervals" if is_ranked else "Score, with its 95% interval",
+        headers=headers[not is_ranked :],
+        rows=rows,
+        text_columns=(int(is_ranked),),
+        notes=[
+            "Cost is for 1,000 answers, without grading. Time is the median for an answer.",
+            *["* No other run beats it on both score and cost."] * has_frontier,
+        ],
+    )
+
+
+def doubts(contest: Contest) -> list[str]:
+    """To come before any figure: the judges behind the score that the checker plainly contradicts."""
+    return judge_warnings(contest.analysis.summaries, contest.measure.evaluator_ids)
+
+
+def warnings(contest: Contest) -> list[str]:
+    """Whatever makes the comparison less than like for like, or less than complete."""
+    measure, entries, said = contest.measure, contest.entries, []
+    if any(entry.run.question_count != contest.question_count for entry in entries):
+        said.append(
+            f"The runs had different questions or references. Only the {contest.question_count:,} "
+            "that they all share are compared."
+        )
+    if measure.is_judged and any(len(entry.run.judges) > len(measure.evaluator_ids) for entry in entries):
+        shared = [judge.name for judge in entries[0].run.judges if judge.id in measure.evaluator_ids]
+        said.append(f"The runs had different judges. Only the grades of {joined(shared)} are compared.")
+    if measure.is_rate and len(measure.evaluator_ids) > 1:
+        said.append("The runs were marked by different versions of the checker; --resume marks a run afresh.")
+    if (
+        len({repr(entry.run.task) for entry in entries}) > 1
+        and len({e.run.student.name for e in entries}) > 1
+    ):
+        said.append("Both the model and the prompt differ, so a gap may be due to either.")
+    if any(_is_held_up(pair) for pair in contest.pairs if pair.p_adjusted is None):
+        said.append("A betting interval stops at the first question that is still owed, so resume the runs.")
+    caveats: dict[str, Callable[[RunSummary], object]] = {
+        "Unfinished, so these figures may change": lambda s: s.owed,
+        "Only a pilot": lambda s: is_a_pilot(s.run),
+        "Some answers or grades failed, and count in no mean": lambda s: (
+            s.failed_answers + s.failed_evaluations
+        ),
+        "Some answers hit the token limit, and were marked as written": lambda s: s.cut_off,
+        "The checker cannot say on some answers, which are left out": lambda s: (
+            measure.is_rate and s.cannot_say
+        ),
+    }
+    for words, applies in caveats.items():
+        if names := [entry.name for entry in entries if applies(entry.summary)]:
+            said.append(f"{words}: {joined(names)}.")
+    return [*said, *dict.fromkeys(words for entry in entries for words in unapplied(entry.run))]
+
+
+def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
+    measure, entries, pairs = contest.measure, contest.entries, contest.pairs
+    if not in_full and len(entries) > _EVERY_PAIR_UP_TO:
+        pairs = [pair for pair in pairs if pair.a is entries[0]]
+    has_p = any(pair.p_adjusted is not None for pair in pairs)
+    rows = [
+        [
+            *(pair.a.name, pair.b.name),
+            gap_text(measure, shown).replace(" points", "") if (shown := pair.deciding) else ABSENT,
+            *[_p_text(pair.p_adjusted)] * has_p,
+            "indirectly" if pair.through else "yes" if pair.winner else "no",
+            figure(pair.questions_needed(gap), ","),
+        ]
+        for pair in pairs
+    ]
+    size = gap_text(measure, Estimate(gap, None, None, 0))
+    notes = [f"Needed: the questions that would show a true gap of {size} four times in five."]
+    if contest.is_sequential:
+        notes.insert(0, "Runs free to stop early have betting intervals. Stopping tends to enlarge a gap.")
+    if any(pair.through for pair in pairs):
+        notes.insert(0, "Indirectly: it beat a run that had already beaten the other.")
+    headers = ["Run", "Against", "Gap, in points" if measure.is_rate else "Gap"]
+    headers += [*["Holm p"] * has_p, "Clear", "Needed"]
+    title = "Gaps, question by question" if len(pairs) == len(contest.pairs) else "Gaps to the leader"
+    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes if rows else ())
+
+
+def differences_grid(contest: Contest) -> Grid:
+    """A line for each setting that differs, so that its size does not grow with the number of runs."""
+    title, found = "What differs between the runs", run_differences.differences(contest)
+    if not found:
+        notes = ["No setting does, so any gap is chance or a change at the provider."]
+        return Grid(title=title, notes=notes if contest.pairs else ())
+    is_labelled = found.get("model") == [entry.run.label for entry in contest.entries]
+    if is_labelled and len(found) == 1:
+        return Grid(title=title, notes=["Only the model."])
+    rows = [
+        [
+            name.capitalize(),
+            "as labelled"
+            if name == "model" and is_labelled
+            else run_differences.with_holders(contest, values),
+        ]
+        for name, values in found.items()
+    ]
+    return Grid(title=title, headers=["Setting", "Values"], rows=rows, text_columns=(0, 1))
+
+
+def divergences_grid(contest: Contest, count: int = _DIVERGENCES_IN_FULL, width: int = 160) -> Grid:
+    """For the two best runs."""
+    if not contest.pairs:
+        return Grid(title="")
+    pair, measure = contest.pairs[0], contest.measure
+    rows = [
+        [
+            found.question_id,
+            shorten(found.question, width),
+            amount(measure, found.a),
+            amount(measure, found.b),
+        ]
+        for found in run_differences.divergences(contest.analysis.db, pair, count)
+    ]
+    return Grid(
+        title=f"Where {pair.a.name} (A) and {pair.b.name} (B) differ most",
+        headers=["Id", "Question", "A", "B"],
+        rows=rows,
+        text_columns=(1,),
+    )
+
+
+def show_contest(contest: Contest, gap: float, *, in_full: bool, spare_lines: int = 0) -> None:
+    """The leaderboard, as many other tables as fit on a screen, any warnings, and the verdict last."""
+    out = console()
+    ending = [*(plain(line, "yellow") for line in warnings(contest)), plain(verdict(contest), "bold")]
+    leaderboard = dataclasses.replace(leaderboard_grid(contest), warnings=doubts(contest))
+    gaps = gaps_grid(contest, gap, in_full=in_full)
+    divergences = divergences_grid(contest, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
+    room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
+    grids, is_more = [], len(gaps.rows) < len(contest.pairs)
+    for grid in (leaderboard, differences_grid(contest), gaps, divergences):
+        if grid.rows or grid.notes:
+            height = height_of([grid])
+            if in_full or height <= room or grid is leaderboard:
+                grids.append(grid)
+                room -= height
+            else:
+                is_more = True
+    show_grids(grids)
+    out.print()
+    if is_more:
+        out.print(plain("More: --all.", "dim"))
+    for line in ending:
+        out.print(line, soft_wrap=True)
+
+
+def _is_held_up(pair: Pair) -> bool:
+    scored = np.count_nonzero(~np.isnan(pair.a.scores - pair.b.scores))
+    return bool(pair.a.summary.owed + pair.b.summary.owed and scored > (pair.gap.count if pair.gap else 0))
+
+
+def _p_text(p_value: float | None) -> str:
+    return "<0.001" if p_value is not None and p_value < 0.001 else figure(p_value, ".3f")

@@ -1,1 +1,0 @@
-"""Reading and generating tool-call suites."""

@@ -1,1 +1,0 @@
-"""The schema of markscheme's own suite file, and how a suite is built from one."""

@@ -1,0 +1,175 @@
+"""A batch as it runs: its squares, its spending, and the buttons that stop and resume it."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+
+import streamlit as st
+
+from markscheme.analysis.outcomes import frontier
+from markscheme.analysis.spending import describe_spent
+from markscheme.analysis.states import RunState, state_of
+from markscheme.analysis.tables import Analysis
+from markscheme.core.records import NANO
+from markscheme.core.text import counted
+from markscheme.database.batches import Run
+from markscheme.database.locks import is_running, request_stop
+from markscheme.reports.scores import judge_warnings
+from markscheme.ui import navigation, starting, store, widgets
+from markscheme.ui.board import race_board
+from markscheme.ui.starting import Started
+
+_SQUARES_A_ROW = 300
+_ANSWERS_A_SECOND = 10_000
+"""A big run is read less often, so that watching it leaves the machine to the run."""
+_IDLE_SECONDS = 2
+_STATES = {
+    RunState.RUNNING: ("Running", "busy"),
+    RunState.UNFINISHED: ("Stopped, with work owed", "warn"),
+    RunState.PILOTED: ("Pilot finished", "good"),
+    RunState.DECIDED: ("Decided early", "good"),
+    RunState.COMPLETE: ("Complete", "good"),
+}
+"""A batch is in the first of these that any of its runs is in."""
+
+
+def is_starting(started: Started | None) -> bool:
+    """Show a run that has no batch yet, or why it never got one."""
+    if not started:
+        return False
+    if error := started.launch.error:
+        widgets.problem(f"The run could not go on. {error}")
+        st.button("Dismiss", on_click=st.session_state.pop, args=("started", None))
+    if (
+        any(run.batch.id > started.after_batch for run in store.benchmark_runs())
+        or not started.launch.is_alive
+    ):
+        return False
+    widgets.empty_state(
+        "Starting…", "The run is reading its questions. A local model is fetched the first time."
+    )
+    return True
+
+
+@contextlib.contextmanager
+def kept_current() -> Iterator[None]:
+    """Redraw the page when a run starts or ends, here or in a terminal."""
+    # Taken before anything is drawn, so that a change in between is not missed.
+    before = _situation()
+
+    @st.fragment(run_every=0.5 if _is_launching() else _IDLE_SECONDS)
+    def check() -> None:
+        if _situation() != before:
+            st.rerun()
+
+    yield
+    check()
+
+
+def _situation() -> object:
+    db, runs = store.database(), store.benchmark_runs()
+    watched = {run.batch.id for run in runs[-1:]} | {st.session_state.get("followed", 0)} - {0}
+    live = [batch_id for batch_id in sorted(watched) if db and is_running(db, batch_id)]
+    return [(run.id, run.batch.epoch) for run in runs], live, _is_launching()
+
+
+def follow(batch_id: int, below: Callable[[Analysis], None]) -> None:
+    """Draw the batch, and `below` it whatever else should keep up with it."""
+
+    def runs() -> list[Run]:
+        return [run for run in store.benchmark_runs() if run.batch.id == batch_id]
+
+    db = store.database()
+    size = sum(run.end * run.batch.repeats for run in runs())
+    is_live = _is_launching(batch_id) or bool(db and is_running(db, batch_id))
+
+    @st.fragment(run_every=max(1, size / _ANSWERS_A_SECOND) if is_live else None)
+    def draw() -> None:
+        if not (analysis := store.analysis_of(runs())).results:
+            return
+        _status(analysis, is_live=is_live)
+        widgets.warn(judge_warnings(analysis.summaries))
+        version = race_board(analysis, _window(analysis, is_live=is_live), is_running=is_live)
+        if version is not None:
+            widgets.pick_runs([results.run.id for results in analysis.results])
+            st.session_state["opened_question"] = version
+            navigation.go_to("answers")
+        below(analysis)
+
+    st.session_state["followed"] = batch_id
+    draw()
+
+
+def _is_launching(batch_id: int | None = None) -> bool:
+    started: Started | None = st.session_state.get("started")
+    return bool(started and started.launch.is_alive and batch_id in (None, started.after_batch + 1))
+
+
+def _status(analysis: Analysis, *, is_live: bool) -> None:
+    summaries = analysis.summaries
+    run, batch = summaries[0].run, summaries[0].run.batch
+    states = {state_of(analysis.db, summary) for summary in summaries}
+    if is_live and states & {RunState.UNFINISHED, RunState.PILOTED}:
+        states.add(RunState.RUNNING)  # Its process has yet to take the lock, or to let go of it.
+    state = next(state for state in _STATES if state in states)
+    spent = describe_spent((part for summary in summaries for part in summary.spending), batch.cap_nano)
+    failed = sum(summary.failed_answers + summary.failed_evaluations for summary in summaries)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.tag(*_STATES[state])
+        widgets.facts(
+            [
+                counted(run.question_count, "question")
+                + (f" × {batch.repeats}" if batch.repeats > 1 else ""),
+                f"judged by {', '.join(judge.name for judge in run.judges)}" if run.judges else "no judge",
+                spent,
+                counted(failed, "failure") if failed else None,
+            ]
+        )
+        if state is RunState.RUNNING:
+            if st.button("Stop", icon=":material/stop:"):
+                request_stop(analysis.db, batch.id)
+                st.toast("Storing the replies in flight, then stopping.")
+        elif state in (RunState.UNFINISHED, RunState.PILOTED):
+            _resume([summary.run for summary in summaries])
+        if st.button("Results", icon=":material/leaderboard:", type="secondary" if is_live else "primary"):
+            widgets.pick_runs([summary.run.id for summary in summaries])
+            navigation.go_to("results")
+    if state is RunState.UNFINISHED and batch.stop_reason:
+        widgets.warn([batch.stop_reason])
+
+
+def _resume(runs: Sequence[Run]) -> None:
+    batch, cap = runs[0].batch, None
+    if batch.cap_nano is not None:
+        with st.popover("Cap", icon=":material/savings:"):
+            cap = st.number_input(
+                "Spending cap, in dollars",
+                0.0,
+                value=batch.cap_nano / NANO,
+                format="%g",
+                key=f"cap-{batch.id}",
+            )
+    if st.button("Resume", icon=":material/play_arrow:"):
+        flags = {"resume": True, "run": [run.id for run in runs], "max_cost": cap}
+        starting.start(starting.filled(flags), resuming=batch.id)
+        st.rerun()
+
+
+def _window(analysis: Analysis, *, is_live: bool) -> range:
+    """The questions that have squares: all of them, or a stretch of a long run."""
+    runs = [results.run for results in analysis.results]
+    end = max(max(run.end for run in runs), *(frontier(results) + 1 for results in analysis.results))
+    width = max(_SQUARES_A_ROW // runs[0].batch.repeats, 1)
+    if end <= width:
+        return range(end)
+    if is_live:
+        first = max(map(frontier, analysis.results)) // width * width
+        widgets.note(f"Following questions {first + 1:,} to {min(first + width, end):,} of {end:,}.")
+    else:
+        first = st.selectbox(
+            "Squares shown",
+            range(0, end, width),
+            format_func=lambda start: f"Questions {start + 1:,} to {min(start + width, end):,}",
+            label_visibility="collapsed",
+            width=260,
+        )
+    return range(first, min(first + width, end))

@@ -1,0 +1,3 @@
+from tests.questions.question_files import folder
+
+__all__ = ["folder"]

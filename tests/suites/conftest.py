@@ -1,3 +1,0 @@
-from tests.suites.question_files import folder
-
-__all__ = ["folder"]
