@@ -13,7 +13,7 @@ from markscheme.database.batches import list_runs
 from markscheme.database.locks import BatchLock
 from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import Terms
-from markscheme.engines.cluster.served_batch import Engagement
+from markscheme.engines.cluster.served_batch import ServedBatch
 from markscheme.work.unit import Halt
 from tests.support.cluster import Cluster, figures
 from tests.support.postgres import PASSWORD
@@ -321,7 +321,7 @@ def test_after_a_refused_key_a_worker_keeps_refusing_jobs_until_the_queues_are_s
         epoch = list_runs(db)[0].batch.epoch
         terms = Terms(batch_id=1, epoch=epoch, policy=RetryPolicy(), requests_per_minute={})
         queues, lane = [f"{terms.prefix}student"], Lane("student", STUDENT)
-        first, successor = (Engagement(db, terms, queues.copy, allows_unsafe=False) for _ in range(2))
+        first, successor = (ServedBatch(db, terms, queues.copy, allows_unsafe=False) for _ in range(2))
         assert first.do(Job(1, 0, 0), lane).halt is Halt.RUN
         assert not first.is_over(patience_seconds=600)
         assert first.do(Job(1, 1, 0), lane).halt is Halt.STOPPING

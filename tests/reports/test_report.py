@@ -64,10 +64,10 @@ def test_charts_hold_the_true_figures(workspace):
     workspace.questions(20)
     workspace.run(*job(student=f"{WEAK},{GOOD}", judges=()))
     with workspace.database() as db:
-        contest = compare_runs(Analysis.of(db, list_runs(db)))
+        comparison = compare_runs(Analysis.of(db, list_runs(db)))
         cells, points = (
-            charts.heat_map(contest).data["values"],
-            charts.score_against_cost(contest).data["values"],
+            charts.heat_map(comparison).data["values"],
+            charts.score_against_cost(comparison).data["values"],
         )
 
     def accuracy(student, numbers):

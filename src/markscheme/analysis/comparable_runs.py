@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from markscheme.analysis.comparison import Contest, compare_runs
+from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.tables import Analysis
@@ -40,16 +40,16 @@ def question_set(results: RunResults) -> Hashable:
     return np.sort(results.versions).tobytes()
 
 
-def like_with_like(analysis: Analysis, by: str | None = None) -> list[Contest]:
-    """A contest for each set of questions, and for each panel where a set's runs share no judge."""
-    contests = []
+def like_with_like(analysis: Analysis, by: str | None = None) -> list[Comparison]:
+    """A comparison for each set of questions, and for each panel where a set's runs share no judge."""
+    comparisons = []
     for same_questions in _split(analysis, question_set):
         try:
-            contests.append(compare_runs(same_questions, by))
+            comparisons.append(compare_runs(same_questions, by))
         except UnlikeRuns:
             panels = _split(same_questions, lambda results: frozenset(e.id for e in results.run.evaluators))
-            contests += [compare_runs(same_panel, by) for same_panel in panels]
-    return contests
+            comparisons += [compare_runs(same_panel, by) for same_panel in panels]
+    return comparisons
 
 
 def _split(analysis: Analysis, key: Callable[[RunResults], Hashable]) -> list[Analysis]:

@@ -42,9 +42,9 @@ class Entry:
     results: RunResults
     summary: RunSummary
     positions: NDArray[np.intp]
-    """Where each of the contest's questions is in this run."""
+    """Where each of the comparison's questions is in this run."""
     scores: Floats
-    """One for each of the contest's questions."""
+    """One for each of the comparison's questions."""
     score: Estimate | None
     left_out: int
     """Finished answers that have no score: they or their grades failed, or the checker cannot say."""
@@ -94,7 +94,7 @@ class Pair:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Contest:
+class Comparison:
     analysis: Analysis
     measure: Measure
     entries: Sequence[Entry]
@@ -110,7 +110,7 @@ class Contest:
         return len(self.entries[0].positions)
 
 
-def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
+def compare_runs(analysis: Analysis, by: str | None = None) -> Comparison:
     """Raises UnlikeRuns where the runs share no question, or no evaluator that gives this score."""
     runs = [results.run for results in analysis.results]
     shared = reduce(np.intersect1d, (results.versions for results in analysis.results))
@@ -131,7 +131,7 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Contest:
     pairs = [*_tested_pairs(entries), *_betting_pairs(measure, entries, race_sizes)]
     pairs = _with_indirect_wins(entries, pairs) if batches else pairs
     placed = _placed(entries, pairs)
-    return Contest(
+    return Comparison(
         analysis=analysis,
         measure=measure,
         entries=list(placed.values()),

@@ -1,4 +1,4 @@
-"""What sets a contest's runs apart: their settings, and the questions and topics where their scores part."""
+"""What sets a comparison's runs apart: their settings, and the questions and topics where their scores part."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from markscheme.analysis.comparison import Contest, Entry, Pair
+from markscheme.analysis.comparison import Comparison, Entry, Pair
 from markscheme.analysis.ignored_settings import ignored_by_student
 from markscheme.analysis.statistics.means import ROUNDING, present
 from markscheme.analysis.verdict import runs_by_id
@@ -57,17 +57,17 @@ def settings_of(db: Database, entry: Entry) -> dict[str, str]:
     }
 
 
-def differences(contest: Contest) -> dict[str, list[str]]:
+def differences(comparison: Comparison) -> dict[str, list[str]]:
     """The settings that are not the same in every run, each with its values in the entries' order."""
-    settings = [settings_of(contest.analysis.db, entry) for entry in contest.entries]
+    settings = [settings_of(comparison.analysis.db, entry) for entry in comparison.entries]
     values = {name: [of_run[name] for of_run in settings] for name in settings[0]}
     return {name: column for name, column in values.items() if len(set(column)) > 1}
 
 
-def with_holders(contest: Contest, values: Sequence[str]) -> str:
+def with_holders(comparison: Comparison, values: Sequence[str]) -> str:
     """One value for each entry, as '0.2 (runs 1, 2); 1 (run 3)', or just the value where all agree."""
     holders: dict[str, list[int]] = {}
-    for run_id, value in sorted(zip((entry.run.id for entry in contest.entries), values, strict=True)):
+    for run_id, value in sorted(zip((entry.run.id for entry in comparison.entries), values, strict=True)):
         holders.setdefault(value, []).append(run_id)
     if len(holders) == 1:
         return values[0]
@@ -94,16 +94,16 @@ def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:
     ]
 
 
-def group_scores(contest: Contest, key: str, most: int) -> tuple[list[GroupScore], int]:
+def group_scores(comparison: Comparison, key: str, most: int) -> tuple[list[GroupScore], int]:
     """Each run's mean in the `most` largest groups by topic or other metadata, and how many there are."""
-    first = contest.entries[0]
-    labels = np.array(group_labels(contest.analysis.db, first.run, key), dtype=object)[first.positions]
+    first = comparison.entries[0]
+    labels = np.array(group_labels(comparison.analysis.db, first.run, key), dtype=object)[first.positions]
     sizes = Counter(labels.tolist())
     largest = sorted(sizes, key=lambda group: (group == UNGROUPED, -sizes[group], group))[:most]
     scores = []
     for group in largest:
         members = labels == group
-        for entry in contest.entries:
+        for entry in comparison.entries:
             known = present(entry.scores[members])
             mean = float(known.mean()) if known.size else None
             scores.append(GroupScore(group=group, questions=sizes[group], entry=entry, score=mean))

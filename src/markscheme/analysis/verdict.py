@@ -1,8 +1,8 @@
-"""A contest's figures and its verdict, in words."""
+"""A comparison's figures and its verdict, in words."""
 
 from collections.abc import Sequence
 
-from markscheme.analysis.comparison import Contest, Pair
+from markscheme.analysis.comparison import Comparison, Pair
 from markscheme.analysis.measures import Measure
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.core.text import counted
@@ -40,19 +40,19 @@ def runs_by_id(ids: Sequence[int]) -> str:
     return f"run{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}"
 
 
-def verdict(contest: Contest) -> str:
+def verdict(comparison: Comparison) -> str:
     """One sentence: who shares first place, whom the leader beats and, where it is alone, who comes next."""
-    measure, leader = contest.measure, contest.entries[0]
+    measure, leader = comparison.measure, comparison.entries[0]
     if leader.score is None:
         return f"No answer has been given a score for {measure.name} yet."
-    if not contest.pairs:
+    if not comparison.pairs:
         score = leader.score
         ends = [amount(measure, end) for end in (score.low, score.high) if end is not None]
         size = amount(measure, score.value) + (f" ({' to '.join(ends)})" if ends else "")
         return f"{leader.name} scores {size} on {counted(score.count, 'question')}{aside(leader.left_out)}."
-    of_leader = [pair for pair in contest.pairs if pair.a is leader]
+    of_leader = [pair for pair in comparison.pairs if pair.a is leader]
     # In a race a beaten run stopped, so its few questions would make it seem tied with anyone.
-    beaten = [pair for pair in contest.pairs if pair.winner is pair.a and contest.is_sequential]
+    beaten = [pair for pair in comparison.pairs if pair.winner is pair.a and comparison.is_sequential]
     ties = [p for p in of_leader if p.gap and not p.winner and not any(p.b is lost.b for lost in beaten)]
     wins = [pair for pair in of_leader if pair.winner is leader]
     clauses = [_tie(ties)] if ties else []
@@ -61,7 +61,7 @@ def verdict(contest: Contest) -> str:
         rest = f"the other {len(names)}" if len(names) > 2 else " and ".join(names)
         clauses.append(_win(measure, wins[0]) + (f", and also {rest}" if rest else ""))
     if not ties and len(wins) > 1:
-        second = next(pair for pair in contest.pairs if (pair.a, pair.b) == (wins[0].b, wins[1].b))
+        second = next(pair for pair in comparison.pairs if (pair.a, pair.b) == (wins[0].b, wins[1].b))
         if second.gap and second.winner is not second.b:
             clauses.append(_win(measure, second) if second.winner else _tie([second]))
     for pair in of_leader:

@@ -26,8 +26,8 @@ def compare(
         runs, others = (chosen_runs(db, names), []) if names else latest_of_each_name(db)
         baseline, ids = gates.find_baseline(db, options.fail_if_worse_than, runs), [run.id for run in runs]
         analysis = Analysis.of(db, [*runs, baseline] if baseline and baseline.id not in ids else runs)
-        contest = compare_runs(analysis, by)
-        size = comparison_tables.chosen_gap(contest.measure, gap)
+        comparison = compare_runs(analysis, by)
+        size = comparison_tables.chosen_gap(comparison.measure, gap)
         checks = gates.apply(analysis.only(ids), options, by)
         for line in others:
             say(line, "dim")
@@ -35,8 +35,8 @@ def compare(
             gated = [
                 {"run": c.run.id, "gate": c.gate, "passed": c.passed, "reason": c.reason} for c in checks
             ]
-            show_json({**comparison_json.as_json(contest, size), "gates": gated})
+            show_json({**comparison_json.as_json(comparison, size), "gates": gated})
         else:
             spare_lines = len(others) + len({check.run.id for check in checks})
-            comparison_tables.show_contest(contest, size, in_full=in_full, spare_lines=spare_lines)
+            comparison_tables.show_comparison(comparison, size, in_full=in_full, spare_lines=spare_lines)
     return checks

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from markscheme.analysis.comparison import Contest, compare_runs
+from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.measures import Measure, choose_measure, read_amount
 from markscheme.analysis.results import ACCURACY, RunResults
 from markscheme.analysis.states import is_a_pilot
@@ -174,18 +174,18 @@ def _require_on_scale(value: float, typed: str, measure: Measure) -> None:
         )
 
 
-def _is_no_worse(contest: Contest, baseline: RunSummary) -> tuple[bool, str]:
-    pair, name = contest.pairs[0], f"run {baseline.run.id}"
+def _is_no_worse(comparison: Comparison, baseline: RunSummary) -> tuple[bool, str]:
+    pair, name = comparison.pairs[0], f"run {baseline.run.id}"
     is_complete, why_not = _is_complete(baseline)
     if not is_complete:
         return False, f"{name} cannot be a baseline yet: {why_not}"
     if (shown := pair.deciding) is None:
         return False, f"no question has a score both here and in {name}"
     left_out = aside(pair.a.left_out + pair.b.left_out)
-    gap = f"by {gap_text(contest.measure, shown)} on {counted(shown.count, 'question')}{left_out}"
+    gap = f"by {gap_text(comparison.measure, shown)} on {counted(shown.count, 'question')}{left_out}"
     standing = (
-        f"{contest.measure.name} is {'below' if pair.a.run.id == baseline.run.id else 'above'} {name}'s"
+        f"{comparison.measure.name} is {'below' if pair.a.run.id == baseline.run.id else 'above'} {name}'s"
     )
     is_worse = pair.winner is not None and pair.winner.run.id == baseline.run.id
-    doubts = _doubts(contest.measure, contest.analysis.summaries)
+    doubts = _doubts(comparison.measure, comparison.analysis.summaries)
     return not is_worse, f"{doubts}{standing} {gap}{'' if pair.winner else ', which is within noise'}"

@@ -30,11 +30,11 @@ def command(
     from markscheme.reports.console import say, show
     from markscheme.reports.document import write_report
     from markscheme.reports.document.contents import part_for
-    from markscheme.reports.document.sources import contests_for
+    from markscheme.reports.document.sources import comparisons_for
 
     with Database(db, create=False) as database:
-        contests, strays = contests_for(database, names, by)
-        parts = [part_for(contest, gap) for contest in contests]
+        comparisons, strays = comparisons_for(database, names, by)
+        parts = [part_for(comparison, gap) for comparison in comparisons]
         if strays:
             say(f"Left out, as not in {database.location}: {joined([str(path) for path in strays])}.")
     paths = write_report(parts, title, Path(output).expanduser())

@@ -17,7 +17,7 @@ from markscheme.core.errors import InputError, StorageError
 from markscheme.core.records import DEFAULT_DATABASE, Question, ResponderSpec
 from markscheme.core.text import storable, storable_json
 from markscheme.database import faults, tables
-from markscheme.database.disk_reserve import SpareSpace
+from markscheme.database.disk_reserve import DiskReserve
 from markscheme.database.location import READERS, Location, allow_pauses
 from markscheme.database.read_only import ReadOnlyFile
 from markscheme.database.rescue import Rescue
@@ -47,7 +47,7 @@ class Database:
         self._rehearsing: sa.Connection | None = None
         self._gone_since: float | None = None
         self._warned_of: float | None = None
-        self._spare = SpareSpace()
+        self._reserve = DiskReserve()
         self._rescue = Rescue(self._move_to)
         self._must_report_loss = False
         self._copy: Path | None = None
@@ -71,7 +71,7 @@ class Database:
                     raise StorageError(self._rescue.loss)
 
     def close(self) -> None:
-        self._spare.spend()
+        self._reserve.spend()
         if self._writer:
             self._writer.close()
             self._writer = None
@@ -188,7 +188,7 @@ class Database:
             return
         self._must_report_loss = True
         self._rescue.look(at_once=True)
-        self._spare.hold(self.location.path.parent)
+        self._reserve.hold(self.location.path.parent)
         with contextlib.suppress(sa.exc.DBAPIError), contextlib.ExitStack() as all_at_once:
             for _ in range(READERS):  # None can be opened once the file has gone.
                 all_at_once.enter_context(self._reading.connect()).exec_driver_sql("PRAGMA schema_version")
@@ -199,7 +199,7 @@ class Database:
         if self._rescue.loss:
             self._must_report_loss = False
             raise StorageError(self._rescue.loss)
-        if self._spare.is_spent:  # It is for replies already paid for.
+        if self._reserve.is_spent:  # It is for replies already paid for.
             raise StorageError(faults.disk_is_full(self.location))
 
     def saved_in(self) -> Location:
@@ -253,7 +253,7 @@ class Database:
 
     def _wait_out(self, error: Exception) -> None:
         """Replies in hand are paid for, so they wait out a server's restart. Or raise StorageError."""
-        if faults.sqlite_code(error) in faults.OF_THE_DISK and self._spare.spend():
+        if faults.sqlite_code(error) in faults.OF_THE_DISK and self._reserve.spend():
             return
         if not self.location.path and faults.may_pass(error):
             since = self._gone_since = self._gone_since or time.monotonic()

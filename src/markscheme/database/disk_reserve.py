@@ -10,7 +10,7 @@ from typing import IO
 _SPARE_BYTES = 8 << 20
 
 
-class SpareSpace:
+class DiskReserve:
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()

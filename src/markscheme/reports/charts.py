@@ -1,11 +1,11 @@
-"""A contest's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
+"""A comparison's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import altair as alt
 
-from markscheme.analysis.comparison import Contest, Entry, clipped
+from markscheme.analysis.comparison import Comparison, Entry, clipped
 from markscheme.analysis.run_differences import group_scores
 from markscheme.analysis.verdict import amount
 from markscheme.reports.comparison_tables import score_text, title_of
@@ -24,8 +24,8 @@ _LOG_SCALE_FROM = 20
 """The ratio of the largest value to the smallest."""
 
 
-def leaderboard(contest: Contest) -> Chart | None:
-    rows = _rows(contest, 40)
+def leaderboard(comparison: Comparison) -> Chart | None:
+    rows = _rows(comparison, 40)
     if not rows:
         return None
     base = _chart(rows).encode(
@@ -33,7 +33,7 @@ def leaderboard(contest: Contest) -> Chart | None:
         color=alt.Color("colour:N", scale=None),
         tooltip=_TOOLTIP,
     )
-    axis = alt.X("score:Q", **_score_axis(contest, rows))
+    axis = alt.X("score:Q", **_score_axis(comparison, rows))
     layers = alt.layer(
         base.mark_point(filled=True, size=130, opacity=1).encode(x=axis),
         base.mark_rule(strokeWidth=5, strokeCap="round", opacity=0.35).encode(x="low:Q", x2="high:Q"),
@@ -44,26 +44,28 @@ def leaderboard(contest: Contest) -> Chart | None:
     return _styled(layers.properties(width=620, height=alt.Step(34)))
 
 
-def score_against_cost(contest: Contest) -> Chart | None:
+def score_against_cost(comparison: Comparison) -> Chart | None:
     title = "The model's own cost for 1,000 answers (US$)"
-    return _scatter(contest, lambda entry: entry.cost_per_thousand, title, "$,.3~r", has_frontier=True)
+    return _scatter(comparison, lambda entry: entry.cost_per_thousand, title, "$,.3~r", has_frontier=True)
 
 
-def score_against_speed(contest: Contest) -> Chart | None:
-    return _scatter(contest, lambda entry: entry.summary.latency_median, "Median seconds to answer", ",.3~r")
+def score_against_speed(comparison: Comparison) -> Chart | None:
+    return _scatter(
+        comparison, lambda entry: entry.summary.latency_median, "Median seconds to answer", ",.3~r"
+    )
 
 
-def heat_map(contest: Contest, key: str = "topic") -> Chart | None:
+def heat_map(comparison: Comparison, key: str = "topic") -> Chart | None:
     """By `topic`, `difficulty`, `source_file` or any other metadata."""
-    cells, groups = group_scores(contest, key, _MOST_GROUPS)
-    measure, entries = contest.measure, contest.entries
+    cells, groups = group_scores(comparison, key, _MOST_GROUPS)
+    measure, entries = comparison.measure, comparison.entries
     if groups < 2 or all(cell.score is None for cell in cells):
         return None
     places = {group: place for place, group in enumerate(dict.fromkeys(cell.group for cell in cells))}
     names = _distinct([clipped(group, 30) for group in places])
     width = min(200, max(84, 700 // len(entries)))
     letters = int(width / 6.6)
-    columns = {entry: in_lines(_caption(contest, entry, 4 * letters), letters) for entry in entries}
+    columns = {entry: in_lines(_caption(comparison, entry, 4 * letters), letters) for entry in entries}
     scores = [cell.score for cell in cells if cell.score is not None]
     # The shades cover the scores that occur, but a quarter of the scale at least.
     spread = max(max(scores) - min(scores), measure.span / 4)
@@ -111,7 +113,7 @@ def as_svg(chart: alt.TopLevelMixin) -> str:
 
 
 def _scatter(
-    contest: Contest,
+    comparison: Comparison,
     value: Callable[[Entry], float | None],
     title: str,
     form: str,
@@ -120,8 +122,8 @@ def _scatter(
 ) -> Chart | None:
     rows: list[dict[str, Any]] = [
         row | {"x": x}
-        for row in _rows(contest, 48)
-        if (x := value(contest.entries[row["place"] - 1])) is not None
+        for row in _rows(comparison, 48)
+        if (x := value(comparison.entries[row["place"] - 1])) is not None
     ]
     if len(rows) < 2:
         return None
@@ -138,7 +140,7 @@ def _scatter(
         format=form, tickCount=5, values=_decades(least / 1.6, most * 1.6) if is_log else alt.Undefined
     )
     base = _chart(rows).encode(x=alt.X("x:Q", title=title + ", log scale" * is_log, scale=scale, axis=axis))
-    upright = _score_axis(contest, rows)
+    upright = _score_axis(comparison, rows)
     at_score = base.encode(y=alt.Y("score:Q", **upright), tooltip=_TOOLTIP)
     legend = alt.Legend(orient="bottom", direction="vertical", title=None, labelLimit=340, symbolLimit=0)
     colour = alt.Color(
@@ -167,21 +169,21 @@ def _scatter(
     return _styled(layers.properties(width=390, height=260))
 
 
-def _rows(contest: Contest, width: int) -> list[dict[str, Any]]:
+def _rows(comparison: Comparison, width: int) -> list[dict[str, Any]]:
     return [
         {
             "place": place,
-            "run": _caption(contest, entry, width),
+            "run": _caption(comparison, entry, width),
             "name": entry.name,
             "colour": _COLOURS[(place - 1) % len(_COLOURS)],
             "score": score.value,
             "low": score.value if score.low is None else score.low,
             "high": score.value if score.high is None else score.high,
-            "figure": amount(contest.measure, score.value),
-            "interval": score_text(contest.measure, score),
+            "figure": amount(comparison.measure, score.value),
+            "interval": score_text(comparison.measure, score),
             "frontier": entry.is_on_frontier,
         }
-        for place, entry in enumerate(contest.entries, 1)
+        for place, entry in enumerate(comparison.entries, 1)
         if (score := entry.score)
     ]
 
@@ -190,8 +192,8 @@ def _chart(rows: Sequence[dict[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": list(rows)})
 
 
-def _caption(contest: Contest, entry: Entry, width: int) -> str:
-    place = f"{contest.entries.index(entry) + 1}. " if contest.pairs else ""
+def _caption(comparison: Comparison, entry: Entry, width: int) -> str:
+    place = f"{comparison.entries.index(entry) + 1}. " if comparison.pairs else ""
     return place + clipped(entry.name, width)
 
 
@@ -204,9 +206,9 @@ def _decades(least: float, most: float) -> list[float]:
     return [tick for power in range(-9, 9) for step in steps if least <= (tick := step * 10.0**power) <= most]
 
 
-def _score_axis(contest: Contest, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+def _score_axis(comparison: Comparison, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Zoomed to the intervals, but to no less than a fifth of the scale, which would inflate a small gap."""
-    measure = contest.measure
+    measure = comparison.measure
     low, high = min(row["low"] for row in rows), max(row["high"] for row in rows)
     margin = max(0.04 * measure.span, (0.2 * measure.span - (high - low)) / 2)
     domain = [max(measure.scale.low, low - margin), min(measure.scale.high, high + margin)]

@@ -1,29 +1,29 @@
-"""A contest as `compare --json` prints it. Its keys are public."""
+"""A comparison as `compare --json` prints it. Its keys are public."""
 
 from collections.abc import Mapping
 
 from markscheme.analysis import run_differences
 from markscheme.analysis.breakdowns import spelt_out
-from markscheme.analysis.comparison import Contest, Entry, Pair
+from markscheme.analysis.comparison import Comparison, Entry, Pair
 from markscheme.analysis.verdict import verdict
 from markscheme.core.records import Json
 from markscheme.reports.comparison_tables import doubts, warnings
 
 
-def as_json(contest: Contest, gap: float) -> Json:
+def as_json(comparison: Comparison, gap: float) -> Json:
     # A default label is spelt out only beside a run that shares it.
-    labels = [entry.run.label for entry in contest.entries]
-    names = {e: e.run.name if labels.count(e.run.label) > 1 else e.run.label for e in contest.entries}
+    labels = [entry.run.label for entry in comparison.entries]
+    names = {e: e.run.name if labels.count(e.run.label) > 1 else e.run.label for e in comparison.entries}
     return {
-        "by": contest.measure.name,
-        "method": "betting" if contest.is_sequential else "paired",
-        "questions": contest.question_count,
+        "by": comparison.measure.name,
+        "method": "betting" if comparison.is_sequential else "paired",
+        "questions": comparison.question_count,
         "gap": gap,
-        "verdict": verdict(contest),
-        "warnings": [*doubts(contest), *warnings(contest)],
-        "runs": [_entry_json(entry, names[entry]) for entry in contest.entries],
-        "pairs": [_pair_json(pair, gap, names) for pair in contest.pairs],
-        "differences": run_differences.differences(contest),
+        "verdict": verdict(comparison),
+        "warnings": [*doubts(comparison), *warnings(comparison)],
+        "runs": [_entry_json(entry, names[entry]) for entry in comparison.entries],
+        "pairs": [_pair_json(pair, gap, names) for pair in comparison.pairs],
+        "differences": run_differences.differences(comparison),
     }
 
 

@@ -1,4 +1,4 @@
-"""A contest as tables, with the warnings that go with them."""
+"""A comparison as tables, with the warnings that go with them."""
 
 import dataclasses
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from markscheme.analysis import run_differences
-from markscheme.analysis.comparison import USUAL_GAP, Contest, Pair
+from markscheme.analysis.comparison import USUAL_GAP, Comparison, Pair
 from markscheme.analysis.ignored_settings import unapplied
 from markscheme.analysis.measures import Measure, read_amount
 from markscheme.analysis.states import is_a_pilot
@@ -54,9 +54,9 @@ def title_of(measure: Measure) -> str:
     return measure.name.capitalize() if "." not in measure.name else measure.name
 
 
-def leaderboard_grid(contest: Contest) -> Grid:
-    measure, is_ranked = contest.measure, len(contest.entries) > 1
-    has_frontier = sum(bool(e.score) and e.cost_per_thousand is not None for e in contest.entries) > 1
+def leaderboard_grid(comparison: Comparison) -> Grid:
+    measure, is_ranked = comparison.measure, len(comparison.entries) > 1
+    has_frontier = sum(bool(e.score) and e.cost_per_thousand is not None for e in comparison.entries) > 1
     rows = [
         [
             "–".join(map(str, dict.fromkeys(entry.ranks))) if entry.score else ABSENT,
@@ -67,7 +67,7 @@ def leaderboard_grid(contest: Contest) -> Grid:
             "* " * (entry.is_on_frontier and has_frontier) + dollars(entry.cost_per_thousand),
             duration(entry.summary.latency_median),
         ][not is_ranked :]
-        for entry in contest.entries
+        for entry in comparison.entries
     ]
     headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Cost", "Time"]
     return Grid(
@@ -82,17 +82,17 @@ def leaderboard_grid(contest: Contest) -> Grid:
     )
 
 
-def doubts(contest: Contest) -> list[str]:
+def doubts(comparison: Comparison) -> list[str]:
     """To come before any figure: the judges behind the score that the checker plainly contradicts."""
-    return judge_warnings(contest.analysis.summaries, contest.measure.evaluator_ids)
+    return judge_warnings(comparison.analysis.summaries, comparison.measure.evaluator_ids)
 
 
-def warnings(contest: Contest) -> list[str]:
+def warnings(comparison: Comparison) -> list[str]:
     """Whatever makes the comparison less than like for like, or less than complete."""
-    measure, entries, said = contest.measure, contest.entries, []
-    if any(entry.run.question_count != contest.question_count for entry in entries):
+    measure, entries, said = comparison.measure, comparison.entries, []
+    if any(entry.run.question_count != comparison.question_count for entry in entries):
         said.append(
-            f"The runs had different questions or references. Only the {contest.question_count:,} "
+            f"The runs had different questions or references. Only the {comparison.question_count:,} "
             "that they all share are compared."
         )
     if measure.is_judged and any(len(entry.run.judges) > len(measure.evaluator_ids) for entry in entries):
@@ -105,7 +105,7 @@ def warnings(contest: Contest) -> list[str]:
         and len({e.run.student.name for e in entries}) > 1
     ):
         said.append("Both the model and the prompt differ, so a gap may be due to either.")
-    if any(_is_held_up(pair) for pair in contest.pairs if pair.p_adjusted is None):
+    if any(_is_held_up(pair) for pair in comparison.pairs if pair.p_adjusted is None):
         said.append("A betting interval stops at the first question that is still owed, so resume the runs.")
     caveats: dict[str, Callable[[RunSummary], object]] = {
         "Unfinished, so these figures may change": lambda s: s.owed,
@@ -124,8 +124,8 @@ def warnings(contest: Contest) -> list[str]:
     return [*said, *dict.fromkeys(words for entry in entries for words in unapplied(entry.run))]
 
 
-def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
-    measure, entries, pairs = contest.measure, contest.entries, contest.pairs
+def gaps_grid(comparison: Comparison, gap: float, *, in_full: bool) -> Grid:
+    measure, entries, pairs = comparison.measure, comparison.entries, comparison.pairs
     if not in_full and len(entries) > _EVERY_PAIR_UP_TO:
         pairs = [pair for pair in pairs if pair.a is entries[0]]
     has_p = any(pair.p_adjusted is not None for pair in pairs)
@@ -141,23 +141,23 @@ def gaps_grid(contest: Contest, gap: float, *, in_full: bool) -> Grid:
     ]
     size = gap_text(measure, Estimate(gap, None, None, 0))
     notes = [f"Needed: the questions that would show a true gap of {size} four times in five."]
-    if contest.is_sequential:
+    if comparison.is_sequential:
         notes.insert(0, "Runs free to stop early have betting intervals. Stopping tends to enlarge a gap.")
     if any(pair.through for pair in pairs):
         notes.insert(0, "Indirectly: it beat a run that had already beaten the other.")
     headers = ["Run", "Against", "Gap, in points" if measure.is_rate else "Gap"]
     headers += [*["Holm p"] * has_p, "Clear", "Needed"]
-    title = "Gaps, question by question" if len(pairs) == len(contest.pairs) else "Gaps to the leader"
+    title = "Gaps, question by question" if len(pairs) == len(comparison.pairs) else "Gaps to the leader"
     return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes if rows else ())
 
 
-def differences_grid(contest: Contest) -> Grid:
+def differences_grid(comparison: Comparison) -> Grid:
     """A line for each setting that differs, so that its size does not grow with the number of runs."""
-    title, found = "What differs between the runs", run_differences.differences(contest)
+    title, found = "What differs between the runs", run_differences.differences(comparison)
     if not found:
         notes = ["No setting does, so any gap is chance or a change at the provider."]
-        return Grid(title=title, notes=notes if contest.pairs else ())
-    is_labelled = found.get("model") == [entry.run.label for entry in contest.entries]
+        return Grid(title=title, notes=notes if comparison.pairs else ())
+    is_labelled = found.get("model") == [entry.run.label for entry in comparison.entries]
     if is_labelled and len(found) == 1:
         return Grid(title=title, notes=["Only the model."])
     rows = [
@@ -165,18 +165,18 @@ def differences_grid(contest: Contest) -> Grid:
             name.capitalize(),
             "as labelled"
             if name == "model" and is_labelled
-            else run_differences.with_holders(contest, values),
+            else run_differences.with_holders(comparison, values),
         ]
         for name, values in found.items()
     ]
     return Grid(title=title, headers=["Setting", "Values"], rows=rows, text_columns=(0, 1))
 
 
-def divergences_grid(contest: Contest, count: int = _DIVERGENCES_IN_FULL, width: int = 160) -> Grid:
+def divergences_grid(comparison: Comparison, count: int = _DIVERGENCES_IN_FULL, width: int = 160) -> Grid:
     """For the two best runs."""
-    if not contest.pairs:
+    if not comparison.pairs:
         return Grid(title="")
-    pair, measure = contest.pairs[0], contest.measure
+    pair, measure = comparison.pairs[0], comparison.measure
     rows = [
         [
             found.question_id,
@@ -184,7 +184,7 @@ def divergences_grid(contest: Contest, count: int = _DIVERGENCES_IN_FULL, width:
             amount(measure, found.a),
             amount(measure, found.b),
         ]
-        for found in run_differences.divergences(contest.analysis.db, pair, count)
+        for found in run_differences.divergences(comparison.analysis.db, pair, count)
     ]
     return Grid(
         title=f"Where {pair.a.name} (A) and {pair.b.name} (B) differ most",
@@ -194,16 +194,16 @@ def divergences_grid(contest: Contest, count: int = _DIVERGENCES_IN_FULL, width:
     )
 
 
-def show_contest(contest: Contest, gap: float, *, in_full: bool, spare_lines: int = 0) -> None:
+def show_comparison(comparison: Comparison, gap: float, *, in_full: bool, spare_lines: int = 0) -> None:
     """The leaderboard, as many other tables as fit on a screen, any warnings, and the verdict last."""
     out = console()
-    ending = [*(plain(line, "yellow") for line in warnings(contest)), plain(verdict(contest), "bold")]
-    leaderboard = dataclasses.replace(leaderboard_grid(contest), warnings=doubts(contest))
-    gaps = gaps_grid(contest, gap, in_full=in_full)
-    divergences = divergences_grid(contest, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
+    ending = [*(plain(line, "yellow") for line in warnings(comparison)), plain(verdict(comparison), "bold")]
+    leaderboard = dataclasses.replace(leaderboard_grid(comparison), warnings=doubts(comparison))
+    gaps = gaps_grid(comparison, gap, in_full=in_full)
+    divergences = divergences_grid(comparison, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
     room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
-    grids, is_more = [], len(gaps.rows) < len(contest.pairs)
-    for grid in (leaderboard, differences_grid(contest), gaps, divergences):
+    grids, is_more = [], len(gaps.rows) < len(comparison.pairs)
+    for grid in (leaderboard, differences_grid(comparison), gaps, divergences):
         if grid.rows or grid.notes:
             height = height_of([grid])
             if in_full or height <= room or grid is leaderboard:

@@ -76,15 +76,15 @@ def _change(analysis: Analysis, before: RunSummary, after: RunSummary) -> Json:
     both = analysis.only([before.run.id, after.run.id])
     is_same_set = len({question_set(results) for results in both.results}) == 1
     try:
-        contest = compare_runs(both)
+        comparison = compare_runs(both)
     except UnlikeRuns:
         return {"words": "other judges" if is_same_set else "other questions"}
-    pair = contest.pairs[0]
+    pair = comparison.pairs[0]
     pair = pair if pair.a.run.id == after.run.id else pair.reversed()
     if pair.gap is None:
         return {"words": "no score to compare"}
     direction = pair.winner and ("up" if pair.winner is pair.a else "down")
-    size = gap_text(contest.measure, pair.deciding or pair.gap).replace(" points", "")
+    size = gap_text(comparison.measure, pair.deciding or pair.gap).replace(" points", "")
     unlike = {
         f"on {pair.gap.count:,} shared": not is_same_set,
         "shared judges": {j.id for j in before.run.judges} != {j.id for j in after.run.judges},
@@ -98,7 +98,7 @@ def _change(analysis: Analysis, before: RunSummary, after: RunSummary) -> Json:
         "change": pair.gap.value,
         "change_low": pair.gap.low,
         "change_high": pair.gap.high,
-        "change_in": contest.measure.name,
+        "change_in": comparison.measure.name,
         "direction": direction,
     }
 

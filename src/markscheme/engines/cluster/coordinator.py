@@ -16,7 +16,7 @@ from markscheme.core.text import counted, shorten
 from markscheme.database import Database, Transaction, cluster, ledger
 from markscheme.database.batches import Run
 from markscheme.engines import Engine, Lane
-from markscheme.engines.cluster.heartbeats import Roll
+from markscheme.engines.cluster.heartbeats import LiveWorkers
 from markscheme.engines.cluster.messages import Terms, unpack_outcome
 from markscheme.engines.cluster.queues import Queues
 from markscheme.llm.directory import Directory
@@ -61,7 +61,7 @@ class ClusterEngine(Engine):
             requests_per_minute={name: pace for name, pace in paces.items() if pace},
         )
         self._sizes = dict(zip(("student", "judge"), pool_sizes, strict=True))
-        self._queues, self._roll = Queues(db, self._terms), Roll(db)
+        self._queues, self._workers = Queues(db, self._terms), LiveWorkers(db)
         self._ids = (f"{self._terms.prefix}{number}" for number in itertools.count())
         self._unsent: dict[str, _Open] = {}
         self._sent: dict[str, _Open] = {}
@@ -102,19 +102,23 @@ class ClusterEngine(Engine):
         self._queues.close(tidily=bool(self._sent or self._shared_among) and not self._is_cut_off)
 
     def _do_the_round(self) -> None:
-        self._roll.call()
+        self._workers.take_heartbeats()
         if self._is_stopping and self._shared_among:
             self._queues.shut()
             self._shared_among.clear()
         for lane in self._dropped if self._shared_among else ():
             self._queues.set_aside(lane)
         if self._sent:
-            self._rescue(self._queues.held_by(self._roll.dead))
+            self._rescue(self._queues.held_by(self._workers.dead))
         cluster.cancel_unclaimed(
             self._db, [id_ for id_, open_ in self._sent.items() if self._is_withdrawn(open_)]
         )
         patience = self._terms.policy.timeout
-        if not self._roll.ready and self._roll.seconds_without_workers > patience and not self._is_stopping:
+        if (
+            not self._workers.ready
+            and self._workers.seconds_without_workers > patience
+            and not self._is_stopping
+        ):
             cluster.cancel_unclaimed(self._db, list(self._sent))
             self._give_up(self._unsent, f"No worker was alive for {patience:g} s, which is the --timeout.")
         self._next_round = time.monotonic() + _ROUND_SECONDS
@@ -122,13 +126,13 @@ class ClusterEngine(Engine):
     def _send(self) -> None:
         for job_id in [job_id for job_id, open_ in self._unsent.items() if self._is_withdrawn(open_)]:
             self._outcomes.append(Outcome(self._unsent.pop(job_id).job, halt=Halt.STOPPING))
-        if not self._roll.ready or self._is_stopping:
+        if not self._workers.ready or self._is_stopping:
             return
         if not self._shared_among:
             self._queues.clear_up_after_others()
         jobs = {id_: (self._queue_for(open_), open_.job, open_.lane) for id_, open_ in self._unsent.items()}
         for queue in {*self._shared_among, *(queue for queue, *_ in jobs.values())}:
-            if self._shared_among.get(queue) != self._roll.ready:
+            if self._shared_among.get(queue) != self._workers.ready:
                 self._share_out(queue)
         if jobs:
             self._queues.put(jobs)
@@ -137,9 +141,9 @@ class ClusterEngine(Engine):
 
     def _share_out(self, queue: str) -> None:
         """An even share each, or the first worker to poll would take every place."""
-        self._shared_among[queue] = self._roll.ready
+        self._shared_among[queue] = self._workers.ready
         size = self._sizes.get(queue.partition(" ")[0])
-        share = math.ceil(size / self._roll.ready) if size else self._per_worker or _FREE_JOBS_ON_A_WORKER
+        share = math.ceil(size / self._workers.ready) if size else self._per_worker or _FREE_JOBS_ON_A_WORKER
         self._queues.open(queue, in_all=size, on_a_worker=min(share, self._per_worker or share))
 
     def _take_back(self, ended: Sequence[WorkflowStatus]) -> None:

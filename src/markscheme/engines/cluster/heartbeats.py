@@ -11,7 +11,7 @@ from markscheme.engines.cluster.messages import BEATS_UNTIL_DEAD, BEATS_UNTIL_MI
 log = logging.getLogger(__name__)
 
 
-class Roll:
+class LiveWorkers:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._missed_since: dict[str, float] = {}
@@ -25,7 +25,7 @@ class Roll:
     def seconds_without_workers(self) -> float:
         return time.monotonic() - self._last_had_workers
 
-    def call(self) -> None:
+    def take_heartbeats(self) -> None:
         beats, now = heartbeats(self._db), time.monotonic()
         missing = [beat for beat in beats if _is_missing(beat)]
         self._missed_since = {beat.name: self._missed_since.get(beat.name, now) for beat in missing}

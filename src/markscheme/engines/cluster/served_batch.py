@@ -42,7 +42,7 @@ class _SharedGate(Gate):
             yield
 
 
-class Engagement:
+class ServedBatch:
     """One invocation, as one worker serves it. Its jobs come on many threads."""
 
     def __init__(

@@ -18,7 +18,7 @@ from markscheme.database import Database
 from markscheme.database.cluster import beat, forget_the_long_gone
 from markscheme.engines import Lane
 from markscheme.engines.cluster import messages
-from markscheme.engines.cluster.served_batch import Engagement
+from markscheme.engines.cluster.served_batch import ServedBatch
 from markscheme.work.unit import Halt, Outcome
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Worker:
         # Containers repeat both host names and process ids.
         self.name = f"{socket.gethostname()}-{os.getpid()}-{os.urandom(2).hex()}"
         self._lock = threading.Lock()
-        self._engagements: dict[str, Engagement] = {}
+        self._served_batches: dict[str, ServedBatch] = {}
         self._takes_jobs = self._is_leaving = False
         self._gone = threading.Event()
 
@@ -88,12 +88,12 @@ class Worker:
         with self._lock:
             if self._is_leaving:
                 return Outcome(job, halt=Halt.STOPPING)
-            if terms.prefix not in self._engagements:
-                self._engagements[terms.prefix] = Engagement(
+            if terms.prefix not in self._served_batches:
+                self._served_batches[terms.prefix] = ServedBatch(
                     self._db, terms, self._queues, allows_unsafe=self._allows_unsafe
                 )
-            engagement = self._engagements[terms.prefix]
-        outcome = engagement.do(job, lane)
+            served = self._served_batches[terms.prefix]
+        outcome = served.do(job, lane)
         if outcome.halt and outcome.message:
             log.warning("%s", outcome.message)
             return dataclasses.replace(outcome, message=f"On worker {self.name}: {outcome.message}")
@@ -104,18 +104,18 @@ class Worker:
 
     def _end_what_is_over(self) -> None:
         with self._lock:
-            engagements = dict(self._engagements)
-        for prefix, engagement in engagements.items():
-            if engagement.is_over(messages.BEATS_UNTIL_DEAD * self._heartbeat_seconds):
-                engagement.stop()
+            served_batches = dict(self._served_batches)
+        for prefix, served in served_batches.items():
+            if served.is_over(messages.BEATS_UNTIL_DEAD * self._heartbeat_seconds):
+                served.stop()
                 with self._lock:
-                    del self._engagements[prefix]
+                    del self._served_batches[prefix]
 
     def _leave(self) -> None:
         with self._lock:
             self._takes_jobs, self._is_leaving = False, True
-            for engagement in self._engagements.values():
-                engagement.stop()
+            for served in self._served_batches.values():
+                served.stop()
         DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=_LONGEST_DRAIN_SECONDS)
         self._gone.set()
         with contextlib.suppress(StorageError):

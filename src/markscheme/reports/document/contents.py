@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import altair as alt
 
-from markscheme.analysis.comparison import Contest
+from markscheme.analysis.comparison import Comparison
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
 from markscheme.core.text import counted, dollars
@@ -54,56 +54,59 @@ class Part:
     sections: Sequence[Section]
 
 
-def part_for(contest: Contest, gap: str | None = None) -> Part:
-    ids = sorted(entry.run.id for entry in contest.entries)
-    sections = [*_on_the_result(contest, gap), *_on_the_detail(contest)]
+def part_for(comparison: Comparison, gap: str | None = None) -> Part:
+    ids = sorted(entry.run.id for entry in comparison.entries)
+    sections = [*_on_the_result(comparison, gap), *_on_the_detail(comparison)]
     filled = [
         dataclasses.replace(section, grids=[grid for grid in section.grids if grid.rows or grid.notes])
         for section in sections
     ]
     return Part(
         heading=runs_by_id(ids).capitalize(),
-        doubts=comparison_tables.doubts(contest),
-        verdict=verdict(contest),
-        basis=" ".join([_basis(contest), *saving(contest.analysis)]),
-        warnings=comparison_tables.warnings(contest),
-        highlights=_highlights(contest),
+        doubts=comparison_tables.doubts(comparison),
+        verdict=verdict(comparison),
+        basis=" ".join([_basis(comparison), *saving(comparison.analysis)]),
+        warnings=comparison_tables.warnings(comparison),
+        highlights=_highlights(comparison),
         sections=[section for section in filled if section.figures or section.grids],
     )
 
 
-def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
-    has_rivals = bool(contest.pairs)
-    size = comparison_tables.chosen_gap(contest.measure, gap)
-    gaps = comparison_tables.gaps_grid(contest, size, in_full=False)
+def _on_the_result(comparison: Comparison, gap: str | None) -> list[Section]:
+    has_rivals = bool(comparison.pairs)
+    size = comparison_tables.chosen_gap(comparison.measure, gap)
+    gaps = comparison_tables.gaps_grid(comparison, size, in_full=False)
     every_gap = dataclasses.replace(
-        comparison_tables.gaps_grid(contest, size, in_full=True), title="Every pair"
+        comparison_tables.gaps_grid(comparison, size, in_full=True), title="Every pair"
     )
-    is_partly_priced = any(entry.cost_per_thousand is None for entry in contest.entries)
+    is_partly_priced = any(entry.cost_per_thousand is None for entry in comparison.entries)
     of_cost = "Up and to the left is better. A dashed line joins the runs that none beats on both."
     return [
         Section(
             title="Leaderboard" if has_rivals else "Score",
             lead="Each bar is a 95% interval: where the score could lie on other questions like these."
             + " A range of ranks means that the data cannot settle the order." * has_rivals,
-            figures=_figures((charts.leaderboard(contest), "")),
-            grids=[dataclasses.replace(comparison_tables.leaderboard_grid(contest), title="")],
-            rows_in_sight=len(contest.entries),
+            figures=_figures((charts.leaderboard(comparison), "")),
+            grids=[dataclasses.replace(comparison_tables.leaderboard_grid(comparison), title="")],
+            rows_in_sight=len(comparison.entries),
         ),
         Section(
             title="What the score costs",
             figures=_figures(
                 (
-                    charts.score_against_cost(contest),
+                    charts.score_against_cost(comparison),
                     of_cost + " Unknown costs are left out." * is_partly_priced,
                 ),
-                (charts.score_against_speed(contest), "Times depend on the provider's load during the run."),
+                (
+                    charts.score_against_speed(comparison),
+                    "Times depend on the provider's load during the run.",
+                ),
             ),
         ),
         Section(
             title="Strengths by topic",
             lead="The mean in each group, with its number of questions. A small group's mean is rough.",
-            figures=_figures((charts.heat_map(contest) or charts.heat_map(contest, "source_file"), "")),
+            figures=_figures((charts.heat_map(comparison) or charts.heat_map(comparison, "source_file"), "")),
         ),
         Section(
             title="Are the gaps real?",
@@ -112,15 +115,15 @@ def _on_the_result(contest: Contest, gap: str | None) -> list[Section]:
             grids=[
                 gaps,
                 *([every_gap] if len(every_gap.rows) > len(gaps.rows) else []),
-                comparison_tables.differences_grid(contest),
-                comparison_tables.divergences_grid(contest, _DIVERGENCES),
+                comparison_tables.differences_grid(comparison),
+                comparison_tables.divergences_grid(comparison, _DIVERGENCES),
             ],
         ),
     ]
 
 
-def _on_the_detail(contest: Contest) -> list[Section]:
-    analysis = contest.analysis
+def _on_the_detail(comparison: Comparison) -> list[Section]:
+    analysis = comparison.analysis
     summaries = analysis.summaries
     every_score = dataclasses.replace(scores.scores_grid(summaries), title="Each run on its own")
     return [
@@ -144,8 +147,8 @@ def _on_the_detail(contest: Contest) -> list[Section]:
         ),
         Section(
             title="To repeat this",
-            grids=[settings_grid(contest)],
-            texts=prompts_used(contest),
+            grids=[settings_grid(comparison)],
+            texts=prompts_used(comparison),
             rows_in_sight=100,
         ),
     ]
@@ -155,28 +158,28 @@ def _figures(*drawn: tuple[alt.TopLevelMixin | None, str]) -> list[Figure]:
     return [Figure(chart=chart, caption=caption) for chart, caption in drawn if chart is not None]
 
 
-def _basis(contest: Contest) -> str:
-    measure, first = contest.measure, contest.entries[0].run
+def _basis(comparison: Comparison) -> str:
+    measure, first = comparison.measure, comparison.entries[0].run
     if measure.is_judged:
         judges = joined([judge.name for judge in first.judges if judge.id in measure.evaluator_ids])
         how = f"{measure.name} grade from {measure.scale.low:g} to {measure.scale.high:g}, given by {judges}"
     else:
         how = "share of answers that an automatic check marks right" if measure.is_rate else measure.name
-    days = sorted({f"{entry.run.timestamp:%Y-%m-%d}" for entry in contest.entries})
+    days = sorted({f"{entry.run.timestamp:%Y-%m-%d}" for entry in comparison.entries})
     when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
-    runs, questions = counted(len(contest.entries), "run"), counted(contest.question_count, "question")
+    runs, questions = counted(len(comparison.entries), "run"), counted(comparison.question_count, "question")
     return f"{runs} of {questions}, started {when}. The score is the {how}."
 
 
-def _highlights(contest: Contest) -> list[tuple[str, str, str]]:
-    scored = [entry for entry in contest.entries if entry.score]
+def _highlights(comparison: Comparison) -> list[tuple[str, str, str]]:
+    scored = [entry for entry in comparison.entries if entry.score]
     if not scored or not (best := scored[0].score):
         return []
     is_alone = len(scored) == 1
     found = [
         (
             "Score" if is_alone else "Top of the table",
-            amount(contest.measure, best.value),
+            amount(comparison.measure, best.value),
             scored[0].name + aside(scored[0].left_out),
         )
     ]
@@ -196,7 +199,7 @@ def _highlights(contest: Contest) -> list[tuple[str, str, str]]:
         seconds, name = min(timed)
         what = "Fastest leader" if is_shared else "Its speed"
         found.append((what, duration(seconds), f"for a typical answer{f' from {name}' * is_shared}"))
-    spent = describe_cost(part for entry in contest.entries for part in entry.summary.spending)
+    spent = describe_cost(part for entry in comparison.entries for part in entry.summary.spending)
     return [
         *found,
         ("This benchmark cost", spent, "answers and grades" if scored[0].run.judges else "in all"),

@@ -1,10 +1,10 @@
-"""The settings and prompts that someone would need to repeat a contest's runs."""
+"""The settings and prompts that someone would need to repeat a comparison's runs."""
 
 import json
 import shlex
 from pathlib import PurePath
 
-from markscheme.analysis.comparison import Contest, Entry
+from markscheme.analysis.comparison import Comparison, Entry
 from markscheme.analysis.run_differences import settings_of, with_holders
 from markscheme.analysis.sequential import may_stop_early
 from markscheme.analysis.verdict import joined
@@ -18,27 +18,27 @@ _OUTCOMES = ("cut-off answers",)
 _LONGEST_TEXT = 20_000
 
 
-def settings_grid(contest: Contest) -> Grid:
-    settings = [_settings(contest.analysis.db, entry) for entry in contest.entries]
+def settings_grid(comparison: Comparison) -> Grid:
+    settings = [_settings(comparison.analysis.db, entry) for entry in comparison.entries]
     rows = [
-        [name.capitalize(), with_holders(contest, [of_run[name] for of_run in settings])]
+        [name.capitalize(), with_holders(comparison, [of_run[name] for of_run in settings])]
         for name in settings[0]
         if name not in _OUTCOMES
     ]
     again = (
-        f"With the same database, `markscheme run --like {contest.entries[0].run.id}` repeats a run with its "
+        f"With the same database, `markscheme run --like {comparison.entries[0].run.id}` repeats a run with its "
         "stored questions, prompts and judges. Add --student-model to try another model."
     )
     return Grid(title="Settings", headers=["Setting", "Value"], rows=rows, text_columns=(0, 1), notes=[again])
 
 
-def prompts_used(contest: Contest) -> list[tuple[str, str]]:
+def prompts_used(comparison: Comparison) -> list[tuple[str, str]]:
     """Each under the short hash that the settings give for it."""
     texts = {}
-    for run in (entry.run for entry in contest.entries):
+    for run in (entry.run for entry in comparison.entries):
         text = run.task.get("prompt") or json.dumps(run.task, indent=2, ensure_ascii=False)
         texts[f"Prompt {digest(run.task)[:6]}"] = text
-    for rubric in (rubric for entry in contest.entries for rubric in entry.run.rubrics):
+    for rubric in (rubric for entry in comparison.entries for rubric in entry.run.rubrics):
         texts[f"Rubric {digest(rubric)[:6]}"] = rubric
     ending = "\n… The whole of it is in settings.json, in the run's folder."
     return [

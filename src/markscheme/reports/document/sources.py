@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from markscheme.analysis.comparable_runs import latest_batch, like_with_like
-from markscheme.analysis.comparison import Contest, compare_runs
+from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.tables import Analysis, iso_time
 from markscheme.core.errors import InputError
 from markscheme.core.text import listed, read_text
@@ -14,7 +14,9 @@ from markscheme.database.batches import BENCHMARK, Run, chosen_runs, list_runs
 from markscheme.reports.folder import SETTINGS_FILE
 
 
-def contests_for(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Contest], list[Path]]:
+def comparisons_for(
+    db: Database, names: Sequence[str], by: str | None
+) -> tuple[list[Comparison], list[Path]]:
     """With the run folders that were left out, because this database does not hold their runs."""
     known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.name, run.student.name)}
     runs, is_by_name = [] if names else latest_batch(db), True

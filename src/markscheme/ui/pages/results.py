@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from markscheme.analysis.comparison import Contest, compare_runs
+from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.measures import shared_measures
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import verdict
@@ -43,20 +43,20 @@ def show() -> None:
     )
     row = downloads.container(horizontal=True, horizontal_alignment="right")
     _download(row, "CSV files", "results.zip", lambda: as_zip(analysis))
-    contest = compare_runs(analysis, by)
+    comparison = compare_runs(analysis, by)
     _download(
-        row, "HTML report", HTML_FILE, lambda: as_html([part_for(contest)], "Benchmark report").encode()
+        row, "HTML report", HTML_FILE, lambda: as_html([part_for(comparison)], "Benchmark report").encode()
     )
-    widgets.warn(comparison_tables.doubts(contest))
-    widgets.verdict(verdict(contest))
-    widgets.warn(comparison_tables.warnings(contest))
+    widgets.warn(comparison_tables.doubts(comparison))
+    widgets.verdict(verdict(comparison))
+    widgets.warn(comparison_tables.warnings(comparison))
     views = dict(_VIEWS)
     if not any(map(reporter_for, runs)):
         del views["Task"]
     for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with tab:
-                view(contest)
+                view(comparison)
 
 
 def _download(
@@ -65,12 +65,12 @@ def _download(
     row.download_button(label, make, name, icon=":material/download:", on_click="ignore")
 
 
-def _leaderboard(contest: Contest) -> None:
-    draw(charts.leaderboard(contest))
-    widgets.table(dataclasses.replace(comparison_tables.leaderboard_grid(contest), title=""))
+def _leaderboard(comparison: Comparison) -> None:
+    draw(charts.leaderboard(comparison))
+    widgets.table(dataclasses.replace(comparison_tables.leaderboard_grid(comparison), title=""))
     scatters = {
-        "Score against cost": charts.score_against_cost(contest),
-        "Score against speed": charts.score_against_speed(contest),
+        "Score against cost": charts.score_against_cost(comparison),
+        "Score against speed": charts.score_against_speed(comparison),
     }
     drawn = {title: chart for title, chart in scatters.items() if chart is not None}
     for card, (title, chart) in zip(widgets.abreast(len(drawn)), drawn.items(), strict=True):
@@ -79,55 +79,55 @@ def _leaderboard(contest: Contest) -> None:
             draw(chart)
 
 
-def _strengths(contest: Contest) -> None:
+def _strengths(comparison: Comparison) -> None:
     key = st.segmented_control(
         "Group by", list(_GROUPINGS), default="topic", required=True, format_func=_GROUPINGS.__getitem__
     )
-    if (chart := charts.heat_map(contest, key or "topic")) is None:
+    if (chart := charts.heat_map(comparison, key or "topic")) is None:
         widgets.note(f"These questions are all of one {_GROUPINGS[key or 'topic'].lower()}, or do not say.")
     else:
         draw(chart, stretch=False)
         widgets.note("The mean in each group, with its number of questions. A small group's mean is rough.")
 
 
-def _task(contest: Contest) -> None:
-    drawn = chain_charts.charts(contest.analysis)
+def _task(comparison: Comparison) -> None:
+    drawn = chain_charts.charts(comparison.analysis)
     for card, chart in zip(widgets.abreast(len(drawn)), drawn, strict=True):
         with card:
             draw(chart)
-    widgets.tables(task_grids(contest.analysis, in_full=False))
+    widgets.tables(task_grids(comparison.analysis, in_full=False))
 
 
-def _gaps(contest: Contest) -> None:
-    if not contest.pairs:
+def _gaps(comparison: Comparison) -> None:
+    if not comparison.pairs:
         widgets.note("Choose two runs or more to see whether the gaps between them are real.")
         return
     gaps = comparison_tables.gaps_grid(
-        contest, comparison_tables.chosen_gap(contest.measure, None), in_full=True
+        comparison, comparison_tables.chosen_gap(comparison.measure, None), in_full=True
     )
-    widgets.tables([gaps, comparison_tables.differences_grid(contest)])
-    if (divergences := comparison_tables.divergences_grid(contest, width=1000)).rows:
+    widgets.tables([gaps, comparison_tables.differences_grid(comparison)])
+    if (divergences := comparison_tables.divergences_grid(comparison, width=1000)).rows:
         widgets.maths_table(divergences, {1: 120}, "divergences")
 
 
-def _judges(contest: Contest) -> None:
-    grids = overview.sections(_reported(contest), ["judges", "evaluator", "labels"])
+def _judges(comparison: Comparison) -> None:
+    grids = overview.sections(_reported(comparison), ["judges", "evaluator", "labels"])
     widgets.tables(grids)
-    if not any(entry.run.judges for entry in contest.entries):
+    if not any(entry.run.judges for entry in comparison.entries):
         widgets.note("These runs had no judge: their answers were checked against the reference.")
 
 
-def _figures(contest: Contest) -> None:
-    analysis = _reported(contest)
+def _figures(comparison: Comparison) -> None:
+    analysis = _reported(comparison)
     every_score = [scores.scores_grid(analysis.summaries), scores.repeats_grid(analysis.summaries)]
     widgets.tables([*every_score, *overview.sections(analysis, ["criterion", "speed", "cost"])])
 
 
-def _reported(contest: Contest) -> Analysis:
-    return contest.analysis
+def _reported(comparison: Comparison) -> Analysis:
+    return comparison.analysis
 
 
-_VIEWS: dict[str, Callable[[Contest], None]] = {
+_VIEWS: dict[str, Callable[[Comparison], None]] = {
     "Leaderboard": _leaderboard,
     "Task": _task,
     "Strengths": _strengths,
