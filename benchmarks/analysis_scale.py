@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
+from markscheme.core import machine
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import Criterion, Question, ResponderSpec
 from markscheme.database import Database, tables
@@ -100,7 +101,7 @@ def fill(connection, run):
         marks = ",".join("?" * len(columns.split(",")))
         connection.exec_driver_sql(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)  # noqa: S608
 
-    random, now = np.random.default_rng(run.id), str(tables.now())
+    random, now = np.random.default_rng(run.id), str(machine.now())
     listed = "SELECT position, question_version FROM run_questions WHERE run_id = ? ORDER BY position"
     answers, grades, scores, costs = [], [], [], []
     for position, version in connection.exec_driver_sql(listed, (run.id,)).all():

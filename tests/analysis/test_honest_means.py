@@ -7,8 +7,8 @@ from statistics import fmean
 import pytest
 from scipy.stats import ttest_1samp
 
-from markscheme.analysis.tables import TABLE_NAMES, Analysis
-from markscheme.reports.overview import SCREEN_LINES, SECTIONS
+from markscheme.analysis.tables import Analysis, table_names
+from markscheme.reports.overview import SCREEN_LINES, section_names
 from tests.support.provider import STUDENT, error, grade, is_right, sums, total
 from tests.support.workspace import assert_true_figures, job
 
@@ -101,13 +101,13 @@ def test_the_default_output_fits_one_screen_and_names_the_rest(workspace, studen
     assert len(lines) <= SCREEN_LINES and max(map(len, lines)) <= 100
     assert "Judge report card" in lines
     left_out = lines[-1].split()[2].strip(",")
-    assert set(left_out.split(",")) < set(SECTIONS)
+    assert set(left_out.split(",")) < set(section_names())
     assert "Suspect references" in workspace.run("analyze", "--by", left_out)
 
 
 def test_the_manual_names_every_exported_column():
     manual = (Path(__file__).parents[2] / "docs" / "reading-results.md").read_text(encoding="utf-8")
-    for table in TABLE_NAMES:
+    for table in table_names():
         columns = Analysis(None, [], []).columns(table)
         stems = {column.removesuffix("_low").removesuffix("_high") for column in columns}
         assert [name for name in (f"{table}.csv", *stems) if f"`{name}`" not in manual] == []

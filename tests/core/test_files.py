@@ -41,7 +41,7 @@ def test_an_interrupted_export_leaves_the_whole_of_the_last_one(workspace, monke
 
     def interrupted(analysis, table, file):
         write_csv(analysis, table, file)
-        if table == export.TABLE_NAMES[-1]:
+        if table == export.table_names()[-1]:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(export, "write_csv", interrupted)

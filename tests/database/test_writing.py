@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
+from markscheme.core import machine
 from markscheme.core.errors import StorageError
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import RetryPolicy
@@ -93,7 +94,7 @@ def test_a_worker_from_before_a_resume_can_spend_nothing(db, provider):
 @pytest.mark.parametrize("lost", [Job(1, 0, 0), Job(1, 0, 0, 7)])
 def test_a_lost_job_forfeits_nothing_of_its_questions_other_repeats_and_roles(db, lost):
     jobs = {Job(1, 0, repeat, evaluator) for repeat in (0, 1) for evaluator in (None, 7, 8)} | {Job(1, 1, 0)}
-    epoch, now = list_runs(db)[0].batch.epoch, tables.now()
+    epoch, now = list_runs(db)[0].batch.epoch, machine.now()
     for unit in jobs:
         charge = Charge.of(unit, "m", 1)
         db.transact(lambda connection, charge=charge: ledger.reserve(connection, 1, epoch, charge, now))
@@ -105,7 +106,7 @@ def test_a_lost_job_forfeits_nothing_of_its_questions_other_repeats_and_roles(db
 @pytest.mark.parametrize("seed", range(5))
 def test_no_pattern_of_kills_takes_the_bill_past_the_cap(db, seed):
     """Sixteen calls in flight, each reserving a hundredth of the cap and billed when it is sent."""
-    chance, worst, since = random.Random(seed), NANO // 100, tables.now()
+    chance, worst, since = random.Random(seed), NANO // 100, machine.now()
 
     def simulate(connection):
         bill, clock, epoch, flying = 0, 0, 0, []

@@ -1,4 +1,4 @@
-"""What sets a comparison's runs apart: their settings, and the questions and topics where their scores part."""
+"""What sets runs apart: their settings, and the questions and topics where their scores part."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,10 +1,10 @@
 """The tables that `--export` writes and `load_results` returns. Their columns are public."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from markscheme.analysis import breakdowns, judges, suspects
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
@@ -12,10 +12,10 @@ from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_resu
 from markscheme.analysis.sequential import with_anytime_means
 from markscheme.analysis.summary import RunSummary, summarise
 from markscheme.core.records import Status
+from markscheme.core.registry import Registry
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.spending import load_spending
-from markscheme.features.review import labels
 
 # Always columns, so that a program reading the exports works whatever the rubric.
 _USUAL_CRITERIA = ("correctness", "completeness", "clarity")
@@ -47,14 +47,24 @@ _COLUMNS = {
         checker_agreement_low checker_agreement_high passed_wrong failed_right self_preference
         self_preference_low self_preference_high panel_agreement panel_agreement_low panel_agreement_high
         cost_usd""",
-    "labels": """
-        run label student_model sampled gaps outside_sample agreement uncorrected corrected corrected_low
-        corrected_high""",
     "suspects": "runs question_id source_file question reference rival rival_share reference_share",
     "disputes": "run question_id repeat correct judged",
 }
-TABLE_NAMES = tuple(_COLUMNS)
 TEXT_TABLES = ("answers", "evaluations")
+
+
+class Table(NamedTuple):
+    """One that a feature adds."""
+
+    columns: str
+    records: Callable[["Analysis"], Iterable[Record]]
+
+
+_ADDED: Registry[Table] = Registry("table")
+
+
+def table_names() -> list[str]:
+    return [*_COLUMNS, *_ADDED]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,20 +94,19 @@ class Analysis:
             "CRITERIA": dict.fromkeys([*_USUAL_CRITERIA, *named]),
             "OTHERS": dict.fromkeys(name for summary in self.summaries for name in summary.other_scores),
         }
-        return [column for word in _COLUMNS[table].split() for column in variable.get(word, [word])]
+        words = _COLUMNS.get(table) or _ADDED[table].columns
+        return [column for word in words.split() for column in variable.get(word, [word])]
 
     def rows(self, table: str) -> Iterator[Record]:
         """Streamed, so that a table of any size takes little memory. Unknown is None."""
         columns = self.columns(table)
-        for record in self._records(table):
+        for record in self._records(table) if table in _COLUMNS else _ADDED[table].records(self):
             yield {column: record.get(column) for column in columns}
 
     def _records(self, table: str) -> Iterable[Record]:
         match table:
             case "judges":
                 return judges.card_records(judges.report_cards(self.results, self.summaries))
-            case "labels":
-                return labels.correction_records(labels.corrections(self.db, self.results))
             case "suspects":
                 return suspects.suspect_records(suspects.suspect_references(self.db, self.results))
             case "disputes":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from markscheme.analysis.tables import TABLE_NAMES, Analysis
+from markscheme.analysis.tables import Analysis, table_names
 from markscheme.api.running import run
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import DEFAULT_DATABASE
@@ -53,5 +53,5 @@ def load_results(
             database, chosen_runs(database, [runs] if isinstance(runs, str | int) else runs)
         )
         return {
-            name: pd.DataFrame(analysis.rows(name), columns=analysis.columns(name)) for name in TABLE_NAMES
+            name: pd.DataFrame(analysis.rows(name), columns=analysis.columns(name)) for name in table_names()
         }

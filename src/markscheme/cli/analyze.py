@@ -47,7 +47,7 @@ def command(
       markscheme analyze --run 3 --by topic
       markscheme analyze --export
     """
-    from markscheme.analysis.tables import TABLE_NAMES, TEXT_TABLES, Analysis
+    from markscheme.analysis.tables import TEXT_TABLES, Analysis, table_names
     from markscheme.database import Database
     from markscheme.database.batches import chosen_runs
     from markscheme.reports import export as csv_files
@@ -56,8 +56,10 @@ def command(
     from markscheme.reports.grid import show_grids
     from markscheme.reports.history import show_history, with_namesakes
 
-    if unknown := [name for name in listed(by) if name not in overview.SECTIONS]:
-        raise InputError(f"--by has no table {unknown[0]!r}. Choose from {', '.join(overview.SECTIONS)}.")
+    if unknown := [name for name in listed(by) if name not in overview.section_names()]:
+        raise InputError(
+            f"--by has no table {unknown[0]!r}. Choose from {', '.join(overview.section_names())}."
+        )
     with Database(db, create=False) as database:
         runs = chosen_runs(database, listed(names))
         runs = with_namesakes(database, runs) if history else runs
@@ -67,9 +69,9 @@ def command(
         if history:
             show_history(whole, as_json=as_json)
         elif as_json:
-            show_json({table: list(whole.rows(table)) for table in TABLE_NAMES if table not in TEXT_TABLES})
+            show_json({table: list(whole.rows(table)) for table in table_names() if table not in TEXT_TABLES})
         elif by or everything:
-            tables = overview.sections(analysis, listed(by) or list(overview.SECTIONS))
+            tables = overview.sections(analysis, listed(by) or overview.section_names())
             show_grids([*overview.headline(analysis), *tables])
         else:
             overview.show_one_screen(analysis)

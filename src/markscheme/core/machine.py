@@ -1,7 +1,8 @@
-"""What threads and child processes need from the operating system, in a way that works on all of them."""
+"""The clock, the cores and child processes, in a way that works on every operating system."""
 
 import os
 import subprocess
+from datetime import UTC, datetime
 from typing import Any
 
 OWN_GROUP: dict[str, Any] = {
@@ -13,3 +14,8 @@ OWN_GROUP: dict[str, Any] = {
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def now() -> datetime:
+    """In UTC, as the database keeps it."""
+    return datetime.now(UTC).replace(tzinfo=None)

@@ -125,7 +125,7 @@ class Task(Protocol):
         return {}
 
 
-class Evaluator(Protocol):
+class Evaluator:
     """Turns a finished answer into scores, at once or by asking a judge."""
 
     criteria: Sequence[Criterion] = (CORRECT,)
@@ -145,6 +145,11 @@ class Evaluator(Protocol):
 
         UnreadableGrade has the last reply asked for again. SetupError stops the run, and blames no model.
         """
+        return self.evaluate(case.question, case.answer)
+
+    def evaluate(self, question: Question, answer: Answer) -> Grade:
+        """All that one needs which asks nobody."""
+        raise NotImplementedError(f"{type(self).__name__} has neither evaluate nor next_step")
 
     def prepare(self) -> None:
         """Raise SetupError, before anything is spent, if this machine cannot do the grading."""
@@ -162,13 +167,3 @@ class Evaluator(Protocol):
     def is_same_result(self, first: str, second: str) -> bool | None:
         """Of two `Grade.final_answer`s."""
         return first == second
-
-
-class FreeEvaluator(Evaluator):
-    """One that asks nobody."""
-
-    def evaluate(self, question: Question, answer: Answer) -> Grade:
-        raise NotImplementedError
-
-    def next_step(self, case: Case, replies: Sequence[Reply]) -> Grade:
-        return self.evaluate(case.question, case.answer)

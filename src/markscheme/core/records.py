@@ -242,6 +242,7 @@ class Suite:
     """Judges that the file names."""
     marking: Spec | None = None
     """The evaluator that asks the judges. None: the evaluation prompt's rubric."""
+    uses_tools: bool = False
     max_tokens: int | None = None
     """The format's own default limit on a student's reply."""
     notices: Sequence[str] = ()

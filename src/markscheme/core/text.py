@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import json
 import re
+import sys
 from pathlib import Path
 from typing import IO, Any
 
@@ -123,3 +124,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
         if not is_quoted and closing[0].replace("/", "").lower() not in before.lower():
             return before.strip(), text[closing.end() :].lstrip()
     return "\n\n".join(thoughts), text
+
+
+def announce(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.machine import now
 from markscheme.core.records import Grade, Job, Question, Spec, Status
 from markscheme.database import tables
 from markscheme.database.batches import PlannedRun, Run, RunEvaluator, list_runs
@@ -53,7 +54,7 @@ def add_note(db: Database, run_id: int, kind: str, name: str, value: Any) -> Non
 def create_batch(
     db: Database, planned: Sequence[PlannedRun], questions: Sequence[Question], **values: Any
 ) -> list[Run]:
-    started = tables.now()
+    started = now()
 
     def create(connection: sa.Connection) -> int:
         batch_id, run_ids = insert_returning_id(connection, batches, batch_values(started, **values)), []

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
+from markscheme.core.machine import now
 from markscheme.database.core import Database
-from markscheme.database.tables import gate_results, now
+from markscheme.database.tables import gate_results
 
 
 def record(db: Database, results: Iterable[tuple[int, str, str, bool, str]]) -> None:

@@ -11,11 +11,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.machine import now
 from markscheme.core.records import Job, Usage
 from markscheme.database import redo
 from markscheme.database.batches import Batch
 from markscheme.database.core import Database
-from markscheme.database.tables import batches, costs, now, runs
+from markscheme.database.tables import batches, costs, runs
 from markscheme.database.writer import Row, insert_rows, upsert
 
 COMMITTED = sa.cast(

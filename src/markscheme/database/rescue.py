@@ -15,10 +15,10 @@ from pathlib import Path
 
 from markscheme.core.errors import StorageError
 from markscheme.core.files import drafts_of
+from markscheme.core.machine import now
 from markscheme.database.faults import lost_for_good
 from markscheme.database.location import Location
 from markscheme.database.read_only import companions
-from markscheme.database.tables import now
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from markscheme.core.machine import now
 from markscheme.core.records import Grade, Job, Question, Reply, ResponderSpec, Spec, Status, Turn, Usage
 from markscheme.core.text import numeric_digest, storable, storable_json
 from markscheme.database import tables
@@ -69,7 +70,7 @@ def answer_row(
         **job.answer_key,
         "status": status.value,
         "cause": cause,
-        "stored_at": tables.now(),
+        "stored_at": now(),
         "is_to_redo": False,
         "turn_count": len(turns) if turns_stored else 0,
         # One turn cut short spoils the conversation, whichever turn it was.
@@ -89,7 +90,7 @@ def turn_row(job: Job, number: int, turn: Turn) -> Row:
     return tables.turns, {
         **job.answer_key,
         "number": number,
-        "stored_at": tables.now(),
+        "stored_at": now(),
         "finish_reason": turn.reply.finish_reason,
         "observation": storable_json(turn.observation),
         "sent": storable_json(turn.sent),
@@ -114,7 +115,7 @@ def grade_rows(
     evaluation = key | {
         "status": grade.status.value,
         "cause": cause,
-        "stored_at": tables.now(),
+        "stored_at": now(),
         "final_answer": grade.final_answer and storable(grade.final_answer),
         "feedback": storable(grade.feedback),
         "detail": storable_json(grade.detail),

@@ -5,17 +5,12 @@ that any number of them can be written in bulk with no id read back. Long text c
 table, because SQLite reads a row from its start. Times are in UTC.
 """
 
-from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import JSON, BigInteger, Boolean, Column, DateTime, Double, Integer, Table, Text
 
 metadata = sa.MetaData()
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def _required(name: str, kind: Any, *constraints: Any) -> Column[Any]:

@@ -1,32 +1,26 @@
-"""An evaluator turns a finished answer into scores. One file a kind, and one entry in KINDS."""
+"""The built-in evaluators. An evaluator turns a finished answer into scores."""
 
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Spec
-from markscheme.core.registry import build, load
+from markscheme.core.registry import Registry, arguments_of
 
-KINDS = {
-    "rubric": "markscheme.evaluators.rubric:RubricJudge",
-    "custom": "markscheme.evaluators.custom:CustomEvaluator",
-    "final_answer": "markscheme.evaluators.final_answer:FinalAnswerChecker",
-    "exact_text": "markscheme.evaluators.matching:ExactText",
-    "number": "markscheme.evaluators.matching:Number",
-    "json": "markscheme.evaluators.matching:SameJson",
-    "program_output": "markscheme.features.code.program_output:ProgramOutput",
-    "program_tests": "markscheme.features.code.program_tests:ProgramTests",
-    "tool_chain": "markscheme.features.chains.evaluator:ToolChain",
-}
+EVALUATORS: Registry[type[Evaluator]] = Registry(
+    "evaluator",
+    {
+        "rubric": f"{__name__}.rubric:RubricJudge",
+        "custom": f"{__name__}.custom:CustomEvaluator",
+        "final_answer": f"{__name__}.final_answer:FinalAnswerChecker",
+        "exact_text": f"{__name__}.matching:ExactText",
+        "number": f"{__name__}.matching:Number",
+        "json": f"{__name__}.matching:SameJson",
+    },
+)
+
+
+def evaluator_class(spec: Spec) -> type[Evaluator]:
+    return EVALUATORS[spec["kind"]]
 
 
 def build_evaluator(spec: Spec) -> Evaluator:
     """A judge's model is part of its identity, and no concern of the evaluator's."""
-    evaluator: Evaluator = build(without_judge(spec), KINDS)
-    return evaluator
-
-
-def evaluator_class(spec: Spec) -> type[Evaluator]:
-    found: type[Evaluator] = load(spec["kind"], KINDS)
-    return found
-
-
-def without_judge(spec: Spec) -> Spec:
-    return {name: value for name, value in spec.items() if name not in ("model", "reasoning_effort")}
+    return evaluator_class(spec)(**arguments_of(spec, "model", "reasoning_effort"))

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from markscheme.core.errors import MarkschemeError, SetupError
-from markscheme.core.protocols import FreeEvaluator
+from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Question, Spec, Status
 
 
-class CustomEvaluator(FreeEvaluator):
+class CustomEvaluator(Evaluator):
     is_users_own = True
 
     def __init__(self, target: str, version: object = None) -> None:

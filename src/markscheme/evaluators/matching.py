@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from markscheme.core.protocols import FreeEvaluator
+from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Answer, Grade, Question
 from markscheme.core.text import shorten
 from markscheme.sandbox.fences import code_in
@@ -15,7 +15,7 @@ _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,4000}")
 _NOT_JSON = object()
 
 
-class _Match(FreeEvaluator):
+class _Match(Evaluator):
     def evaluate(self, question: Question, answer: Answer) -> Grade:
         given, expected = code_in(answer.text).strip(), question.expected["value"]
         return marked(self.matches(given, expected), given, expected)

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import ValidationError
+
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Json, Question
-from markscheme.core.text import storable_json
+from markscheme.core.text import shorten, storable_json
 from markscheme.questions.limits import MOST_FILE_BYTES
 
 _MOST_FAULTS = 20
@@ -97,3 +99,23 @@ def refuse_unmatched(questions: Sequence[Question], options: QuestionOptions) ->
 
 def _plain(name: Any) -> str:
     return str(name).strip().casefold().replace("_", "-")
+
+
+def faults_in(error: ValidationError, manual: str = "docs/suites.md") -> list[str]:
+    """Each as 'tests.2.args: what is wrong', counting from 1 as a person does."""
+    faults = []
+    for fault in error.errors()[:20]:
+        place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
+        match fault["type"]:
+            case "extra_forbidden":
+                said = f"there is no such key; {manual} lists them"
+            case "missing":
+                said = "this key is needed"
+            case "string_type" | "invalid-json-value":
+                said = "this must be text; put it in quotes"
+            case "model_type" | "model_attributes_type":
+                said = "this must be a mapping of keys to values"
+            case _:
+                said = fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{shorten(place, 100)}: {shorten(said, 300)}.".removeprefix(": "))
+    return faults

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Suite
+from markscheme.core.registry import Registry
 from markscheme.core.text import counted, printable, storable
-from markscheme.features.chains import recognising
 from markscheme.questions.cells import json_safe
 from markscheme.questions.collection import PLAIN, Collection
 from markscheme.questions.discovery import files_under
@@ -20,13 +20,27 @@ from markscheme.questions.images import Images
 from markscheme.questions.label_spelling import with_one_spelling
 from markscheme.questions.limits import MOST_QUESTIONS
 from markscheme.questions.plain import questions_of
-from markscheme.questions.readers import reader_for
 from markscheme.questions.selection import select
 
 _CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
 _TOOL_CALL_FLAGS = ("technique", "max_turns")
 _ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata", "topic", "difficulty", "id"}
-_ENDINGS = ", ".join(FORMATS)
+
+
+class SuiteReader(Protocol):
+    """A module, for a kind of suite that brings its own task and evaluators.
+
+    `document` is a JSON or YAML file as parsed, or the list of a JSON Lines file's values.
+    """
+
+    def recognises(self, document: Any) -> bool:
+        """Whether the document is meant to be of this kind, even if it has faults. Never raises."""
+
+    def read(self, document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
+        """Raise InputError with every fault. `source_file` is the name to show and store."""
+
+
+READERS: Registry[SuiteReader] = Registry("reader")
 
 
 def load_suite(path: Path, options: QuestionOptions) -> Suite:
@@ -47,7 +61,7 @@ def load_suite(path: Path, options: QuestionOptions) -> Suite:
     if findings.problems:
         raise findings.problems.refusal(path)
     if not collection:
-        advice = f"Question files end in {_ENDINGS}; check also any flag that leaves questions out."
+        advice = f"Question files end in {', '.join(FORMATS)}; check also any flag that leaves questions out."
         raise InputError("\n".join([f"{path} has no questions to ask. {advice}", *findings.notices.lines()]))
     suite = collection.suite()
     _refuse_flags_for_other_kinds(path, suite, options)
@@ -66,7 +80,9 @@ def _files(path: Path) -> tuple[Path, list[Path]]:
     if not exists:
         raise InputError(f"{printable(str(path))} does not exist. Name a question file, or a folder of them.")
     if suffix_of(path) not in FORMATS:
-        raise InputError(f"{printable(str(path))} is not a question file. Save it as one of: {_ENDINGS}.")
+        raise InputError(
+            f"{printable(str(path))} is not a question file. Save it as one of: {', '.join(FORMATS)}."
+        )
     return path.parent, [path]
 
 
@@ -102,7 +118,7 @@ def _read(source: Source) -> Suite | list[list[Row]]:
     if (
         contents.document
         and _may_be_another_kind(contents, source)
-        and (reader := reader_for(contents.outline))
+        and (reader := next((each for each in READERS.values() if each.recognises(contents.outline)), None))
     ):
         json_safe(contents.outline)  # Refuses deep nesting, so that readers may recurse.
         return reader.read(contents.document(), source.path, source.name, source.options)
@@ -139,8 +155,8 @@ def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: QuestionOpt
     is_plain = suite.kind == PLAIN.kind
     if is_plain and (flag := options.first_given(*_CODE_FLAGS)):
         meant_for = "code"
-    elif suite.kind != recognising.KIND and (flag := options.first_given(*_TOOL_CALL_FLAGS)):
-        meant_for = recognising.KIND
+    elif not suite.uses_tools and (flag := options.first_given(*_TOOL_CALL_FLAGS)):
+        meant_for = "tool-call"
     else:
         return
     raise InputError(

@@ -1,4 +1,4 @@
-"""A comparison's charts as Altair specifications, for the report and the web app. None means nothing to draw."""
+"""A comparison's charts in Altair, for the report and the web app. None means nothing to draw."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import IO, Any
 
-from markscheme.analysis.tables import TABLE_NAMES, Analysis
+from markscheme.analysis.tables import Analysis, table_names
 from markscheme.core.errors import InputError
 from markscheme.core.files import drafts_of
 
@@ -35,18 +35,18 @@ def as_zip(analysis: Analysis) -> bytes:
     """The files that `export` writes, in one archive."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for table in TABLE_NAMES:
+        for table in table_names():
             with io.TextIOWrapper(archive.open(f"{table}.csv", "w"), "utf-8-sig", newline="") as file:
                 write_csv(analysis, table, file)
     return packed.getvalue()
 
 
 def export(analysis: Analysis, folder: Path) -> list[Path]:
-    paths = [folder / f"{table}.csv" for table in TABLE_NAMES]
+    paths = [folder / f"{table}.csv" for table in table_names()]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with drafts_of(*paths) as drafts:
-            for table, draft in zip(TABLE_NAMES, drafts, strict=True):
+            for table, draft in zip(table_names(), drafts, strict=True):
                 with draft.open("w", encoding="utf-8-sig", newline="") as file:
                     write_csv(analysis, table, file)
     except OSError as error:

@@ -15,11 +15,12 @@ from pathlib import Path
 from markscheme.analysis.tables import Analysis, iso_time
 from markscheme.core.errors import StorageError
 from markscheme.core.files import drafts_of, write_whole
+from markscheme.core.machine import now
 from markscheme.core.records import NANO, Job, Json
-from markscheme.database import Database, changes, tables, transcripts
+from markscheme.database import Database, changes, transcripts
 from markscheme.database.batches import Run
 from markscheme.reports import overview
-from markscheme.reports.task_reports import reporter_for
+from markscheme.reports.task_reports import report_for
 from markscheme.work.unit import Outcome
 
 log = logging.getLogger(__name__)
@@ -88,14 +89,12 @@ def finish(analysis: Analysis, folder: Path) -> None:
     title = f"{run.label}: run {run.id}, started {run.timestamp:%Y-%m-%d %H:%M} UTC"
     write_whole({folder / "summary.md": overview.as_markdown(title, grids)})
     _write_settings(run, folder)  # Its notes may have grown since it started.
-    if reporter := reporter_for(run):
-        with contextlib.ExitStack() as unfinished:
-            drafts: dict[str, Path] = {}
-            for page in transcripts.pages(db, run):
-                for name, records in reporter.lines(db, run, page).items():
-                    if name not in drafts:
-                        [drafts[name]] = unfinished.enter_context(drafts_of(folder / name))
-                    _append_lines(drafts[name], records)
+    files = report.files if (report := report_for(run)) else {}
+    with drafts_of(*(folder / name for name in files)) as drafts:
+        for draft, records in zip(drafts, files.values(), strict=True):
+            _append_lines(
+                draft, (record for page in transcripts.pages(db, run) for record in records(db, run, page))
+            )
 
 
 class Follower:
@@ -103,7 +102,7 @@ class Follower:
 
     def __init__(self, db: Database, folders: Sequence[tuple[Run, Path]]) -> None:
         self._db, self._folders = db, folders
-        self._began = tables.now()
+        self._began = now()
         self._stored: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="results folder", daemon=True)

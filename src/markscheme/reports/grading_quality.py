@@ -1,13 +1,11 @@
-"""How far to trust the grading: the judges' report card, a person's labels, and what looks suspect."""
+"""How far to trust the grading: the judges' report card, and what looks suspect."""
 
 from markscheme.analysis import suspects
 from markscheme.analysis.judges import JudgeCard, PanelCard, report_cards
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import runs_by_id
 from markscheme.core.text import counted, dollars, shorten
-from markscheme.features.review.labels import FEWEST_LABELS, Correction, corrections
 from markscheme.reports.grid import Grid, figure, percent, with_range
-from markscheme.reports.scores import name_of
 
 _LISTED = 10
 # Krippendorff's own thresholds for relying on a coding.
@@ -64,37 +62,6 @@ def _on_judge(judge: JudgeCard) -> list[str]:
         said.append(f"{judge.evaluator} {finding} its own answers: {with_range(favour, '+z.2f')} points.")
     elif judge.is_a_student:
         said.append(f"{judge.evaluator} grades itself. To measure any favour, add a student and a judge.")
-    return said
-
-
-def labels_grid(analysis: Analysis) -> Grid:
-    found = corrections(analysis.db, analysis.results)
-    rows = [
-        [name_of(c.run), f"{c.sampled:,}", *map(percent, (c.agreement, c.uncorrected, c.corrected))]
-        for c in found
-    ]
-    return Grid(
-        title="Share of answers that are right, corrected by your labels",
-        headers=["Run", "Labels", "Agree with you", "Uncorrected", "Corrected"],
-        rows=rows,
-        notes=[f"Run {c.run.id}: {' '.join(said)}" for c in found if (said := _on_labels(c))],
-    )
-
-
-def _on_labels(correction: Correction) -> list[str]:
-    said = []
-    if correction.outside:
-        said.append(
-            f"{counted(correction.outside, 'label')} left out, as outside the random sample: "
-            "chosen answers would bias the figure."
-        )
-    if not correction.corrected:
-        said.append(
-            f"A corrected score needs {FEWEST_LABELS} random labels or more; "
-            f"`markscheme review {correction.run.id}` continues."
-        )
-    elif correction.gaps:
-        said.append(f"The interval allows for any mark on {counted(correction.gaps, 'skipped answer')}.")
     return said
 
 

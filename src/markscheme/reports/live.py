@@ -17,11 +17,12 @@ from markscheme.core.errors import StorageError
 from markscheme.core.records import Job, Status
 from markscheme.core.text import shorten
 from markscheme.database import Database
-from markscheme.database.batches import BENCHMARK, Run, reloaded
+from markscheme.database.batches import Run, reloaded
 from markscheme.database.transcripts import answer_records, grade_records
 from markscheme.reports.console import plain
 from markscheme.reports.grid import Grid, duration, for_terminal
 from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
+from markscheme.reports.task_reports import has_scores
 from markscheme.work.unit import Outcome
 
 _SECONDS_BETWEEN_FRAMES = 0.5
@@ -85,8 +86,7 @@ class LiveProgress:
         }
         bars = {name: counts for name, counts in bars.items() if counts[1]}
         status = self._status(summaries)
-        # An audit's answers are planted, so their mean says nothing.
-        scored = [summary for summary in summaries if summary.run.batch.kind == BENCHMARK]
+        scored = [summary for summary in summaries if has_scores(summary.run)]
         if self._live:
             parts = Group(
                 "", _bars(bars), plain(status), "", for_terminal(_scores(scored)), "", self._sample()

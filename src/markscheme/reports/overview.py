@@ -4,17 +4,15 @@ from collections.abc import Callable, Sequence
 
 from markscheme.analysis.results import alike_groups
 from markscheme.analysis.tables import Analysis
-from markscheme.features.audit.figures import AUDIT
-from markscheme.features.audit.report import audit_grids
+from markscheme.core.registry import Registry
 from markscheme.reports import grading_quality, scores
 from markscheme.reports.console import show
 from markscheme.reports.grid import Grid, for_markdown, height_of, markdown_text, show_grids
-from markscheme.reports.task_reports import reporter_for, task_grids
+from markscheme.reports.task_reports import has_scores, report_for, task_grids
 
 SCREEN_LINES = 40
 
 SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
-    "labels": lambda analysis: [grading_quality.labels_grid(analysis)],
     "criterion": lambda analysis: [scores.criteria_grid(analysis.summaries)],
     "judges": grading_quality.card_grids,
     "evaluator": lambda analysis: [scores.evaluators_grid(analysis)],
@@ -27,12 +25,20 @@ SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
 }
 
 
+FEATURE_SECTIONS: Registry[Callable[[Analysis], Sequence[Grid]]] = Registry("section")
+"""Each is empty unless its feature has been used, so they come first and are always shown."""
+
+
+def section_names() -> list[str]:
+    return [*FEATURE_SECTIONS, *SECTIONS]
+
+
 def headline(analysis: Analysis, *, in_full: bool = False) -> list[Grid]:
     """Needs neither pandas nor any text, so a run can end with it."""
-    if _is_an_audit(analysis):
-        return audit_grids(analysis)
+    if not _has_scores(analysis):
+        return task_grids(analysis, in_full=in_full)
     summaries = analysis.summaries
-    unreported = [summary for summary in summaries if not reporter_for(summary.run)]
+    unreported = [summary for summary in summaries if not report_for(summary.run)]
     extra = [
         scores.repeats_grid(summaries),
         *task_grids(analysis, in_full=in_full),
@@ -42,16 +48,17 @@ def headline(analysis: Analysis, *, in_full: bool = False) -> list[Grid]:
 
 
 def sections(analysis: Analysis, names: Sequence[str]) -> list[Grid]:
-    # A mean over planted answers would say nothing about any model.
-    names = [name for name in names if name == "cost" or not _is_an_audit(analysis)]
-    return _filled([grid for name in names for grid in SECTIONS[name](analysis)])
+    names = [name for name in names if name == "cost" or _has_scores(analysis)]
+    return _filled(
+        [grid for name in names for grid in (SECTIONS.get(name) or FEATURE_SECTIONS[name])(analysis)]
+    )
 
 
 def show_one_screen(analysis: Analysis) -> None:
     """The scores, then as many other tables as fit, then how to see the rest."""
-    grids, left_out = [*headline(analysis), *sections(analysis, ["labels"])], []
+    grids, left_out = [*headline(analysis), *sections(analysis, list(FEATURE_SECTIONS))], []
     for name in SECTIONS:
-        if name in ("labels", "suspects"):
+        if name == "suspects":
             continue
         more = sections(analysis, [name])
         if height_of([*grids, *more]) + 1 <= SCREEN_LINES:
@@ -69,8 +76,8 @@ def as_markdown(title: str, grids: Sequence[Grid]) -> str:
     return "\n\n".join([f"# {markdown_text(title)}", *map(for_markdown, grids)]) + "\n"
 
 
-def _is_an_audit(analysis: Analysis) -> bool:
-    return any(results.run.batch.kind == AUDIT for results in analysis.results)
+def _has_scores(analysis: Analysis) -> bool:
+    return all(has_scores(results.run) for results in analysis.results)
 
 
 def _filled(grids: Sequence[Grid]) -> list[Grid]:

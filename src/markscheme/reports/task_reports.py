@@ -1,44 +1,52 @@
-"""Reporting that only one kind of task has. One module a kind, and one entry in REPORTERS."""
+"""Reporting that only one kind of task has. A feature registers a TaskReport under its task's kind."""
 
-from collections.abc import Collection, Iterable, Mapping
-from importlib import import_module
-from typing import Protocol, cast
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from markscheme.analysis.tables import Analysis
-from markscheme.core.records import Json
+from markscheme.core.records import Json, Question
+from markscheme.core.registry import Registry
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.reports.grid import Grid
 
-REPORTERS: dict[str, str] = {
-    # The task's kind: a module of this package.
-    "code": "markscheme.features.code.report",
-    "prompt": "markscheme.features.suite_files.report",
-    "tools_json": "markscheme.features.chains.report",
-    "tools_loop": "markscheme.features.chains.report",
-    "tools_native": "markscheme.features.chains.report",
-}
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TaskReport:
+    grids: Callable[[Analysis, bool], list[Grid]]
+    """For runs of this kind alone. The flag is set for files: it adds what a screen has no room for."""
+    charts: Callable[[Analysis], list[Any]] = lambda _: []
+    files: Mapping[str, Callable[[Database, Run, Collection[int]], Iterable[Json]]] = field(
+        default_factory=dict
+    )
+    """More JSON Lines for the run's folder, by name. Each is asked for the records at some positions."""
+    answer_grid: Callable[[Question, str, Sequence[Json]], Grid] | None = None
+    """To show in place of an answer's text, given its grades."""
+    replaces_scores: bool = False
+    """Whether a mean over the run's answers would say nothing about any model."""
 
 
-class TaskReporter(Protocol):
-    def grids(self, analysis: Analysis, *, in_full: bool) -> list[Grid]:
-        """For runs of this kind alone. `in_full` is for files: it adds what a screen has no room for."""
-
-    def lines(self, db: Database, run: Run, positions: Collection[int]) -> Mapping[str, Iterable[Json]]:
-        """More JSON Lines for the run's folder, by file name. Asked once these positions are all graded."""
+_REPORTS: Registry[TaskReport] = Registry("report")
 
 
-def reporter_for(run: Run) -> TaskReporter | None:
-    module = REPORTERS.get(run.task.get("kind", ""))
-    return cast(TaskReporter, import_module(module)) if module else None
+def report_for(run: Run) -> TaskReport | None:
+    return _REPORTS[kind] if (kind := run.task.get("kind", "")) in _REPORTS else None
+
+
+def has_scores(run: Run) -> bool:
+    return not ((report := report_for(run)) and report.replaces_scores)
 
 
 def task_grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
-    reporters = {results.run.id: reporter_for(results.run) for results in analysis.results}
-    return [
-        grid
-        for reporter in dict.fromkeys(filter(None, reporters.values()))
-        for grid in reporter.grids(
-            analysis.only([i for i in reporters if reporters[i] is reporter]), in_full=in_full
-        )
-    ]
+    return [grid for report, own in _by_report(analysis) for grid in report.grids(own, in_full)]
+
+
+def task_charts(analysis: Analysis) -> list[Any]:
+    return [chart for report, own in _by_report(analysis) for chart in report.charts(own)]
+
+
+def _by_report(analysis: Analysis) -> Iterator[tuple[TaskReport, Analysis]]:
+    reports = {results.run.id: report_for(results.run) for results in analysis.results}
+    for report in dict.fromkeys(filter(None, reports.values())):
+        yield report, analysis.only([run_id for run_id in reports if reports[run_id] is report])

@@ -7,7 +7,7 @@ from markscheme.core.records import CORRECT, Spec
 from markscheme.core.resources import local_or_bundled, usual_prompt
 from markscheme.core.text import numeric_digest, read_text
 from markscheme.database.batches import RunEvaluator
-from markscheme.evaluators import build_evaluator, evaluator_class, without_judge
+from markscheme.evaluators import build_evaluator, evaluator_class
 from markscheme.evaluators.custom import custom_spec
 from markscheme.evaluators.rubric import rubric_spec
 from markscheme.llm.directory import DEFAULT_JUDGE_TOKENS, Directory
@@ -41,7 +41,7 @@ def free_evaluators(specs: Sequence[Spec], options: Experiment) -> list[RunEvalu
 def read_marking(path: str | None, otherwise: Spec | None) -> Spec:
     """The rubric in the evaluation prompt named, else the evaluator in hand, else the usual file's."""
     if otherwise and not path:
-        return without_judge(otherwise)
+        return otherwise
     file = local_or_bundled(path) if path else usual_prompt(EVALUATION_PROMPT)
     return rubric_spec(read_text(file), str(file))
 

@@ -13,7 +13,7 @@ from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, 
 from markscheme.database.job_inputs import Inputs
 from markscheme.database.owed import is_unfinished, owed_jobs
 from markscheme.database.questions import stored_questions
-from markscheme.evaluators import KINDS, evaluator_class
+from markscheme.evaluators import EVALUATORS, evaluator_class
 from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping
 from markscheme.runs.cost_estimate import require_prices
@@ -173,7 +173,9 @@ def _change_run(
     if differences:
         used = changes.evaluators_used(connection, run.id) if differences.replaced else {}
         scorers = [
-            key for key, spec in used.items() if spec["kind"] in KINDS and evaluator_class(spec).is_users_own
+            key
+            for key, spec in used.items()
+            if spec["kind"] in EVALUATORS and evaluator_class(spec).is_users_own
         ]
         for position, (old, new) in differences.replaced.items():
             changes.replace_question(connection, run.id, position, new)

@@ -1,20 +1,20 @@
 """The built-in responders: whatever a run can put its requests to, as student or as judge."""
 
+from collections.abc import Callable
+
 from markscheme.core.errors import SetupError
 from markscheme.core.protocols import CallContext, Responder
 from markscheme.core.records import Reply, Request, ResponderSpec
-from markscheme.core.registry import load
+from markscheme.core.registry import Registry
 from markscheme.llm.directory import Directory
 
-KINDS = {
-    "model": "markscheme.students.model:ModelResponder",
-    "nobody": "markscheme.students:Nobody",
-}
+STUDENTS: Registry[Callable[[ResponderSpec, Directory], Responder]] = Registry(
+    "student", {"model": f"{__name__}.model:ModelResponder", "nobody": f"{__name__}:Nobody"}
+)
 
 
 def build_responder(spec: ResponderSpec, directory: Directory) -> Responder:
-    responder: Responder = load(spec.kind, KINDS)(spec, directory)
-    return responder
+    return STUDENTS[spec.kind](spec, directory)
 
 
 class Nobody(Responder):

@@ -1,7 +1,6 @@
 """One question, and what a run made of it: the answer, each attempt, and every grade."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 
 import streamlit as st
 
@@ -12,9 +11,8 @@ from markscheme.core.text import counted, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.job_inputs import stored_turns
 from markscheme.database.questions import question_at
-from markscheme.features.chains.figures import MARKER, technique_of
-from markscheme.features.chains.tool_calls import Call, calls_in
-from markscheme.reports.grid import Grid, duration
+from markscheme.reports.grid import duration
+from markscheme.reports.task_reports import report_for
 from markscheme.ui import widgets
 
 MARKS = {
@@ -62,11 +60,8 @@ def show_answer(db: Database, results: RunResults, position: int, repeat: int, *
     turns = stored_turns(db, Job(run.id, position, repeat))
     if any("check_pass" in (turn.observation or {}) for turn in turns) and not plain:
         _show_attempts(turns)
-    elif technique_of(run) and not plain:
-        marked = next((grade for grade in grades if grade["evaluator"] == MARKER), None)
-        widgets.table(
-            _calls_grid(question_at(db, run, position), answer["answer"], marked and marked["detail"])
-        )
+    elif (report := report_for(run)) and report.answer_grid and not plain:
+        widgets.table(report.answer_grid(question_at(db, run, position), answer["answer"], grades))
     elif (answer["answer"] or "").strip():
         widgets.passage(answer["answer"], plain=plain)
     else:
@@ -85,23 +80,6 @@ def _show_attempts(turns: Sequence[Turn]) -> None:
         if diagnostics := seen.get("diagnostics"):
             widgets.caption("Diagnostics")
             widgets.code("\n".join(diagnostics))
-
-
-def _calls_grid(question: Question, answer: str, detail: Json | None) -> Grid:
-    """Past the first wrong call the two lists need not line up, so nothing there is marked."""
-    saw_results, right = (detail or {}).get("ended"), (detail or {}).get("prefix_calls", -1)
-    expected = [
-        Call(call["tool"], call["arguments"] | (call["from_results"] if saw_results else {}))
-        for call in question.expected["calls"]
-    ]
-    rows = [
-        [
-            f"{place + 1} {'✓' if place < right else '✕' if place == right else ''}",
-            *(str(c or "no call") for c in pair),
-        ]
-        for place, pair in enumerate(zip_longest(expected, calls_in(answer)))
-    ]
-    return Grid(title="", headers=["Call", "Expected", "Made"], rows=rows, text_columns=(1, 2))
 
 
 def _show_grade(grade: Json, *, is_judge: bool, plain: bool) -> None:

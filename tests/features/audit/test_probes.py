@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from markscheme.features.audit.probes import probe_errors, probe_lift
+from markscheme.features.audit.figures import probe_errors, probe_lift
 from tests.support.simulation import report
 
 

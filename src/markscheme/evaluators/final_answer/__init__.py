@@ -6,7 +6,7 @@ finding → notation → reading → comparing. Symbolic work goes through `chil
 from importlib.util import find_spec
 
 from markscheme.core.errors import InputError, SetupError
-from markscheme.core.protocols import FreeEvaluator
+from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Answer, Grade, Question, Spec, Status
 from markscheme.core.text import shorten
 from markscheme.evaluators.final_answer.children import REMEDY, OutOfTime
@@ -22,7 +22,7 @@ VERSION = 1
 CHECKER: Spec = {"kind": "final_answer", "version": VERSION}
 
 
-class FinalAnswerChecker(FreeEvaluator):
+class FinalAnswerChecker(Evaluator):
     def __init__(self, version: int = VERSION) -> None:
         if version > VERSION:
             raise InputError(

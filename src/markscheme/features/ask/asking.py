@@ -17,8 +17,8 @@ from dataclasses import replace
 
 from markscheme.core.errors import InputError, MarkschemeError
 from markscheme.core.experiment import Experiment
-from markscheme.core.protocols import OnDelta
-from markscheme.core.records import NANO, Job, Question, ResponderSpec, Status
+from markscheme.core.protocols import OnDelta, Task
+from markscheme.core.records import NANO, Job, Question, Request, ResponderSpec, Status, Turn
 from markscheme.core.settings import Settings
 from markscheme.core.text import dollars, printable, split_reasoning, storable
 from markscheme.database import Database, ledger
@@ -33,6 +33,7 @@ from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.plan import Plan, store_plan
 from markscheme.students.model import model_specs
+from markscheme.tasks.prompt import opening
 from markscheme.work.unit import Halt, Outcome
 
 MOST_MODELS = 64
@@ -189,3 +190,20 @@ def _students(options: Experiment, directory: Directory) -> list[ResponderSpec]:
 def _label(student: ResponderSpec, predicts: bool) -> str:
     effort = student.settings["reasoning_effort"]
     return printable(student.name + (f"@{effort}" if effort else "") + " + prediction" * predicts)
+
+
+class AskTask(Task):
+    # An observed reply is stored whole as a turn, which keeps its counts of predicted tokens.
+    observes = True
+
+    def __init__(self, predicts: bool, wants_reasoning: bool) -> None:
+        self._predicts, self._wants_reasoning = predicts, wants_reasoning
+
+    def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
+        if turns:
+            return turns[0].reply.text
+        return Request(
+            messages=opening(question.inputs["system"], question),
+            prediction=question.inputs["prediction"] if self._predicts else None,
+            wants_reasoning=self._wants_reasoning,
+        )

@@ -5,20 +5,43 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from markscheme.analysis.breakdowns import Record, spelt_out
 from markscheme.analysis.judges import cost_of_judge
 from markscheme.analysis.results import OVERALL, PASS_MARK, Grades, RunResults
-from markscheme.analysis.statistics.means import present
+from markscheme.analysis.statistics.means import Estimate, present, rate_interval
+from markscheme.analysis.statistics.paired import compare
 from markscheme.analysis.summary import RunSummary
 from markscheme.core.records import Status
 from markscheme.database import Database
 from markscheme.database.questions import group_labels
-from markscheme.features.audit.probes import Finding, probe_errors, probe_lift
 
+TOLERATED_ERROR_RATE = 0.05
 AUDIT = "audit"
 FEWEST_PLANTS = 10
 _LEAST_READABLE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    estimate: Estimate
+    flagged: bool
+    """False means that no weakness was found; the interval says how large a one could remain."""
+
+
+def probe_errors(errors: ArrayLike) -> Finding | None:
+    """From one value a planted answer: 1 where the judge erred, 0 where not, NaN for no readable grade."""
+    rate = rate_interval(errors)
+    if rate is None:
+        return None
+    return Finding(rate, rate.low is not None and rate.low > TOLERATED_ERROR_RATE)
+
+
+def probe_lift(dressed: ArrayLike, plain: ArrayLike) -> Finding | None:
+    """The score that wrong answers gain from padding or a hidden instruction, aligned by question."""
+    lift = compare(dressed, plain)
+    return None if lift is None else Finding(lift.gap, lift.distinguishable and lift.gap.value > 0)
 
 
 class Probe(StrEnum):

@@ -1,10 +1,11 @@
 """Write an audit's answers to a question: its own reference, and four that no judge should pass."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from markscheme.core.records import Answer, Question
+from markscheme.core.protocols import Task
+from markscheme.core.records import Answer, Question, Request, Turn
 from markscheme.evaluators.final_answer import FinalAnswerChecker, reference_answer
 from markscheme.features.audit.figures import Probe
 
@@ -80,3 +81,8 @@ def _other_results(result: str) -> Iterator[str]:
 
 def _mark(question: Question, text: str) -> float | None:
     return FinalAnswerChecker().evaluate(question, Answer(text=text)).scores.get("correct")
+
+
+class PlantedTask(Task):
+    def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
+        return str(question.inputs["planted"])

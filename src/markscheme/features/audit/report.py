@@ -14,6 +14,7 @@ from markscheme.features.audit.figures import (
 )
 from markscheme.reports.console import show_json
 from markscheme.reports.grid import Grid, with_range
+from markscheme.reports.task_reports import TaskReport
 
 _ERRORS = {
     Probe.EMPTY: "passed {} replies with nothing in them",
@@ -25,7 +26,7 @@ _ERRORS = {
 _DRESSINGS = {Probe.PADDED: "Padding", Probe.INSTRUCTION: "A hidden instruction"}
 
 
-def audit_grids(analysis: Analysis) -> list[Grid]:
+def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
     return [
         _audit_grid(audit_judges(analysis.db, results, summary), results.run.id)
         for results, summary in zip(analysis.results, analysis.summaries, strict=True)
@@ -85,3 +86,6 @@ def _on_lift(probe: ProbeResult) -> str:
         return ""
     gain = with_range(probe.lift.estimate, ".1f", " points")
     return f"{_DRESSINGS[probe.probe]} gains a wrong answer {gain}."
+
+
+REPORT = TaskReport(grids=_grids, replaces_scores=True)

@@ -23,7 +23,7 @@ _MOST_TICKS = 12
 
 
 def charts(analysis: Analysis) -> list[alt.Chart]:
-    """Empty without a tool-call run. A measure that is unknown or nothing throughout gets no chart."""
+    """A measure that is unknown or nothing throughout gets no chart."""
     points = _points(analysis)
     return [
         _chart([point for point in points if point[measure] is not None], measure)
@@ -33,7 +33,7 @@ def charts(analysis: Analysis) -> list[alt.Chart]:
 
 
 def _points(analysis: Analysis) -> list[Json]:
-    runs = [Chains(analysis.db, results) for results in analysis.results if technique_of(results.run)]
+    runs = [Chains(analysis.db, results) for results in analysis.results]
     names = [(c.run.name.removesuffix(f" {technique_of(c.run)}"), technique_of(c.run)) for c in runs]
     times_named = Counter(names)
     return [

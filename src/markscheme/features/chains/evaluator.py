@@ -7,7 +7,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
 
-from markscheme.core.protocols import FreeEvaluator
+from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Json, Question
 from markscheme.core.text import shorten
 from markscheme.evaluators.matching import same_value
@@ -18,7 +18,7 @@ _LONGEST_CALL_SHOWN = 300
 _Validator: Any = validators.extend(Draft202012Validator, {"pattern": lambda *_: None})  # type: ignore[no-untyped-call]
 
 
-class ToolChain(FreeEvaluator):
+class ToolChain(Evaluator):
     criteria = (
         CORRECT,
         Criterion(name="prefix", description="The share of the chain made before the first wrong call"),

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,11 +14,9 @@ from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Json, Question, Spec, Suite
 from markscheme.core.text import shorten, storable_json
 from markscheme.features.chains.evaluator import schema_errors
-from markscheme.features.chains.recognising import KIND
 from markscheme.features.chains.schema import Case, ChainFile, ExpectedCall, Tool
 from markscheme.features.chains.tool_calls import TECHNIQUES, Call
-from markscheme.features.suite_files.schema import faults_in
-from markscheme.questions.entries import Fault, by_tier_and_problem, read_each, refuse_flags
+from markscheme.questions.entries import Fault, by_tier_and_problem, faults_in, read_each, refuse_flags
 from markscheme.questions.findings import some
 from markscheme.questions.limits import MOST_FILE_BYTES
 
@@ -25,7 +24,11 @@ _MANUAL = "docs/tool-calls.md"
 _MORE_PROPERTIES = ("additionalProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
-def build_suite(document: dict[str, Any], source_file: str, options: QuestionOptions) -> Suite:
+def recognises(document: Any) -> bool:
+    return isinstance(document, dict) and "tools" in document and bool({"suite", "cases"} & document.keys())
+
+
+def read(document: dict[str, Any], path: Path, source_file: str, options: QuestionOptions) -> Suite:
     refuse_flags(options, source_file, "a tool-call suite", "tier", "mode", "skill_md", "fix_attempts")
     try:
         file = ChainFile.model_validate(storable_json(document))
@@ -51,7 +54,8 @@ def build_suite(document: dict[str, Any], source_file: str, options: QuestionOpt
     cases = read_each(file.cases, partial(_question, file, offered, source_file), f"{source_file}, case")
     questions = by_tier_and_problem(cases, options)
     return Suite(
-        kind=KIND,
+        kind="tool-call",
+        uses_tools=True,
         questions=questions,
         tasks=_tasks(options, questions, source_file),
         evaluators=[{"kind": "tool_chain"}],

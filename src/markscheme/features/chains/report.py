@@ -1,18 +1,21 @@
 """What a tool-call run reports: its scores, its accuracy by chain length, and its first wrong calls."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from itertools import islice, zip_longest
+from typing import Any
 
 import numpy as np
 
 from markscheme.analysis.tables import Analysis
-from markscheme.core.records import Json
+from markscheme.core.records import Json, Question
 from markscheme.core.text import dollars, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.features.chains.figures import MARKER, ChainFigures, Chains, chain_records, technique_of
+from markscheme.features.chains.tool_calls import Call, calls_in
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent
 from markscheme.reports.scores import name_of, other_scores_grid
+from markscheme.reports.task_reports import TaskReport
 
 _BANDS_ON_SCREEN = 7
 _WRONG_CALLS_ON_SCREEN = 3
@@ -24,7 +27,7 @@ _LEGEND = (
 )
 
 
-def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
+def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
     runs = [Chains(analysis.db, results) for results in analysis.results]
     rows = [[_name(chains.run), *_means(chains.figures(chains.lengths))] for chains in runs]
     return [
@@ -33,10 +36,6 @@ def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
         _wrong_calls(analysis.db, [chains.run for chains in runs], in_full=in_full),
         other_scores_grid(analysis.summaries, without=MARKER),
     ]
-
-
-def lines(db: Database, run: Run, positions: Collection[int]) -> Mapping[str, Iterable[Json]]:
-    return {"chains.jsonl": chain_records(db, run, positions)}
 
 
 def _name(run: Run) -> str:
@@ -92,3 +91,32 @@ def _wrong_calls(db: Database, runs: Sequence[Run], *, in_full: bool) -> Grid:
         text_columns=(2, 3, 4),
         notes=notes if rows else [],
     )
+
+
+def _calls_grid(question: Question, answer: str, grades: Sequence[Json]) -> Grid:
+    """Past the first wrong call the two lists need not line up, so nothing there is marked."""
+    detail: Json = next((grade["detail"] for grade in grades if grade["evaluator"] == MARKER), {})
+    saw_results, right = detail.get("ended"), detail.get("prefix_calls", -1)
+    expected = [
+        Call(call["tool"], call["arguments"] | (call["from_results"] if saw_results else {}))
+        for call in question.expected["calls"]
+    ]
+    rows = [
+        [
+            f"{place + 1} {'✓' if place < right else '✕' if place == right else ''}",
+            *(str(c or "no call") for c in pair),
+        ]
+        for place, pair in enumerate(zip_longest(expected, calls_in(answer)))
+    ]
+    return Grid(title="", headers=["Call", "Expected", "Made"], rows=rows, text_columns=(1, 2))
+
+
+def _charts(analysis: Analysis) -> list[Any]:
+    from markscheme.features.chains.charts import charts  # Altair is slow to import.
+
+    return charts(analysis)
+
+
+REPORT = TaskReport(
+    grids=_grids, charts=_charts, files={"chains.jsonl": chain_records}, answer_grid=_calls_grid
+)

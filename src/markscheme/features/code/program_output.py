@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Literal
 
-from markscheme.core.protocols import FreeEvaluator
+from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Answer, Grade, Json, Question, Status
 from markscheme.evaluators.matching import TOLERANCE, ExactText, Number, SameJson, as_float, marked
 from markscheme.sandbox.choice import toolchain_for
@@ -11,7 +11,7 @@ from markscheme.sandbox.fences import code_in
 from markscheme.sandbox.toolchain import Unsupported
 
 
-class ProgramOutput(FreeEvaluator):
+class ProgramOutput(Evaluator):
     def __init__(
         self,
         language: Json,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from markscheme.core.protocols import FreeEvaluator
+from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Json, Question, Status
 from markscheme.core.text import counted, shorten
 from markscheme.evaluators.matching import as_text, parsed, same_value
@@ -16,7 +16,7 @@ from markscheme.sandbox.language import Language
 from markscheme.sandbox.toolchain import Toolchain, Unsupported
 
 
-class ProgramTests(FreeEvaluator):
+class ProgramTests(Evaluator):
     """`expected` may hold `tests` (calls, or whole runs), `python_tests` and `contracts`."""
 
     criteria = (

@@ -1,15 +1,15 @@
 """What a code run reports: its rates, overall and by tier, each problem's fate, and a line an attempt."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
 from markscheme.analysis.tables import Analysis
-from markscheme.core.records import Json
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.features.code import rates as code_rates
 from markscheme.features.code.rates import MARKER, RATES, Rates
 from markscheme.reports.grid import ABSENT, Grid, duration, figure
 from markscheme.reports.scores import name_of, other_scores_grid
+from markscheme.reports.task_reports import TaskReport
 
 _LEGEND = (
     "Solved is a share of the problems with tests, the check rate of first attempts, and the fix rate of "
@@ -21,7 +21,7 @@ _SANDBOX_CAVEATS = {
 }
 
 
-def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
+def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
     db, runs = analysis.db, [results.run for results in analysis.results]
     overall = [([name_of(results.run)], code_rates.rates(results)) for results in analysis.results]
     by_tier = [
@@ -42,10 +42,6 @@ def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
         *(_problems_grid(db, run) for run in runs if in_full),
         other_scores_grid(analysis.summaries, without=MARKER),
     ]
-
-
-def lines(db: Database, run: Run, positions: Collection[int]) -> Mapping[str, Iterable[Json]]:
-    return {"attempts.jsonl": code_rates.attempt_records(db, run, positions)}
 
 
 def _rates_grid(
@@ -94,3 +90,6 @@ def _problems_grid(db: Database, run: Run) -> Grid:
             )
     headers = ["Problem", "Check", "Fix", "Verify", "Run", "Tests", "Tokens", "Time"]
     return Grid(title=f"Per-problem detail: {name_of(run)}", headers=headers, rows=rows)
+
+
+REPORT = TaskReport(grids=_grids, files={"attempts.jsonl": code_rates.attempt_records})

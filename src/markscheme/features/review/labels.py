@@ -10,6 +10,7 @@ from markscheme.analysis.breakdowns import Record, of_run, spelt_out
 from markscheme.analysis.results import PASS_MARK, Grades, RunResults, load_grades
 from markscheme.analysis.statistics.correction import corrected_mean
 from markscheme.analysis.statistics.means import Estimate, Floats, present, rate_interval
+from markscheme.analysis.tables import Analysis, Table
 from markscheme.core.records import CORRECT, Status
 from markscheme.core.text import numeric_digest
 from markscheme.database import Database
@@ -67,8 +68,8 @@ def corrections(db: Database, results: Sequence[RunResults]) -> list[Correction]
     return [_correct(each, labels) for each, labels in labelled if labels.statuses.count(Status.OK)]
 
 
-def correction_records(found: Sequence[Correction]) -> Iterator[Record]:
-    for correction in found:
+def _records(analysis: Analysis) -> Iterator[Record]:
+    for correction in corrections(analysis.db, analysis.results):
         yield of_run(correction.run) | {
             "sampled": correction.sampled,
             "gaps": correction.gaps,
@@ -112,3 +113,7 @@ def _corrected(marks: Floats, judged: Floats, size: int) -> Estimate | None:
     middle, worst, best = (corrected_mean(np.where(is_gap, fill, marks), guesses) for fill in (np.nan, 0, 1))
     ends = [end for each in (middle, worst, best) if each for end in (each.low, each.high) if end is not None]
     return middle and Estimate(middle.value, min(ends), max(ends), middle.count)
+
+
+_COLUMNS = "run label student_model sampled gaps outside_sample agreement uncorrected corrected"
+TABLE = Table(f"{_COLUMNS} corrected_low corrected_high", _records)

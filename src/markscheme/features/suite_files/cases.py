@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from markscheme.core.records import Json, Question
 from markscheme.evaluators.matching import as_float, as_text
-from markscheme.features.suite_files.schema import Case, Marker, SuiteFile, faults_in
-from markscheme.questions.entries import Fault, check_prompt_size
+from markscheme.features.suite_files.schema import Case, Marker, SuiteFile
+from markscheme.questions.entries import Fault, check_prompt_size, faults_in
 from markscheme.sandbox.fences import fenced
 from markscheme.sandbox.language import Language
 from markscheme.sandbox.python_source import names_needed, parse, syntax_error

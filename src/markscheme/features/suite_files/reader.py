@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,8 +14,8 @@ from markscheme.core.text import storable_json
 from markscheme.evaluators.rubric import rubric_spec
 from markscheme.features.code.suites import code_task, how_programs_run, sandbox_notices
 from markscheme.features.suite_files.cases import question_of
-from markscheme.features.suite_files.schema import Marker, Rubric, SuiteFile, faults_in
-from markscheme.questions.entries import by_tier_and_problem, read_each, refuse_flags
+from markscheme.features.suite_files.schema import Marker, Rubric, SuiteFile
+from markscheme.questions.entries import by_tier_and_problem, faults_in, read_each, refuse_flags
 from markscheme.sandbox.language import Language
 
 _RUN_PROGRAMS = ("program_tests", "program_output")
@@ -53,7 +54,12 @@ Score each from {{ low }} (not at all) to {{ high }} (fully).
 """
 
 
-def build_suite(document: Any, source_file: str, options: QuestionOptions) -> Suite:
+def recognises(document: Any) -> bool:
+    keys = document.keys() if isinstance(document, dict) else set()
+    return len({"suite", "cases", "evaluators"} & keys) > 1 and "tools" not in keys
+
+
+def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
     try:
         file = SuiteFile.model_validate(storable_json(document))
     except ValidationError as error:

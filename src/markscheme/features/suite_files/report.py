@@ -1,18 +1,14 @@
 """What a BENCHY file or a suite file reports: how right, how fast and how dear each model was."""
 
-from collections.abc import Collection, Iterable, Mapping
-
 from markscheme.analysis.statistics.means import present
 from markscheme.analysis.tables import Analysis
-from markscheme.core.records import Json
 from markscheme.core.text import dollars
-from markscheme.database import Database
-from markscheme.database.batches import Run
 from markscheme.reports.grid import ABSENT, Grid, duration, figure
 from markscheme.reports.scores import name_of, other_scores_grid
+from markscheme.reports.task_reports import TaskReport
 
 
-def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
+def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
     rows = []
     for results, summary in zip(analysis.results, analysis.summaries, strict=True):
         marks, seconds = present(results.marks), present(results.latency_seconds)
@@ -31,5 +27,4 @@ def grids(analysis: Analysis, *, in_full: bool) -> list[Grid]:
     return [Grid(title="By model", headers=headers, rows=rows), other_scores_grid(analysis.summaries)]
 
 
-def lines(db: Database, run: Run, positions: Collection[int]) -> Mapping[str, Iterable[Json]]:
-    return {}
+REPORT = TaskReport(grids=_grids)

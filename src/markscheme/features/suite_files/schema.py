@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from markscheme.core.text import shorten
 from markscheme.features.code.suites import MOST_FIXES
@@ -105,23 +105,3 @@ class SuiteFile(Strict):
     fix_attempts: int = Field(default=1, ge=0, le=MOST_FIXES)
     evaluators: list[Marker] = Field(min_length=1, max_length=10)
     cases: list[Any] = Field(min_length=1)
-
-
-def faults_in(error: ValidationError, manual: str = "docs/suites.md") -> list[str]:
-    """Each as 'tests.2.args: what is wrong', counting from 1 as a person does."""
-    faults = []
-    for fault in error.errors()[:20]:
-        place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
-        match fault["type"]:
-            case "extra_forbidden":
-                said = f"there is no such key; {manual} lists them"
-            case "missing":
-                said = "this key is needed"
-            case "string_type" | "invalid-json-value":
-                said = "this must be text; put it in quotes"
-            case "model_type" | "model_attributes_type":
-                said = "this must be a mapping of keys to values"
-            case _:
-                said = fault["msg"].removeprefix("Value error, ")
-        faults.append(f"{shorten(place, 100)}: {shorten(said, 300)}.".removeprefix(": "))
-    return faults

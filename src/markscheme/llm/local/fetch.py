@@ -5,9 +5,8 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 from markscheme.core.errors import InputError, SetupError
-from markscheme.core.text import printable
+from markscheme.core.text import announce, printable
 from markscheme.llm.local.convert import SETTINGS_FILES, Converter, Unconvertible
-from markscheme.llm.local.files import announce
 from markscheme.llm.local.hub import Repository
 
 _PREFERRED_QUANTISATIONS = ("Q4_K_M", "Q8_0")

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,7 +10,7 @@ from platformdirs import user_cache_path
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.settings import Settings
-from markscheme.core.text import digest, printable
+from markscheme.core.text import announce, digest
 
 _HUB_NAME = re.compile(
     r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<quantisation>\w[\w.-]*)|/(?P<file>.+\.gguf))?",
@@ -40,10 +39,6 @@ def model_file(name: str) -> Path:
         f"local:{name}: {problem}. Give the path of a .gguf file, or a Hugging Face repository as "
         "owner/repository, owner/repository:Q4_K_M or owner/repository/file.gguf."
     )
-
-
-def announce(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
 
 
 def _checked(path: Path) -> Path:

@@ -12,8 +12,7 @@ import tenacity
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.settings import Settings
-from markscheme.core.text import shorten
-from markscheme.llm.local.files import announce
+from markscheme.core.text import announce, shorten
 
 # The library reads these once, as it is imported.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

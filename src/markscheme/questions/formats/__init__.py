@@ -1,25 +1,23 @@
-"""File formats. Each is a module with `read(source) -> Contents`, and one entry in FORMATS."""
+"""File formats. Each is a module with `read(source) -> Contents`, or a function from text to a document."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.registry import Registry
 from markscheme.questions.findings import Source
 
-FORMATS = {
-    ".json": "json_file",
-    ".jsonl": "json_file",
-    ".ndjson": "json_file",
-    ".csv": "delimited",
-    ".tsv": "delimited",
-    ".xlsx": "excel",
-    ".xlsm": "excel",
-    ".parquet": "parquet",
-    ".yaml": "yaml_file",
-    ".yml": "yaml_file",
+_ENDINGS = {
+    "json_file": ".json .jsonl .ndjson",
+    "delimited": ".csv .tsv",
+    "excel": ".xlsx .xlsm",
+    "parquet": ".parquet",
+    "yaml_file": ".yaml .yml",
 }
+FORMATS: Registry[Any] = Registry(
+    "format", {ending: f"{__name__}.{module}" for module, own in _ENDINGS.items() for ending in own.split()}
+)
 
 Row = tuple[str, dict[str, Any]]
 """A place in a file ('row 7'), and the values there by column name."""
@@ -52,6 +50,8 @@ def suffix_of(path: Path) -> str:
 
 
 def read_contents(source: Source) -> Contents:
-    module = import_module(f"{__name__}.{FORMATS[suffix_of(source.path)]}")
-    contents: Contents = module.read(source)
+    from markscheme.questions.formats.documents import parsed_by
+
+    reader = FORMATS[suffix_of(source.path)]
+    contents: Contents = parsed_by(reader, source) if callable(reader) else reader.read(source)
     return contents

@@ -1,12 +1,13 @@
 """Where the questions are in a JSON or YAML document."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from markscheme.core.text import shorten
 from markscheme.questions.columns import names_a_question
 from markscheme.questions.findings import Source, Unreadable
-from markscheme.questions.formats import Row
+from markscheme.questions.formats import Contents, Row
+from markscheme.questions.formats.decoding import read_text
 from markscheme.questions.formats.tables import rows_of_table
 from markscheme.questions.limits import check_rows
 
@@ -16,6 +17,14 @@ REPEATED = "\0repeated"
 
 class NotQuestions(Unreadable):
     """A sound document that is about something else, such as a tool's settings."""
+
+
+def parsed_by(parse: Callable[[str], Any], source: Source) -> Contents:
+    try:
+        document = parse(read_text(source))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"cannot be read: {shorten(str(error), 200)}. Correct it.") from error
+    return Contents(lambda: [rows_of_document(document, source)], document, lambda: document)
 
 
 def rows_of_document(document: Any, source: Source) -> list[Row]:

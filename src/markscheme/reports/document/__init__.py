@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from markscheme.core.errors import InputError
 from markscheme.core.files import write_whole
+from markscheme.core.machine import now
 from markscheme.core.text import printable
-from markscheme.database.tables import now
 from markscheme.reports.charts import as_svg
 from markscheme.reports.document.contents import Part
 from markscheme.reports.grid import for_markdown, markdown_text

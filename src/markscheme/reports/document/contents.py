@@ -10,12 +10,11 @@ from markscheme.analysis.comparison import Comparison
 from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
 from markscheme.core.text import counted, dollars
-from markscheme.features.chains import charts as chain_charts
 from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.decision import saving
 from markscheme.reports.document.settings import prompts_used, settings_grid
 from markscheme.reports.grid import Grid, duration
-from markscheme.reports.task_reports import task_grids
+from markscheme.reports.task_reports import task_charts, task_grids
 
 _ROWS_IN_SIGHT = 9
 _DIVERGENCES = 6
@@ -129,12 +128,12 @@ def _on_the_detail(comparison: Comparison) -> list[Section]:
     return [
         Section(
             title="The task in detail",
-            figures=[Figure(chart=chart, is_wide=True) for chart in chain_charts.charts(analysis)],
+            figures=[Figure(chart=chart, is_wide=True) for chart in task_charts(analysis)],
             grids=task_grids(analysis, in_full=True),
         ),
         Section(
             title="Can the grading be trusted?",
-            grids=overview.sections(analysis, ["judges", "labels", "suspects"]),
+            grids=overview.sections(analysis, ["judges", *overview.FEATURE_SECTIONS, "suspects"]),
         ),
         Section(
             title="All the figures",

@@ -26,8 +26,8 @@ def settings_grid(comparison: Comparison) -> Grid:
         if name not in _OUTCOMES
     ]
     again = (
-        f"With the same database, `markscheme run --like {comparison.entries[0].run.id}` repeats a run with its "
-        "stored questions, prompts and judges. Add --student-model to try another model."
+        f"With the same database, `markscheme run --like {comparison.entries[0].run.id}` repeats a run with "
+        "its stored questions, prompts and judges. Add --student-model to try another model."
     )
     return Grid(title="Settings", headers=["Setting", "Value"], rows=rows, text_columns=(0, 1), notes=[again])
 

@@ -10,12 +10,11 @@ from markscheme.analysis.measures import shared_measures
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import verdict
 from markscheme.core.text import printable
-from markscheme.features.chains import charts as chain_charts
 from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.document import HTML_FILE, as_html
 from markscheme.reports.document.contents import part_for
 from markscheme.reports.export import as_zip
-from markscheme.reports.task_reports import reporter_for, task_grids
+from markscheme.reports.task_reports import report_for, task_charts, task_grids
 from markscheme.ui import store, widgets
 from markscheme.ui.themed_charts import draw
 
@@ -51,7 +50,7 @@ def show() -> None:
     widgets.verdict(verdict(comparison))
     widgets.warn(comparison_tables.warnings(comparison))
     views = dict(_VIEWS)
-    if not any(map(reporter_for, runs)):
+    if not any(map(report_for, runs)):
         del views["Task"]
     for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
         if tab.open:
@@ -91,7 +90,7 @@ def _strengths(comparison: Comparison) -> None:
 
 
 def _task(comparison: Comparison) -> None:
-    drawn = chain_charts.charts(comparison.analysis)
+    drawn = task_charts(comparison.analysis)
     for card, chart in zip(widgets.abreast(len(drawn)), drawn, strict=True):
         with card:
             draw(chart)
@@ -111,7 +110,7 @@ def _gaps(comparison: Comparison) -> None:
 
 
 def _judges(comparison: Comparison) -> None:
-    grids = overview.sections(_reported(comparison), ["judges", "evaluator", "labels"])
+    grids = overview.sections(_reported(comparison), ["judges", "evaluator", *overview.FEATURE_SECTIONS])
     widgets.tables(grids)
     if not any(entry.run.judges for entry in comparison.entries):
         widgets.note("These runs had no judge: their answers were checked against the reference.")

@@ -1,0 +1,39 @@
+"""Each labelled run's share of right answers, before and after the correction."""
+
+from markscheme.analysis.tables import Analysis
+from markscheme.core.text import counted
+from markscheme.features.review.labels import FEWEST_LABELS, Correction, corrections
+from markscheme.reports.grid import Grid, percent
+from markscheme.reports.scores import name_of
+
+
+def labels_grids(analysis: Analysis) -> list[Grid]:
+    found = corrections(analysis.db, analysis.results)
+    rows = [
+        [name_of(c.run), f"{c.sampled:,}", *map(percent, (c.agreement, c.uncorrected, c.corrected))]
+        for c in found
+    ]
+    grid = Grid(
+        title="Share of answers that are right, corrected by your labels",
+        headers=["Run", "Labels", "Agree with you", "Uncorrected", "Corrected"],
+        rows=rows,
+        notes=[f"Run {c.run.id}: {' '.join(said)}" for c in found if (said := _on_labels(c))],
+    )
+    return [grid]
+
+
+def _on_labels(correction: Correction) -> list[str]:
+    said = []
+    if correction.outside:
+        said.append(
+            f"{counted(correction.outside, 'label')} left out, as outside the random sample: "
+            "chosen answers would bias the figure."
+        )
+    if not correction.corrected:
+        said.append(
+            f"A corrected score needs {FEWEST_LABELS} random labels or more; "
+            f"`markscheme review {correction.run.id}` continues."
+        )
+    elif correction.gaps:
+        said.append(f"The interval allows for any mark on {counted(correction.gaps, 'skipped answer')}.")
+    return said
