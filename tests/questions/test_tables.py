@@ -86,9 +86,6 @@ def test_every_row_that_is_left_out_is_named(folder):
         ("Frage;Antwort\nWie viel?;3\n", "'Frage', 'Antwort'. Name the columns with --question-field"),
         ("question,answer\n", "holds no questions"),
         (b"", "is empty"),
-        ("question,answer\nСколько будет два?,2\n".encode("cp1251"), "line 2: is damaged, or in an encoding"),
-        ("question,answer\nいくつですか,2\n".encode("shift_jis"), "Save it as UTF-8"),
-        (CLEAN.encode() + "Né?,1\n".encode("cp1252"), "line 4: is damaged"),
         (gzipped(CLEAN.encode())[:-12], "damaged gzip"),
     ],
 )

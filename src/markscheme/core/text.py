@@ -1,16 +1,21 @@
 """Small operations on text that every layer needs."""
 
-import codecs
 import hashlib
 import json
+import logging
+import math
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 from markscheme.core.errors import InputError
 
+log = logging.getLogger(__name__)
+
 _LARGEST_TEXT_FILE = 4_000_000
+_MOST_WESTERN_CHAOS = 1.6  # A table of fractions scores just under this; Russian misread, just over.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REASONING_OPENS = re.compile(r"\s*<(think|thinking|thought|reasoning)>", re.IGNORECASE)
@@ -31,15 +36,27 @@ def read_stream(file: IO[bytes], name: str) -> str:
     raw = file.read(_LARGEST_TEXT_FILE + 1)
     if len(raw) > _LARGEST_TEXT_FILE:
         raise InputError(f"{name} is over the limit of 4 MB for a prompt or settings file. Shorten it.")
-    marked_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if marked_utf16 else ("utf-8-sig", "cp1252"):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\x00" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{name} is not plain text. Save it as UTF-8.")
+    text = decode(raw, lambda notice: log.warning("%s %s", printable(name), notice))
+    if text is None or "\x00" in text:
+        raise InputError(f"{name} is not plain text. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode(data: bytes, notice: Callable[[str], None]) -> str | None:
+    """The text, or None if it is in none of the encodings that docs/questions.md lists."""
+    from charset_normalizer import from_bytes
+
+    # Almost any bytes pass for UTF-16 without a mark, so it is on offer only where NULs are common.
+    wide = data[:2000].count(0) > len(data[:2000]) // 20
+    encodings = ["utf_8", "utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if wide else ["cp1252"])]
+    # Valid UTF-8 can look odd, as LaTeX does: no threshold may rule it out, and no ranking may pass it over.
+    matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    match = next((each for each in matches if wide or each.encoding == "utf_8"), matches.best())
+    if match and match.encoding == "cp1252":
+        if match.chaos > _MOST_WESTERN_CHAOS:
+            return None
+        notice("is not UTF-8, so it was read as Windows-1252. If accents look wrong, save it as UTF-8.")
+    return str(match) if match else None
 
 
 def storable(text: str) -> str:
