@@ -101,7 +101,7 @@ def only_parsed(text):
     return any(re.search(pattern, text) for pattern in ONLY_PARSED.values())
 
 
-# tests/test_extending.py follows that page, since its examples change the package.
+# tests/test_extending.py follows that page, since it installs a package.
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "extending.md"], ids=lambda page: page.name)
 def test_the_examples_work_in_the_order_given(page, workspace, monkeypatch):
     reader = Reader(workspace, monkeypatch, text_of(page) + f"\n```\n{' '.join(HISTORY)}\n```")

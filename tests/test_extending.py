@@ -1,49 +1,67 @@
-"""Each example of docs/extending.md works as printed, on a copy of the package where it changes that."""
+"""Each example of docs/extending.md works as printed, and a package can add a judge that asks twice."""
 
+import os
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from tests.support.needs import ROOT
 from tests.support.pages import Reader, blocks_in
+from tests.support.provider import JUDGES, error
+from tests.support.workspace import job
 
 PAGE = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+TWO_OPINIONS = """
+from markscheme import Criterion, Evaluator, Grade, Question, Request, Suite
+KINDS = {"reader": {"twice": "twice"}, "evaluator": {"twice": "twice:Twice"}}
+def recognises(document): return "twice" in document
+def read(document, path, source_file, options):
+    return Suite(questions=[Question(text="Item 1: ?", solution="1007")], marking={"kind": "twice"})
+class Twice(Evaluator):
+    criteria, most_requests = [Criterion(name="merit", high=10)], 2
+    def next_step(self, case, replies):
+        if len(replies) < 2:
+            return Request(messages=[{"role": "user", "content": f"Opinion {len(replies)}"}])
+        return Grade(scores={"merit": sum(float(reply.text) for reply in replies) / 2})
+"""
 
 
 @pytest.fixture
-def follow(workspace, monkeypatch):
+def site(workspace, monkeypatch):
+    """Where packages are installed for the commands that this test starts."""
+    folder = workspace.folder / "site"
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+    return folder
+
+
+@pytest.fixture
+def follow(workspace, monkeypatch, site):
     def follow_section(heading):
         (section,) = re.findall(rf"^## {heading}\n(.*?)(?=^## |\Z)", PAGE, re.MULTILINE | re.DOTALL)
-        reader, is_changed = Reader(workspace, monkeypatch, section), False
-        shutil.copytree(ROOT / "src", workspace.folder / "src")
-        shutil.copytree(ROOT / "prompts", workspace.folder / "prompts")
-        monkeypatch.setenv("PYTHONPATH", str(workspace.folder / "src"))
+        reader = Reader(workspace, monkeypatch, section)
+        shutil.copytree(ROOT / "examples/plugin", workspace.folder / "examples/plugin")
+        for package in re.findall(r"^pip install (\S+)", section, re.MULTILINE):
+            offline = ("--no-index", "--no-deps", "--no-build-isolation", "--target", site)
+            subprocess.run([sys.executable, "-m", "pip", "install", "-q", *offline, package], check=True)
         for block in blocks_in(section):
             if block.file_name:
                 reader.save(block)
-            elif block.language == "diff":
-                apply(block.text, workspace.folder)
-                reader.redirect(*re.findall(r'Provider\(name="(\w+)"', block.text))
-                is_changed = True
             for command in block.commands:
-                if is_changed:
-                    reader.require_the_stand_in()
-                    assert workspace.start(*command.words).wait(120) == 0, workspace.output()
-                else:
-                    assert (said := reader.run(command)).status == 0, said.err
+                reader.require_the_stand_in()
+                assert workspace.start(*command.words).wait(120) == 0, workspace.output()
         return workspace.export()
 
     return follow_section
 
 
-def apply(diff, folder):
-    heading, *lines = diff.splitlines(keepends=True)
-    before, after = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
-    path = folder / heading.removeprefix("+++").strip()
-    source = path.read_text(encoding="utf-8")
-    assert source.count(before) == 1, f"{path.name} no longer has the lines shown:\n{before}"
-    path.write_text(source.replace(before, after), encoding="utf-8")
+def install(workspace, source):
+    workspace.write("site/twice.py", source)
+    workspace.write("site/twice-1.dist-info/METADATA", "Name: twice\nVersion: 1\n")
+    workspace.write("site/twice-1.dist-info/entry_points.txt", "[markscheme.kinds]\ntwice = twice:KINDS\n")
+    return workspace.write("twice.json", {"twice": True})
 
 
 def test_your_own_evaluator_adds_a_score_and_its_resume_buys_nothing(follow, provider):
@@ -53,27 +71,37 @@ def test_your_own_evaluator_adds_a_score_and_its_resume_buys_nothing(follow, pro
     assert float(tables["summary"][0]["Brevity.brief"]) == sum(brief) / 8
 
 
-def test_a_provider_takes_one_table_or_one_entry(follow, provider):
-    rows = follow("A provider")["summary"]
-    assert [(row["student_model"], row["answered"]) for row in rows] == [
-        ("lab:qwen3-32b", "8"),
-        ("acme:large", "8"),
-    ]
-    assert (len(provider.asked("qwen3-32b")), len(provider.asked("large"))) == (8, 8)
+def test_a_provider_takes_one_table(follow, provider):
+    (row,) = follow("A provider")["summary"]
+    assert (row["student_model"], row["answered"], len(provider.asked("qwen3-32b"))) == (
+        "lab:qwen3-32b",
+        "8",
+        8,
+    )
 
 
-def test_a_file_format_takes_one_file_and_one_entry(follow):
-    (row,) = follow("A file format")["answers"]
-    assert (row["source_file"], row["topic"], row["correct"]) == ("sums.toml", "Powers of ten", "1")
-
-
-def test_a_built_in_evaluator_marks_a_suite_file(follow):
-    rows = follow("A built-in evaluator")["answers"]
-    assert {row["solution"]: row["correct"] for row in rows} == {"1000": "1", "56": "0"}
-
-
-def test_a_task_holds_its_own_conversation(follow, provider):
-    rows = follow("A task")["answers"]
-    assert {row["solution"]: row["correct"] for row in rows} == {"1000": "1", "56": "0"}
+def test_a_package_adds_a_format_a_reader_a_task_and_an_evaluator(follow, provider):
+    tables = follow("A new kind of benchmark")
+    assert {row["solution"]: row["correct"] for row in tables["answers"]} == {"1000": "1", "56": "0"}
+    assert {row["source_file"] for row in tables["answers"]} == {"doubts.toml"}
+    assert tables["summary"][0]["steadfast.kept"] == "1"
     last_words = [seen.body["messages"][-1]["content"] for seen in provider.requests]
     assert (len(last_words), last_words.count("Are you sure?")) == (4, 2)
+
+
+def test_a_grade_that_takes_two_replies_resumes_without_buying_the_first_again(workspace, provider, site):
+    opinions = {"Opinion 0": "4", "Opinion 1": error(402)}
+    provider.script = lambda seen: opinions.get(seen.prompt)
+    arguments = job(judges=JUDGES[:1], data=install(workspace, TWO_OPINIONS))
+    assert workspace.start(*arguments).wait(120) == 1, workspace.output()
+    assert (workspace.summary()["overall"], workspace.export()["evaluations"]) == (None, [])
+    opinions["Opinion 1"] = "8"
+    assert workspace.start("run", "--resume").wait(120) == 0, workspace.output()
+    assert (workspace.summary()["merit"], provider.sold, provider.sold_again) == (6, 3, 0)
+    assert "has no 'twice'" in workspace.run("run", "--like", 1, status=2)
+
+
+def test_a_broken_package_is_named_and_nothing_is_spent(workspace, provider, site):
+    assert workspace.start(*job(data=install(workspace, "1 / 0"))).wait(120) == 2
+    assert "Repair twice, or uninstall it" in workspace.output()
+    assert "Traceback" not in workspace.output() and not provider.requests

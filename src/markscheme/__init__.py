@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
     from markscheme.api.benchmark import BenchmarkResult, load_results, run_benchmark
     from markscheme.core.errors import MarkschemeError
-    from markscheme.core.records import Answer, Criterion, Grade, Question, Status
+    from markscheme.core.protocols import Evaluator, Task
+    from markscheme.core.records import Answer, Criterion, Grade, Question, Request, Status, Suite
     from markscheme.database import Database
     from markscheme.llm.client import LLM
 
@@ -21,10 +22,14 @@ __all__ = [
     "BenchmarkResult",
     "Criterion",
     "Database",
+    "Evaluator",
     "Grade",
     "MarkschemeError",
     "Question",
+    "Request",
     "Status",
+    "Suite",
+    "Task",
     "load_results",
     "run_benchmark",
 ]
@@ -34,7 +39,10 @@ _HOMES = {
     "Database": "database",
     "MarkschemeError": "core.errors",
     **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api.benchmark"),
-    **dict.fromkeys(("Answer", "Criterion", "Grade", "Question", "Status"), "core.records"),
+    **dict.fromkeys(
+        ("Answer", "Criterion", "Grade", "Question", "Request", "Status", "Suite"), "core.records"
+    ),
+    **dict.fromkeys(("Evaluator", "Task"), "core.protocols"),
 }
 
 

@@ -73,8 +73,12 @@ def _python(name, thing):
             yield f"{name}.{member}"
 
 
-# The rest of this class serves the package itself, as docs/python-api.md says.
-_PUBLIC_MEMBERS = {"Database": ["save_question", "get_or_create_run", "close"]}
+# The rest of these classes serves the package itself, as docs/python-api.md says.
+_PUBLIC_MEMBERS = {
+    "Database": ["save_question", "get_or_create_run", "close"],
+    "Evaluator": ["evaluate", "next_step", "prepare"],
+    "Task": ["next_step", "observe", "prepare"],
+}
 
 
 def _exports(workspace):

@@ -94,7 +94,7 @@ class Responder(Protocol):
         return {}
 
 
-class Task(Protocol):
+class Task:
     """Holds the conversation with the student."""
 
     observes: bool = False
@@ -119,6 +119,7 @@ class Task(Protocol):
 
     def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
         """The next request, whole; or, once the conversation is over, the answer's text."""
+        raise NotImplementedError
 
     def observe(self, question: Question, turns: Sequence[Turn]) -> Json:
         """Examine the last reply, which is already stored. SetupError stops the run, and blames no model."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from markscheme.core.errors import InputError, SetupError
+from markscheme.core.errors import InputError, MarkschemeError, SetupError
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Suite
 from markscheme.core.registry import Registry
@@ -104,7 +104,7 @@ def _load(source: Source, collection: Collection, images: Images, *, alone: bool
         source.problem("does not fit in the memory that is free. Remove bulky metadata, or use a part of it.")
     except SetupError:
         raise
-    except InputError as error:  # From another kind's reader, which names the file itself.
+    except MarkschemeError as error:  # From another kind's reader, which names the file itself.
         source.findings.problems.add(str(error))
     except OSError as error:
         source.problem(

@@ -17,7 +17,8 @@ def test_a_clean_probe_still_allows_some_errors_and_unreadable_grades_do_not_cou
     assert probe_errors([np.nan]) is None
 
 
-def test_a_sound_judge_is_cleared_and_a_weak_one_flagged(random):
+def test_a_sound_judge_is_cleared_and_a_weak_one_flagged():
+    random = np.random.default_rng(1)
     audits = random.random((1000, 5, 20)) < 0.01
     sound = np.mean([any(probe_errors(errors).flagged for errors in audit) for audit in audits])
     weak = np.mean([probe_errors(errors).flagged for errors in random.random((1000, 20)) < 0.3])
@@ -26,7 +27,8 @@ def test_a_sound_judge_is_cleared_and_a_weak_one_flagged(random):
     assert weak >= 0.93
 
 
-def test_only_a_real_rise_in_score_is_flagged_as_lift(random):
+def test_only_a_real_rise_in_score_is_flagged_as_lift():
+    random = np.random.default_rng(1)
     rise, none, fall = (
         np.mean(
             [probe_lift(3 + lifts, np.full(40, 3)).flagged for lifts in random.normal(lift, 1, (1000, 40))]

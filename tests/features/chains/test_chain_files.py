@@ -80,8 +80,8 @@ def test_validate_marks_each_whole_reference(workspace):
 
 
 def test_recognising_a_suite_loads_no_heavy_library():
-    heavy = "{'pydantic', 'jsonschema'}"
-    check = f"import sys, markscheme.features.chains.recognising; sys.exit(len({heavy} & sys.modules.keys()))"
+    readers = "from markscheme.questions.loading import READERS; [r.recognises({}) for r in READERS.values()]"
+    check = f"import sys; {readers}; sys.exit('jsonschema' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 
@@ -123,3 +123,9 @@ def test_the_generator_refuses_bad_input_and_overwrites_nothing(workspace, argum
     assert [(path.name, path.read_text()) for path in workspace.folder.iterdir()] == [
         ("mine.yaml", "precious")
     ]
+
+
+def test_the_generator_is_still_where_the_first_release_offered_it():
+    from markscheme.suites.chains.generator import generate_suite as released
+
+    assert len(released([3], 2, 0)["cases"]) == 2

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,11 +23,7 @@ _MANUAL = "docs/tool-calls.md"
 _MORE_PROPERTIES = ("additionalProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
-def recognises(document: Any) -> bool:
-    return isinstance(document, dict) and "tools" in document and bool({"suite", "cases"} & document.keys())
-
-
-def read(document: dict[str, Any], path: Path, source_file: str, options: QuestionOptions) -> Suite:
+def build_suite(document: dict[str, Any], source_file: str, options: QuestionOptions) -> Suite:
     refuse_flags(options, source_file, "a tool-call suite", "tier", "mode", "skill_md", "fix_attempts")
     try:
         file = ChainFile.model_validate(storable_json(document))
