@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.needs import need  # noqa: E402
 from tests.support.postgres import Postgres, find_programs  # noqa: E402
 from tests.support.provider import KEY, Provider  # noqa: E402
+from tests.support.question_files import folder  # noqa: E402, F401
 from tests.support.web import chromium, find_chromium  # noqa: E402
 from tests.support.workspace import Workspace  # noqa: E402
 

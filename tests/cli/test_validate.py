@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from tests.questions.question_files import programming_problem, record
+from tests.support.question_files import programming_problem, record
 
 
 def validate(folder, *arguments):

@@ -6,10 +6,10 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.suites.question_files import Folder
 
 from markscheme.core.errors import InputError
 from markscheme.core.text import decode, read_stream
+from tests.support.question_files import Folder
 
 HEADER = "question,answer\n"
 NOTICE = "read as Windows-1252"

@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import RetryPolicy
 from markscheme.core.records import Job
 from markscheme.database.batches import list_runs
+from markscheme.database.cluster import cancel_unclaimed
 from markscheme.database.locks import BatchLock
 from markscheme.engines import Lane
 from markscheme.engines.cluster.messages import Terms
@@ -292,8 +294,6 @@ def test_what_stops_a_run_or_sets_a_judge_aside_on_threads_does_so_on_a_cluster(
 
 
 def test_withdrawing_jobs_spares_one_that_a_worker_has_claimed(workspace, provider, cluster, postgres):
-    from markscheme.engines.cluster.queues import Queues
-
     workspace.questions(2)
     cluster.start(1)
     hold = Hold(provider, lambda _: True)
@@ -302,9 +302,7 @@ def test_withdrawing_jobs_spares_one_that_a_worker_has_claimed(workspace, provid
     listed = "SELECT workflow_uuid, status FROM dbos.workflow_status"
     before = dict(postgres.sql(listed, workspace.db))
     with workspace.database() as db:
-        queues = Queues(db, Terms(batch_id=1, epoch=1, policy=RetryPolicy(), requests_per_minute={}))
-        queues.cancel_unclaimed(list(before))
-        queues.close(tidily=False)
+        cancel_unclaimed(db, list(before))
     kept = before.items() & set(postgres.sql(listed, workspace.db))
     assert [status for _, status in kept] == ["PENDING"]
     hold.release()
@@ -319,7 +317,7 @@ def test_after_a_refused_key_a_worker_keeps_refusing_jobs_until_the_queues_are_s
     provider.requests.clear()
     with workspace.database() as db, BatchLock(db, 1):
         epoch = list_runs(db)[0].batch.epoch
-        terms = Terms(batch_id=1, epoch=epoch, policy=RetryPolicy(), requests_per_minute={})
+        terms = Terms(batch_id=1, epoch=epoch, policy=RetryPolicy.of(Experiment()), requests_per_minute={})
         queues, lane = [f"{terms.prefix}student"], Lane("student", STUDENT)
         first, successor = (ServedBatch(db, terms, queues.copy, allows_unsafe=False) for _ in range(2))
         assert first.do(Job(1, 0, 0), lane).halt is Halt.RUN

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.questions.question_files import record
+from tests.support.question_files import record
 
 ONE, TWO = record("One?", "1"), record("Two?", "2")
 LINES = f"{json.dumps(ONE)}\n{json.dumps(TWO)}\n"

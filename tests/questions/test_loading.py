@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from tests.questions.question_files import programming_problem, record
 from tests.support.needs import public_data
+from tests.support.question_files import programming_problem, record
 
 
 def test_a_folder_is_read_recursively_in_natural_order(folder):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from markscheme.core.errors import InputError
 from markscheme.core.text import storable_json
-from tests.questions.question_files import Folder, record
 from tests.questions.test_tables import parquet, workbook
+from tests.support.question_files import Folder, record
 
 # A hang is the fault to catch, so the limit is far above the milliseconds that a case takes.
 within_time = settings(deadline=timedelta(seconds=20), max_examples=120)

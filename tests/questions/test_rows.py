@@ -4,7 +4,7 @@ import json
 import pytest
 
 from markscheme.questions.limits import MOST_IMAGE_BYTES
-from tests.questions.question_files import record
+from tests.support.question_files import record
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 COLOURS = ["red", "green", "blue"]

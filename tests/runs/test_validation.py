@@ -2,7 +2,7 @@ import pytest
 
 from markscheme.core.records import Question, Suite
 from markscheme.runs.validation import validate
-from tests.questions.question_files import programming_problem, record
+from tests.support.question_files import programming_problem, record
 
 
 def test_questions_are_counted_by_file_and_uncheckable_references_are_listed(folder):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ def settings_of(db: Database, entry: Entry) -> dict[str, str]:
     run, student = entry.run, entry.run.student
     checker, temperature = run.checker, student.settings.get("temperature")
     ignored: dict[str, Any] = dict.fromkeys(ignored_by_student(run))
-    student = replace(student, **ignored)  # An ignored setting explains no gap.
+    student = student.changed(**ignored)  # An ignored setting explains no gap.
     return {
         "model": student.name,
         "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",

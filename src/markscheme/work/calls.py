@@ -40,11 +40,11 @@ class Calls:
         Raises CallFailure, CapReached or Stopped, with every attempt's cost recorded.
         """
         job, responder, is_capped = unit.job, unit.responder, self.batch.cap_nano is not None
-        responder.check(request, unit.cut_off_after)
 
         def attempt(deadline: Callable[[], float], wait: Sleep) -> Reply:
             self.sleep(0)
             self.db.check_can_store()
+            responder.check(request, unit.cut_off_after)  # Each time: a refusal may have revealed a limit.
             charge = Charge.of(job, unit.name, responder.worst_cost(request))
             if is_capped:
                 self._reserve(charge, wait)

@@ -1,7 +1,6 @@
 import json
 import re
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -9,7 +8,9 @@ from markscheme.analysis.tables import Analysis
 from markscheme.database.batches import list_runs
 from markscheme.features.chains.charts import charts
 from markscheme.features.chains.generator import generate_suite
+from markscheme.reports.task_reports import task_charts
 from tests.support.chains import calling, results_in, technique, worker
+from tests.support.needs import ROOT
 from tests.support.provider import STUDENT, error
 from tests.support.workspace import job
 
@@ -203,7 +204,7 @@ def test_other_runs_have_no_chain_charts(workspace):
     workspace.questions(1)
     workspace.run(*job(judges=()))
     with workspace.database() as db:
-        assert charts(Analysis.of(db, list_runs(db))) == []
+        assert task_charts(Analysis.of(db, list_runs(db))) == []
 
 
 def test_a_larger_suite_with_the_same_seed_buys_only_its_new_cases(workspace, provider):
@@ -216,6 +217,6 @@ def test_a_larger_suite_with_the_same_seed_buys_only_its_new_cases(workspace, pr
 
 
 def test_the_manuals_suite_is_valid(workspace):
-    manual = (Path(__file__).parents[2] / "docs" / "tool-calls.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "tool-calls.md").read_text(encoding="utf-8")
     workspace.write("manual.yaml", re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
     assert "correct: 1 of 1" in workspace.run("validate", "manual.yaml")

@@ -39,7 +39,7 @@ def test_the_prompt_is_sent_as_written_and_values_stay_text(tmp_path):
         "Reverse {{word}} {% x %} \\1.",
     ]
     assert suite.questions[0].metadata == {"id": "7", "tier": 2, "topic": "pets"}
-    assert (suite.models, suite.max_tokens, suite.judges, suite.rubric) == (
+    assert (suite.models, suite.max_tokens, suite.judges, suite.marking) == (
         ["openai:o3-mini@low"],
         9,
         (),

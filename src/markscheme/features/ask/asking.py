@@ -92,7 +92,7 @@ def start(
         db = on_failure.enter_context(Database(options.db))
         if shares_cap_with and (cap := options.cap_nano) is not None:
             spent = db.transact(lambda connection: ledger.seal(connection, shares_cap_with, ASK))
-            options = replace(options, max_cost=max(cap - spent, 0) / NANO)
+            options = options.changed(max_cost=max(cap - spent, 0) / NANO)
             notices.append(
                 f"Earlier requests used up to {dollars(spent / NANO)} of the cap of {dollars(cap / NANO)}."
             )

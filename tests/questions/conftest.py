@@ -1,3 +1,0 @@
-from tests.questions.question_files import folder
-
-__all__ = ["folder"]
