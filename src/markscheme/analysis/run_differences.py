@@ -38,9 +38,9 @@ class GroupScore:
 def settings_of(db: Database, entry: Entry) -> dict[str, str]:
     """Whatever could explain a gap, in words. A long text is given as a short hash of it."""
     run, student = entry.run, entry.run.student
-    checker, temperature = run.checker, student.settings.get("temperature")
     ignored: dict[str, Any] = dict.fromkeys(ignored_by_student(run))
     student = student.changed(**ignored)  # An ignored setting explains no gap.
+    checker, temperature = run.checker, student.settings.get("temperature")
     return {
         "model": student.name,
         "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",
