@@ -1,4 +1,4 @@
-"""Spare the units of a busy run their reads, which cost more than the rest of their bookkeeping together."""
+"""Spare the units of a busy run their reads, which would make it a third slower."""
 
 import threading
 

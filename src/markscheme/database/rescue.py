@@ -50,10 +50,11 @@ class Rescue:
         """Other threads wait here during a rescue, so that none buys anything meanwhile."""
         if not self.is_saved or (time.monotonic() < self._next_look and not at_once):
             return
+        self._next_look = time.monotonic() + _LOOK_EVERY_SECONDS
         if self._what_happened():
+            self._next_look = 0.0
             with self._lock:
                 self._save()
-        self._next_look = time.monotonic() + _LOOK_EVERY_SECONDS
 
     @contextlib.contextmanager
     def held_off(self) -> Iterator[None]:

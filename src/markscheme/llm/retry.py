@@ -4,8 +4,6 @@ import logging
 import random
 import time
 
-import tenacity
-
 from markscheme.core.protocols import Attempt, RetryPolicy, Sleep
 from markscheme.core.records import Reply
 from markscheme.llm.failures import TRANSIENT, CallFailure, Cause
@@ -25,75 +23,54 @@ def with_retries(model: Model, attempt: Attempt, policy: RetryPolicy, sleep: Sle
 
     Time spent waiting for a turn, for money or through an outage is not held against the call.
     """
-    backoff = tenacity.wait_exponential(policy.retry_wait, max=_LONGEST_WAIT * policy.retry_wait)
-    outage, gate, this_call = model.connection.outage, model.gate, object()
-    started: list[float] = []
-    failures: list[CallFailure] = []
-    counted: list[CallFailure] = []
+    outage, this_call = model.connection.outage, object()
+    ends: float | None = None
+    last: CallFailure | None = None
+    attempts = counted = 0
 
     def deadline() -> float:
-        started[:] = started or [time.monotonic()]
-        return started[0] + policy.timeout
+        nonlocal ends
+        ends = ends or time.monotonic() + policy.timeout
+        return ends
 
     def wait_for_provider(seconds: float) -> None:
         sleep(seconds)
         outage.wait(sleep, policy.timeout)
 
-    def paced() -> Reply:
+    while True:
         with model.turn(sleep):
             if waited := outage.wait(sleep, policy.timeout):
-                started[:] = [start + waited for start in started]
-                del counted[-1:]
-            if failures and time.monotonic() >= deadline():
-                raise failures[-1]
+                ends, counted = ends and ends + waited, max(counted - 1, 0)
+            if last and time.monotonic() >= deadline():
+                raise last
             try:
-                result = attempt(deadline, wait_for_provider)
+                reply = attempt(deadline, wait_for_provider)
             except CallFailure as failure:
-                failures.append(failure)
-                take_in(failure)
-                raise
-            gate.speed_up()
-            return result
-
-    def take_in(failure: CallFailure) -> None:
-        outage.suspect(failure)
-        if failure.cause is Cause.RATE_LIMITED:
-            gate.slow_down(min(failure.retry_after or policy.retry_wait, policy.timeout))
-        # A model can be down while its provider answers the probe.
-        in_a_row = gate.note_failure(this_call) if failure.cause is Cause.PROVIDER_ERROR else 0
-        if in_a_row and failure.may_be_billed:
-            gate.slow_down(min(policy.retry_wait * 2 ** min(in_a_row, _MOST_DOUBLINGS), policy.timeout / 2))
-        is_waited_out = in_a_row and failure.status in _UNAVAILABLE and policy.retries
-        if failure.cause not in _NOT_COUNTED and not is_waited_out:
-            counted.append(failure)
-
-    def wait(state: tenacity.RetryCallState) -> float:
-        if failures[-1].cause is Cause.ADJUSTED:
-            return 0
-        return max(failures[-1].retry_after or 0, backoff(state) * _jitter.uniform(0.5, 1))
-
-    def is_spent(state: tenacity.RetryCallState) -> bool:
-        return len(counted) > policy.retries or time.monotonic() + state.upcoming_sleep >= deadline()
-
-    def explain(state: tenacity.RetryCallState) -> None:
-        last, number = failures[-1], state.attempt_number
+                if failure.cause not in TRANSIENT:
+                    raise
+                last, attempts = failure.with_traceback(None), attempts + 1
+                counted += _take_in(model, failure, this_call, policy)
+            else:
+                model.gate.speed_up()
+                return reply
+        backoff = policy.retry_wait * min(2 ** (attempts - 1), _LONGEST_WAIT) * _jitter.uniform(0.5, 1)
+        pause = 0 if last.cause is Cause.ADJUSTED else max(last.retry_after or 0, backoff)
+        if counted > policy.retries or time.monotonic() + pause >= deadline():
+            raise last
         log.info(
-            "%s, attempt %d: %s (%s). Trying again in %.1f s.",
-            *(model.name, number, last.cause, last, state.upcoming_sleep),
+            "%s, attempt %d: %s (%s). Trying again in %.1f s.", model.name, attempts, last.cause, last, pause
         )
+        sleep(pause)
 
-    retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(lambda error: getattr(error, "cause", None) in TRANSIENT),
-        wait=wait,
-        stop=is_spent,
-        sleep=sleep,
-        before_sleep=explain,
-        reraise=True,
-    )
-    try:
-        return retrying(paced)
-    finally:
-        # Tenacity's state refers to itself, and would keep every prompt until the next collection.
-        retrying.iter_state.reset()
-        failures.clear()
-        counted.clear()
+
+def _take_in(model: Model, failure: CallFailure, call: object, policy: RetryPolicy) -> bool:
+    """Hold back the model's other calls as this failure warrants, and say whether it uses up a retry."""
+    model.connection.outage.suspect(failure)
+    if failure.cause is Cause.RATE_LIMITED:
+        model.gate.slow_down(min(failure.retry_after or policy.retry_wait, policy.timeout))
+    # A model can be down while its provider answers the probe.
+    in_a_row = model.gate.note_failure(call) if failure.cause is Cause.PROVIDER_ERROR else 0
+    if in_a_row and failure.may_be_billed:
+        model.gate.slow_down(min(policy.retry_wait * 2 ** min(in_a_row, _MOST_DOUBLINGS), policy.timeout / 2))
+    is_waited_out = in_a_row and failure.status in _UNAVAILABLE and policy.retries
+    return failure.cause not in _NOT_COUNTED and not is_waited_out
