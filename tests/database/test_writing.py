@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from markscheme.core import machine
-from markscheme.core.errors import StorageError
+from markscheme.core.errors import SetupError, StorageError
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import RetryPolicy
 from markscheme.core.records import NANO, Grade, Job, Status, Usage
@@ -17,11 +17,13 @@ from markscheme.database.job_inputs import Inputs
 from markscheme.database.ledger import Charge, CostState, Reservation
 from markscheme.database.read_ahead import ReadAhead
 from markscheme.database.rows import answer_row, grade_rows
+from markscheme.evaluators.rubric import RubricJudge
 from markscheme.llm.directory import Directory
 from markscheme.runs.invocation import invoke
+from markscheme.tasks.chat import ChatTask
 from markscheme.work.loop import JobRunner
 from markscheme.work.unit import Halt
-from tests.support.provider import JUDGES, STUDENT
+from tests.support.provider import JUDGES, STUDENT, Says
 
 pytestmark = pytest.mark.both_databases
 
@@ -82,6 +84,49 @@ def test_a_unit_run_twice_buys_once(db, provider, inputs):
     jobs = [Job(1, 3, 0), *(Job(1, 3, 0, member.id) for member in list_runs(db)[0].evaluators)]
     assert {place.do(unit).status for unit in jobs * 2} == {Status.OK}
     assert provider.sold == 3
+
+
+def breaking(monkeypatch, kind, error):
+    """Have that task or evaluator raise whenever it is given a reply."""
+    usual = kind.next_step
+
+    def next_step(self, subject, replies):
+        if replies:
+            raise error
+        return usual(self, subject, replies)
+
+    monkeypatch.setattr(kind, "next_step", next_step)
+
+
+@pytest.mark.parametrize("error", [KeyError("a bug"), SetupError("no compiler")])
+@pytest.mark.parametrize("kind", [ChatTask, RubricJudge])
+def test_a_reply_outlasts_a_fault_in_the_code_that_reads_it(db, provider, monkeypatch, kind, error):
+    place, jobs = job_runner(db), [Job(1, 0, 0), Job(1, 0, 0, list_runs(db)[0].judges[0].id)]
+    if kind is RubricJudge:
+        place.do(jobs.pop(0))
+    with monkeypatch.context() as broken:
+        breaking(broken, kind, error)
+        assert place.do(jobs[0]).status in (None, Status.FAILED)
+    assert db.read(sa.select(tables.scores)) == []
+    assert {place.do(unit).status for unit in jobs} == {Status.OK}
+    assert provider.sold == 2
+
+
+def test_a_reply_that_crashes_its_evaluator_twice_is_asked_for_again(db, provider, monkeypatch):
+    place, grading = job_runner(db), Job(1, 0, 0, list_runs(db)[0].judges[0].id)
+    place.do(Job(1, 0, 0))
+    breaking(monkeypatch, RubricJudge, ValueError("not a number"))
+    for sold in (2, 3):
+        assert (place.do(grading).status, provider.sold) == (Status.FAILED, sold)
+
+
+def test_a_kept_reply_is_still_known_to_have_been_cut_off(db, provider, monkeypatch):
+    place, grading = job_runner(db), Job(1, 0, 0, list_runs(db)[0].judges[0].id)
+    place.do(Job(1, 0, 0))
+    provider.script = lambda _: Says('{"feedback": "So far', finish="length")
+    breaking(monkeypatch, RubricJudge, SetupError("no compiler"))
+    place.do(grading)
+    assert [reply.cut_off for reply in Inputs(db).to_grade(grading).kept_replies] == [True]
 
 
 def test_a_worker_from_before_a_resume_can_spend_nothing(db, provider):

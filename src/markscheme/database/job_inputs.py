@@ -7,9 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from markscheme.core.records import Answer, Job, Question, Status, Turn
+from markscheme.core.records import FINAL, Answer, Job, Question, Reply, Status, Turn
 from markscheme.database.core import Database
-from markscheme.database.rows import QUESTION_COLUMNS, question_from, turn_from
+from markscheme.database.rows import QUESTION_COLUMNS, question_from, reply_from, turn_from
 from markscheme.database.tables import (
     ANSWER_KEY,
     asked,
@@ -22,6 +22,8 @@ from markscheme.database.tables import (
 )
 from markscheme.database.tables import student_answers as answers
 
+KEPT_REPLIES = "kept_replies"
+"""A key in the detail of an unfinished grade."""
 _THE_ANSWER = same(answers, run_questions, "run_id", "position") & (
     answers.c.repeat == sa.bindparam("repeat")
 )
@@ -70,7 +72,8 @@ class ToGrade:
     answer: Answer
     status: Status | None = None
     raw_replies: Sequence[str] = ()
-    readable_replies: Sequence[str] = ()
+    kept_replies: Sequence[Reply] = ()
+    """Those that an unfinished grade goes on from."""
 
 
 class Inputs:
@@ -90,13 +93,14 @@ class Inputs:
     def to_grade(self, job: Job) -> ToGrade:
         (row,) = self.db.read(_TO_GRADE, job.answer_key | {"evaluator": job.evaluator_id})
         stored = stored_turns(self.db, job) if row.turn_count else ()
+        kept = (row.detail or {}).get(KEPT_REPLIES, ()) if row.status not in FINAL else ()
         return ToGrade(
             question=question_from(row),
             question_version=row.question_version,
             answer=Answer(text=row.answer, finish_reason=row.finish_reason, turns=stored),
             status=row.status and Status(row.status),
             raw_replies=row.raw_replies or (),
-            readable_replies=(row.detail or {}).get("readable_replies", ()),
+            kept_replies=[reply_from(reply) for reply in kept],
         )
 
     def note_answer(self, grading: list[Job], asked: ToAnswer, answer: Answer) -> None:

@@ -6,7 +6,18 @@ from datetime import datetime
 from typing import Any
 
 from markscheme.core.machine import now
-from markscheme.core.records import Grade, Job, Question, Reply, ResponderSpec, Spec, Status, Turn, Usage
+from markscheme.core.records import (
+    Grade,
+    Job,
+    Json,
+    Question,
+    Reply,
+    ResponderSpec,
+    Spec,
+    Status,
+    Turn,
+    Usage,
+)
 from markscheme.core.text import numeric_digest, storable, storable_json
 from markscheme.database import tables
 from markscheme.database.writer import Row
@@ -98,9 +109,12 @@ def turn_row(job: Job, number: int, turn: Turn) -> Row:
     }
 
 
+def reply_from(stored: Json) -> Reply:
+    return Reply(**{**stored, "usage": Usage(**stored["usage"])})
+
+
 def turn_from(row: Any) -> Turn:
-    reply = Reply(**row.reply | {"usage": Usage(**row.reply["usage"])})
-    return Turn(sent=row.sent, reply=reply, observation=row.observation)
+    return Turn(sent=row.sent, reply=reply_from(row.reply), observation=row.observation)
 
 
 def grade_rows(

@@ -37,7 +37,7 @@ class Answering(Unit):
         self._sent = _new_messages(step)
         return step
 
-    def rows_for(self, reply: Reply) -> Sequence[Row]:
+    def take(self, reply: Reply) -> Sequence[Row]:
         job, task, turns = self.job, self._task, self._turns
         turns.append(Turn(sent=self._sent, reply=reply))
         self.cut_off_after = None
@@ -46,6 +46,10 @@ class Answering(Unit):
             # The usual case needs one write, and no second copy of the reply as a turn.
             self._whole = Answer(text=text, finish_reason=reply.finish_reason)
             return [answer_row(job, Status.OK, turns, text=text, turns_stored=False)]
+        return []
+
+    def rows_so_far(self) -> Sequence[Row]:
+        job, turns = self.job, self._turns
         return [answer_row(job, Status.STARTED, turns), turn_row(job, len(turns) - 1, turns[-1])]
 
     def give_up(self, outcome: Outcome) -> Outcome:

@@ -64,10 +64,10 @@ class Calls:
             rows: Sequence[Row] = []
             replacing = None if unit.cut_off_after is None else job
             try:
-                rows = unit.rows_for(reply)
-            finally:
+                rows = unit.take(reply)
+            finally:  # The reply is paid for, whatever a task or an evaluator makes of it.
                 cost = charge.values(CostState.SETTLED, reply.usage, seconds=reply.latency_seconds)
-                ledger.record(self.db, self.batch, rows, cost, replacing if rows else None)
+                ledger.record(self.db, self.batch, rows or unit.rows_so_far(), cost, replacing)
             return reply
 
         responder.keep_trying(attempt, self.policy, self.sleep)

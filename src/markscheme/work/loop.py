@@ -70,9 +70,8 @@ class JobRunner:
             return Outcome(job, halt=Halt.CAP)
         except MarkschemeError as error:
             return Outcome(job, message=str(error), halt=Halt.RUN)
-        except (
-            BaseException
-        ) as error:  # Even sys.exit(): a unit with no outcome would be waited for for ever.
+        except BaseException as error:
+            # Even sys.exit(): a unit with no outcome would be waited for for ever.
             log.debug("%s went wrong.", job, exc_info=True)
             return Outcome(job, Status.FAILED, CRASHED, f"{type(error).__name__}: {error}")
 

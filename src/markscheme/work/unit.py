@@ -47,8 +47,11 @@ class Unit(Protocol):
     def next_step(self) -> Request | Outcome:
         """An outcome has been stored."""
 
-    def rows_for(self, reply: Reply) -> Sequence[Row]:
-        """Take in the reply to the last request, and say what to store with its cost."""
+    def take(self, reply: Reply) -> Sequence[Row]:
+        """Take in the reply to the last request. Returns the rows of any result that it leads to."""
+
+    def rows_so_far(self) -> Sequence[Row]:
+        """What keeps the reply where `take` gave no rows, or raised."""
 
     def give_up(self, outcome: Outcome) -> Outcome:
         """Store that the last request got no reply."""
