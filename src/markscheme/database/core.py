@@ -17,10 +17,9 @@ from markscheme.core.errors import InputError, StorageError
 from markscheme.core.records import DEFAULT_DATABASE, Question, ResponderSpec
 from markscheme.core.text import storable, storable_json
 from markscheme.database import faults, tables
-from markscheme.database.disk_reserve import DiskReserve
 from markscheme.database.location import READERS, Location, allow_pauses
 from markscheme.database.read_only import ReadOnlyFile
-from markscheme.database.rescue import Rescue
+from markscheme.database.rescue import DiskReserve, Rescue
 from markscheme.database.rows import batch_values, question_values, run_values
 from markscheme.database.schema import bring_up_to_date, is_ready
 from markscheme.database.writer import Row, Step, Writer, insert_rows

@@ -13,9 +13,9 @@ import sqlalchemy as sa
 
 from markscheme.core.machine import now
 from markscheme.core.records import Job, Usage
-from markscheme.database import redo
 from markscheme.database.batches import Batch
 from markscheme.database.core import Database
+from markscheme.database.owed import drop_old_answer
 from markscheme.database.tables import batches, costs, runs
 from markscheme.database.writer import Row, insert_rows, upsert
 
@@ -119,7 +119,7 @@ def record(
 
     def store(connection: sa.Connection) -> None:
         if replacing:
-            redo.make_way(connection, replacing)
+            drop_old_answer(connection, replacing)
             insert_rows(connection, rows)
         if is_reserved:
             settle(connection, batch.id, cost)

@@ -1,4 +1,4 @@
-"""Notice that an open SQLite file has been deleted or replaced, and save what it held.
+"""Keep somewhere to store the replies in flight, when a SQLite file is lost or its disk fills.
 
 An open file outlives its name, so SQLite would go on committing to one that nobody can ever open again.
 """
@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO
 
 from markscheme.core.errors import StorageError
 from markscheme.core.files import drafts_of
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _SETTLING_SECONDS = 0.5
 _LOOK_EVERY_SECONDS = 0.01
+_SPARE_BYTES = 8 << 20
 
 
 class Rescue:
@@ -138,3 +140,29 @@ class Lifeline:
             return os.path.samestat(file.stat(), self._opened[file])
         except OSError as error:
             return not isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+class DiskReserve:
+    """Space held back beside the file, to give up when the disk is full."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+        self.is_spent = False
+
+    def hold(self, folder: Path) -> None:
+        """As much of it as there is room for. The file has no name, so a kill leaves nothing behind."""
+        with contextlib.suppress(OSError):
+            self._file = self._file or tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+            block = os.urandom(1 << 20)  # Zeros would take no room on a file system that compresses.
+            while self._file.tell() < _SPARE_BYTES:
+                self._file.write(block)
+
+    def spend(self) -> bool:
+        """Give the space back, and say whether there was any."""
+        with self._lock:
+            file, self._file = self._file, None
+            if file:
+                self.is_spent = True
+                file.close()
+            return file is not None

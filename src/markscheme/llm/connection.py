@@ -8,8 +8,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from markscheme.llm.certificates import certificate_advice
-from markscheme.llm.failures import CallFailure, Cause, classify
+from markscheme.llm.failures import CallFailure, Cause, certificate_advice, classify
 from markscheme.llm.outage import Outage
 
 if TYPE_CHECKING:

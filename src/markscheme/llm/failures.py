@@ -1,6 +1,7 @@
 """What a failed attempt means, whichever way the provider spelt it."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Mapping
@@ -12,6 +13,8 @@ from markscheme.core.errors import MarkschemeError
 from markscheme.core.records import Usage
 from markscheme.core.text import printable, shorten
 from markscheme.llm.token_limits import stated_limit
+
+_CERTIFICATE_VARIABLES = {"SSL_CERT_FILE": "a PEM file", "SSL_CERT_DIR": "a folder"}
 
 
 class Cause(StrEnum):
@@ -199,3 +202,11 @@ def _retry_after(headers: Mapping[str, str], words: str) -> float | None:
         if 0 <= seconds < 1e7:
             return seconds
     return None
+
+
+def certificate_advice() -> str:
+    """A sentence for where a variable replaces the trusted certificates, which no library's error names."""
+    for name, kind in _CERTIFICATE_VARIABLES.items():
+        if path := os.environ.get(name):
+            return f" {name} is set to {path}: point it at {kind} of certificates to trust, or unset it."
+    return ""

@@ -14,13 +14,12 @@ from markscheme.core.protocols import OnDelta, Sleep
 from markscheme.core.records import ModelSettings, Reply, Request
 from markscheme.llm.catalogue import Listing, fetch_hosts
 from markscheme.llm.connection import LARGEST_REPLY_BYTES, LONGEST_STREAM_BYTES, Connection
-from markscheme.llm.cut_prompts import refuse_cut_prompt
 from markscheme.llm.failures import OF_THE_ANSWER, CallFailure, Cause
 from markscheme.llm.pace import Gate
 from markscheme.llm.providers import OLLAMA_PROVIDER, JsonMode, Provider
 from markscheme.llm.replies import ReplyBuilder
 from markscheme.llm.request_body import request_body
-from markscheme.llm.token_limits import room_left, stated_limit, within_context
+from markscheme.llm.token_limits import room_left, stated_limit, was_prompt_cut, within_context
 
 log = logging.getLogger(__name__)
 
@@ -178,8 +177,16 @@ class Model:
                     raise
                 log.info("%s: this prompt leaves room for only %d tokens.", self.name, room)
                 limit = room
-        if self.provider.name == OLLAMA_PROVIDER:
-            refuse_cut_prompt(request, _measure(request)[0], reply.usage, lambda longer: send(longer, 1))
+        if self.provider.name == OLLAMA_PROVIDER and was_prompt_cut(
+            request, _measure(request)[0], reply.usage, lambda longer: send(longer, 1)
+        ):
+            raise CallFailure(
+                Cause.TOO_LONG,
+                f"Ollama read only {reply.usage.prompt_tokens:,} tokens of the prompt. Restart it with a "
+                "higher OLLAMA_CONTEXT_LENGTH, then use --resume --retry-rejected.",
+                status=200,
+                usage=reply.usage,
+            )
         self._has_taken_json_mode |= json_mode != "none"
         return reply
 

@@ -11,8 +11,7 @@ from markscheme.core.records import Reply, Usage
 from markscheme.core.text import split_reasoning, storable, storable_json
 from markscheme.llm.connection import LARGEST_REPLY_BYTES, too_large
 from markscheme.llm.failures import MALFORMED_CALL, OF_THE_ANSWER, CallFailure, Cause, classify
-from markscheme.llm.prices import Price
-from markscheme.llm.usage import read_usage
+from markscheme.llm.prices import Price, read_usage
 
 _BROKEN_FINISH = re.compile(r".*error|abort|cancel|insufficient_system_resource")
 _FILTERED_FINISH = re.compile(

@@ -14,7 +14,7 @@ import httpx2
 import openai
 
 from markscheme.core.errors import SetupError
-from markscheme.llm.certificates import certificate_advice
+from markscheme.llm.failures import certificate_advice
 
 _CONNECT_SECONDS, _WATCH_SECONDS = 15, 0.1
 _LIMITS = httpx2.Limits(keepalive_expiry=20)

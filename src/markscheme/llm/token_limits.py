@@ -1,6 +1,10 @@
-"""Read a model's token limit, or the room that a prompt leaves, out of its refusal of our limit."""
+"""Learn a model's token limits from what its provider does: refuse our limit, or cut the prompt."""
 
+import dataclasses
 import re
+from collections.abc import Callable
+
+from markscheme.core.records import Reply, Request, Usage
 
 _ABOUT_OUR_LIMIT = re.compile(
     r"max_?(completion_?|output_?|new_?)?tokens|in the (completion|output)|\d output tokens", re.IGNORECASE
@@ -18,6 +22,9 @@ _RATE = re.compile(r"Limit:? (\d{1,9}), Requested:? (\d{1,9})")
 _TOTAL = re.compile(r"requested (?:about )?(\d{1,9}) tokens")
 _PROMPT = re.compile(r"(at least )?(\d{1,9})(?: `?inputs?`? tokens| in the messages| \+ \d+ >)")
 _SPARE_TOKENS = 16  # A provider's count of the prompt may be an estimate.
+_CONTEXT_STEP, _NEAR = 512, 8
+_MOST_BYTES_A_TOKEN = 5
+_PADDING = " one two three"
 
 
 def within_context(context_tokens: int) -> int:
@@ -44,3 +51,21 @@ def room_left(refusal: str, limit: int) -> int | None:
         room = int(bound[1]) - int(prompt[2]) - _SPARE_TOKENS
         return min(room, limit * 3 // 4) if prompt[1] else room  # vLLM stops counting once it is over.
     return None
+
+
+def was_prompt_cut(request: Request, size: int, usage: Usage, send: Callable[[Request], Reply]) -> bool:
+    """Whether Ollama has cut a prompt to fit its context, which it does without a word.
+
+    A count that looks cut is tested by a longer prompt: only a cut one counts the same again.
+    """
+    tokens = usage.prompt_tokens or 0
+    is_round = (tokens + _NEAR) % _CONTEXT_STEP <= 2 * _NEAR  # It keeps the whole context, or half.
+    if tokens < _CONTEXT_STEP - _NEAR or not (is_round or size > tokens * _MOST_BYTES_A_TOKEN):
+        return False
+    *earlier, last = request.messages
+    content = last["content"]
+    longer = (
+        content + _PADDING if isinstance(content, str) else [*content, {"type": "text", "text": _PADDING}]
+    )
+    padded = dataclasses.replace(request, messages=[*earlier, {**last, "content": longer}])
+    return send(padded).usage.prompt_tokens == tokens

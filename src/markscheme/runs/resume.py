@@ -8,10 +8,10 @@ from markscheme.core.errors import InputError, flag
 from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.core.records import Question, Spec, Status, Suite
 from markscheme.core.text import counted, numeric_digest
-from markscheme.database import Database, Transaction, changes, ledger, redo
+from markscheme.database import Database, Transaction, changes, ledger
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs
 from markscheme.database.job_inputs import Inputs
-from markscheme.database.owed import is_unfinished, owed_jobs
+from markscheme.database.owed import is_unfinished, owe_cut_off_answers, owed_jobs
 from markscheme.database.questions import stored_questions
 from markscheme.evaluators import EVALUATORS, evaluator_class
 from markscheme.llm.directory import Directory
@@ -165,7 +165,7 @@ def _change_run(
         changes.update_run(
             connection, run.id, student=run.student.changed(max_tokens=options.max_tokens).as_json()
         )
-        notices.append(f"{counted(redo.owe_cut_off_answers(connection, run.id), 'cut-off answer')} to redo.")
+        notices.append(f"{counted(owe_cut_off_answers(connection, run.id), 'cut-off answer')} to redo.")
     if options.retry_rejected:
         notices.append(
             f"{counted(changes.reopen_rejected(connection, run.id), 'rejected request')} to try again."

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from markscheme.core.protocols import Responder, Task
 from markscheme.core.records import Answer, Job, Message, Reply, Request, Status, Turn
-from markscheme.database import redo
 from markscheme.database.batches import Run
 from markscheme.database.job_inputs import Inputs
+from markscheme.database.owed import keep_old_answer
 from markscheme.database.rows import answer_row, turn_row
 from markscheme.database.writer import Row
 from markscheme.work.unit import Outcome, Unit
@@ -58,7 +58,7 @@ class Answering(Unit):
             status = outcome.status or Status.FAILED
             db.write([answer_row(job, status, self._turns, cause=outcome.cause, error=outcome.message)])
         elif outcome.status is Status.REJECTED:
-            db.write([], lambda connection: redo.keep_old_answer(connection, job))
+            db.write([], lambda connection: keep_old_answer(connection, job))
             return Outcome(job, Status.OK)
         return outcome
 
