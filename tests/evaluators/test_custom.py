@@ -7,7 +7,7 @@ import pytest
 from markscheme.core.errors import SetupError
 from markscheme.evaluators import build_evaluator
 from markscheme.evaluators.custom import custom_spec, forget_loaded
-from tests.support.provider import STUDENT, is_right
+from tests.support.provider import STUDENT, is_right, total
 from tests.support.workspace import job
 
 CHECKERS_ACCURACY = sum(is_right(STUDENT, number) for number in range(6)) / 6
@@ -136,3 +136,13 @@ def test_a_worker_with_another_version_of_the_file_refuses_to_mark(workspace):
     forget_loaded()
     with pytest.raises(SetupError, match="version 1 here"):
         build_evaluator(spec).prepare()
+
+
+def test_reading_the_results_does_not_run_it(workspace, provider):
+    provider.script = lambda seen: "\\boxed{7}"
+    write_evaluator(workspace, "return Grade(scores={'correct': 0}, final_answer='7')")
+    workspace.run(*job(*OWN, "--repeats", 2, judges=()))
+    workspace.write("mine.py", "raise RuntimeError('broken since')")
+    forget_loaded()
+    listed = {(row["reference"], row["rival"]) for row in workspace.export()["suspects"]}
+    assert listed == {(str(total(number)), "7") for number in range(6)}

@@ -19,7 +19,8 @@ from markscheme.core.records import Question, Status
 from markscheme.database import Database
 from markscheme.database.questions import questions_at
 from markscheme.database.transcripts import grades_at
-from markscheme.evaluators import build_evaluator
+from markscheme.evaluators import class_if_installed
+from markscheme.evaluators.final_answer import reference_answer
 
 MOST_LISTED = 1000
 _MOST_SOLVED = 200
@@ -66,8 +67,7 @@ class _Vote(NamedTuple):
 def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Suspect]:
     """Questions on which two or more answers agree and outvote the reference, likeliest first."""
     places, votes = _votes(db, results)
-    checkers = {r.run.id: r.run.checker.spec for r in results if r.run.checker}
-    built = {run_id: build_evaluator(checkers[run_id]) for run_id in {at[0].run_id for at in places.values()}}
+    checkers = {r.run.id: class_if_installed(r.run.checker.spec) for r in results if r.run.checker}
 
     def promise(version: int) -> float:
         """Midway between its suspicion by equal text, and that if all its wrong results were the same."""
@@ -78,7 +78,7 @@ def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Susp
     for rank, version in enumerate(sorted(votes, key=promise, reverse=True)):
         groups = _groups_by_text(votes[version])
         if rank < _MOST_SOLVED:
-            groups = _merged(groups, built[places[version][0].run_id])
+            groups = _merged(groups, checkers[places[version][0].run_id])
         weighed = _weigh(votes[version], groups)
         rivals = [v.result for v in votes[version] if v.result and groups[v.result] == weighed.rival]
         if len(rivals) > 1 and weighed.score > 1e-9:
@@ -89,7 +89,7 @@ def suspect_references(db: Database, results: Sequence[RunResults]) -> list[Susp
         Suspect(
             places=where,
             question=questions[where[0]],
-            reference=_reference_of(questions[where[0]], built[where[0].run_id]),
+            reference=_reference_of(questions[where[0]]),
             rival=rival,
             rival_share=weighed.rival_share,
             reference_share=weighed.reference_share,
@@ -198,7 +198,7 @@ def _groups_by_text(votes: Sequence[_Vote]) -> dict[str, int]:
     return {result: group for group, (result, _) in enumerate(counts.most_common(), REFERENCE + 1)}
 
 
-def _merged(groups: Mapping[str, int], checker: Evaluator) -> dict[str, int]:
+def _merged(groups: Mapping[str, int], checker: type[Evaluator]) -> dict[str, int]:
     """One group for 1/2 and 0.5."""
     merged, leaders = dict(groups), list[str]()
     for result in list(groups)[:_MOST_FORMS]:
@@ -216,8 +216,8 @@ def _weigh(votes: Sequence[_Vote], groups: Mapping[str, int]) -> Suspicion:
     return suspicion(by_model.values()) or Suspicion(rival=None, rival_share=0, reference_share=0)
 
 
-def _reference_of(question: Question, checker: Evaluator) -> str:
-    return checker.reference_of(question) or question.final_answer or question.solution or ""
+def _reference_of(question: Question) -> str:
+    return reference_answer(question) or question.final_answer or question.solution or ""
 
 
 def _questions_at(db: Database, places: Iterable[Place]) -> dict[Place, Question]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from markscheme.core.errors import InputError
-from markscheme.core.experiment import Experiment
+from markscheme.core.experiment import Experiment, shown_as
 from markscheme.core.records import DEFAULT_DATABASE
 from markscheme.core.settings import SETTINGS_FILE, Settings
 
@@ -41,4 +41,11 @@ def _standing() -> dict[str, Any]:
             raise InputError(
                 f"{SETTINGS_FILE}, [defaults]: {key!r} cannot be set here. The nearest is {nearest!r}."
             )
-    return {name: value for name in _STANDING if (value := settings.default_for(name)) is not None}
+    values = {name: settings.default_for(name) for name in _STANDING}
+    return {name: _as_typed(name, value) for name, value in values.items() if value not in (None, [])}
+
+
+def _as_typed(name: str, value: Any) -> str | list[str]:
+    """TOML has types of its own, such as dates, which mean here what their text would mean in a flag."""
+    texts = [str(item) for item in (value if isinstance(value, list) else [value])]
+    return texts if shown_as(name)["metavar"].endswith("…") else ",".join(texts)

@@ -77,7 +77,7 @@ class QuestionOptions(BaseModel):
     )
     skill_md: str | None = _option(_SUITES, "FILE", "The language reference for Vera's system prompt.")
     fix_attempts: int | None = _option(
-        _SUITES, "N", "More turns after a failed check. Default: 1; 0 for HumanEval and MBPP.", ge=0, le=20
+        _SUITES, "N", "More turns after a failed check. Default: 1; 0 for HumanEval and MBPP.", ge=0
     )
     keep_temps: bool = _option(_SUITES, "", "Keep the files that programs were run from.", False)
     unsafe_no_sandbox: bool = _option(
@@ -91,6 +91,8 @@ class QuestionOptions(BaseModel):
     def __init__(self, **values: Any) -> None:
         """None is "not given". A list may be text with commas. Raises InputError."""
         plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
+        # An unset shell variable gives "", which as a path would be the whole working folder.
+        plain |= {name: None for name in ("data_dir", "results_dir") if plain.get(name) == ""}
         try:
             super().__init__(**{name: value for name, value in plain.items() if value is not None})
         except ValidationError as error:

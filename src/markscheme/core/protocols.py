@@ -161,10 +161,7 @@ class Evaluator:
         """A stored specification as it would now be written. If it differs, answers are marked again."""
         return spec
 
-    def reference_of(self, question: Question) -> str | None:
-        """The result that it looks for."""
-        return None
-
-    def is_same_result(self, first: str, second: str) -> bool | None:
-        """Of two `Grade.final_answer`s."""
+    @staticmethod
+    def is_same_result(first: str, second: str) -> bool | None:
+        """Of two `Grade.final_answer`s. Static, since reading results must not run a user's evaluator."""
         return first == second

@@ -21,6 +21,11 @@ def evaluator_class(spec: Spec) -> type[Evaluator]:
     return EVALUATORS[spec["kind"]]
 
 
+def class_if_installed(spec: Spec) -> type[Evaluator]:
+    """For stored grades, which outlast the package that gave them."""
+    return evaluator_class(spec) if spec["kind"] in EVALUATORS else Evaluator
+
+
 def build_evaluator(spec: Spec) -> Evaluator:
     """A judge's model is part of its identity, and no concern of the evaluator's."""
     return evaluator_class(spec)(**arguments_of(spec, "model", "reasoning_effort"))

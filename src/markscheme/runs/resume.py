@@ -13,7 +13,7 @@ from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, 
 from markscheme.database.job_inputs import Inputs
 from markscheme.database.owed import is_unfinished, owe_cut_off_answers, owed_jobs
 from markscheme.database.questions import stored_questions
-from markscheme.evaluators import EVALUATORS, evaluator_class
+from markscheme.evaluators import class_if_installed, evaluator_class
 from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping
 from markscheme.runs.cost_estimate import require_prices
@@ -172,11 +172,7 @@ def _change_run(
         )
     if differences:
         used = changes.evaluators_used(connection, run.id) if differences.replaced else {}
-        scorers = [
-            key
-            for key, spec in used.items()
-            if spec["kind"] in EVALUATORS and evaluator_class(spec).is_users_own
-        ]
+        scorers = [key for key, spec in used.items() if class_if_installed(spec).is_users_own]
         for position, (old, new) in differences.replaced.items():
             changes.replace_question(connection, run.id, position, new)
             for scorer in scorers:

@@ -91,7 +91,7 @@ def test_tests_that_cannot_be_called_leave_a_problem_ungraded_and_say_so(tmp_pat
         ({}, {"technique": ["loop"]}, "--technique is for tool-call suites"),
         ({}, {"max_turns": 5}, "--max-turns is for tool-call suites"),
         ({}, {"skill_md": "no-such-file.md"}, "--skill-md no-such-file.md cannot be read"),
-        ({}, {"fix_attempts": -1}, "--fix-attempts is -1. Give a whole number from 0"),
+        ({}, {"fix_attempts": -1}, "--fix-attempts is -1. Give a whole number of at least 0"),
     ],
 )
 def test_bad_input_is_refused(tmp_path, changes, options, message):

@@ -34,10 +34,8 @@ class FinalAnswerChecker(Evaluator):
     def current(cls, spec: Spec) -> Spec:
         return CHECKER
 
-    def reference_of(self, question: Question) -> str | None:
-        return reference_answer(question)
-
-    def is_same_result(self, first: str, second: str) -> bool | None:
+    @staticmethod
+    def is_same_result(first: str, second: str) -> bool | None:
         return same_answer(first, second)
 
     def prepare(self) -> None:
