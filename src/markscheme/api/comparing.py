@@ -9,7 +9,7 @@ from markscheme.api import gates
 from markscheme.core.experiment import Experiment
 from markscheme.database import Database
 from markscheme.database.batches import chosen_runs
-from markscheme.reports import comparison_json, comparison_tables
+from markscheme.reports import comparison_tables
 from markscheme.reports.console import say, show_json
 
 
@@ -35,7 +35,7 @@ def compare(
             gated = [
                 {"run": c.run.id, "gate": c.gate, "passed": c.passed, "reason": c.reason} for c in checks
             ]
-            show_json({**comparison_json.as_json(comparison, size), "gates": gated})
+            show_json({**comparison_tables.as_json(comparison, size), "gates": gated})
         else:
             spare_lines = len(others) + len({check.run.id for check in checks})
             comparison_tables.show_comparison(comparison, size, in_full=in_full, spare_lines=spare_lines)

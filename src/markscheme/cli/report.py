@@ -26,11 +26,11 @@ def command(
       markscheme report benchmarking     # every run in a results folder
     """
     from markscheme.analysis.verdict import joined
+    from markscheme.api.reporting import comparisons_for
     from markscheme.database import Database
     from markscheme.reports.console import say, show
     from markscheme.reports.document import write_report
     from markscheme.reports.document.contents import part_for
-    from markscheme.reports.document.sources import comparisons_for
 
     with Database(db, create=False) as database:
         comparisons, strays = comparisons_for(database, names, by)

@@ -18,9 +18,8 @@ from markscheme.database.batches import BENCHMARK, Run, list_runs
 from markscheme.database.location import Location
 from markscheme.reports import overview
 from markscheme.reports.console import say
-from markscheme.reports.decision import decision_grids
+from markscheme.reports.early_endings import decision_grids, pilot_grid
 from markscheme.reports.grid import show_grids
-from markscheme.reports.pilot import pilot_grid
 from markscheme.runs.execution import Ending
 from markscheme.runs.invocation import Invocation
 from markscheme.runs.source_files import edits_since

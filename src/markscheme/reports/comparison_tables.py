@@ -1,12 +1,13 @@
-"""A comparison as tables, with the warnings that go with them."""
+"""A comparison's tables and the warnings that go with them, for a screen, a report or JSON."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from markscheme.analysis import run_differences
-from markscheme.analysis.comparison import USUAL_GAP, Comparison, Pair
+from markscheme.analysis.breakdowns import spelt_out
+from markscheme.analysis.comparison import USUAL_GAP, Comparison, Entry, Pair
 from markscheme.analysis.ignored_settings import unapplied
 from markscheme.analysis.measures import Measure, read_amount
 from markscheme.analysis.states import is_a_pilot
@@ -14,6 +15,7 @@ from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.verdict import amount, gap_text, joined, verdict
 from markscheme.core.errors import InputError
+from markscheme.core.records import Json
 from markscheme.core.text import dollars, shorten
 from markscheme.reports.console import console, plain
 from markscheme.reports.grid import (
@@ -226,3 +228,53 @@ def _is_held_up(pair: Pair) -> bool:
 
 def _p_text(p_value: float | None) -> str:
     return "<0.001" if p_value is not None and p_value < 0.001 else figure(p_value, ".3f")
+
+
+def as_json(comparison: Comparison, gap: float) -> Json:
+    # A default label is spelt out only beside a run that shares it.
+    labels = [entry.run.label for entry in comparison.entries]
+    names = {e: e.run.name if labels.count(e.run.label) > 1 else e.run.label for e in comparison.entries}
+    return {
+        "by": comparison.measure.name,
+        "method": "betting" if comparison.is_sequential else "paired",
+        "questions": comparison.question_count,
+        "gap": gap,
+        "verdict": verdict(comparison),
+        "warnings": [*doubts(comparison), *warnings(comparison)],
+        "runs": [_entry_json(entry, names[entry]) for entry in comparison.entries],
+        "pairs": [_pair_json(pair, gap, names) for pair in comparison.pairs],
+        "differences": run_differences.differences(comparison),
+    }
+
+
+def _entry_json(entry: Entry, name: str) -> Json:
+    return {
+        "run": entry.run.id,
+        "label": name,
+        **spelt_out("score", entry.score),
+        "left_out": entry.left_out,
+        "best_rank": entry.ranks[0],
+        "worst_rank": entry.ranks[1],
+        "cost_per_thousand_usd": entry.cost_per_thousand,
+        "on_frontier": entry.is_on_frontier,
+    }
+
+
+def _pair_json(pair: Pair, gap: float, names: Mapping[Entry, str]) -> Json:
+    return {
+        "a": names[pair.a],
+        "b": names[pair.b],
+        "winner": pair.winner and names[pair.winner],
+        "difference": pair.gap and pair.gap.value,
+        "low": pair.gap and pair.gap.low,
+        "high": pair.gap and pair.gap.high,
+        "deciding_low": pair.deciding and pair.deciding.low,
+        "deciding_high": pair.deciding and pair.deciding.high,
+        "p_adjusted": pair.p_adjusted,
+        "a_run": pair.a.run.id,
+        "b_run": pair.b.run.id,
+        "winner_run": pair.winner and pair.winner.run.id,
+        "questions": pair.gap.count if pair.gap else 0,
+        "left_out": pair.left_out,
+        "questions_needed": pair.questions_needed(gap),
+    }

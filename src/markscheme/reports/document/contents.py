@@ -11,8 +11,8 @@ from markscheme.analysis.spending import describe_cost
 from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
 from markscheme.core.text import counted, dollars
 from markscheme.reports import charts, comparison_tables, overview, scores
-from markscheme.reports.decision import saving
 from markscheme.reports.document.settings import prompts_used, settings_grid
+from markscheme.reports.early_endings import saving
 from markscheme.reports.grid import Grid, duration
 from markscheme.reports.task_reports import task_charts, task_grids
 
