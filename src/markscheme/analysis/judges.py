@@ -7,10 +7,9 @@ import numpy as np
 
 from markscheme.analysis.breakdowns import Record, spelt_out
 from markscheme.analysis.results import OVERALL, PASS_MARK, RunResults, alike_groups
-from markscheme.analysis.spending import total_cost
 from markscheme.analysis.statistics.agreement import krippendorff_alpha, self_preference
 from markscheme.analysis.statistics.means import Estimate, Floats, judge_offsets, rate_interval
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, total_cost
 from markscheme.core.records import Status
 from markscheme.database.batches import RunEvaluator
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from markscheme.analysis.results import Flags, RunResults
-from markscheme.analysis.statistics.means import Estimate, Floats
-from markscheme.analysis.statistics.pilot import projected_total
+from markscheme.analysis.statistics.means import Estimate, Floats, projected_total
 from markscheme.analysis.tables import Analysis
 from markscheme.core.records import EVALUATOR, FINAL, NANO, STUDENT, Status
 from markscheme.database.ledger import CostState

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from markscheme.analysis.comparison import Comparison, Entry, Pair
-from markscheme.analysis.ignored_settings import ignored_by_student
 from markscheme.analysis.statistics.means import ROUNDING, present
-from markscheme.analysis.verdict import runs_by_id
+from markscheme.analysis.verdict import joined, runs_by_id
 from markscheme.core.text import digest
 from markscheme.database import Database
+from markscheme.database.batches import Run
 from markscheme.database.questions import UNGROUPED, group_labels, questions_at
 from markscheme.database.transcripts import hosts_used
 
 _UNSET = "default"
+_JSON_MODES = {"json_object": "for plain JSON", "none": "for JSON in the prompt alone"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,3 +109,23 @@ def group_scores(comparison: Comparison, key: str, most: int) -> tuple[list[Grou
             mean = float(known.mean()) if known.size else None
             scores.append(GroupScore(group=group, questions=sizes[group], entry=entry, score=mean))
     return scores, len(sizes)
+
+
+def ignored_by_student(run: Run) -> list[str]:
+    return list(run.notes.get("ignored", {}).get("student", ()))
+
+
+def unapplied(run: Run) -> list[str]:
+    """Settings asked for and not had: a sentence for the student, and for each judge still on the panel."""
+    ignored, modes = run.notes.get("ignored", {}), run.notes.get("json_modes", {})
+    by_model = [(run.student.name, ignored_by_student(run))]
+    by_model += [(f"The judge {judge.name}", ignored.get(judge.name)) for judge in run.judges]
+    return [
+        f"{model} ignores the setting of {joined([name.replace('_', ' ') for name in names])}."
+        for model, names in by_model
+        if names
+    ] + [
+        f"The judge {judge.name} took no schema, and was asked {_JSON_MODES[modes[judge.name]]}."
+        for judge in run.judges
+        if judge.name in modes
+    ]

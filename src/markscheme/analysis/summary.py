@@ -1,13 +1,13 @@
-"""One run's headline figures: the same for the live display, the closing table, `analyze` and the web app."""
+"""One run's headline figures, cost and state: the same on the screen, in reports and in the web app."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from markscheme.analysis.doubted_judges import DoubtedJudge, doubted_judges
 from markscheme.analysis.results import OVERALL, RunResults, load_results
-from markscheme.analysis.spending import total_cost
 from markscheme.analysis.statistics.means import (
     Estimate,
     Floats,
@@ -18,9 +18,11 @@ from markscheme.analysis.statistics.means import (
     present,
     rate_interval,
 )
-from markscheme.core.records import FINAL, STUDENT, Criterion, Status
+from markscheme.core.records import FINAL, NANO, STUDENT, Criterion, Status
+from markscheme.core.text import dollars
 from markscheme.database import Database
 from markscheme.database.batches import Run
+from markscheme.database.locks import is_running
 from markscheme.database.spending import Spending, load_spending
 
 _FAILED = (Status.FAILED, Status.REJECTED)
@@ -168,3 +170,47 @@ def _other_scores(results: RunResults) -> dict[str, Estimate | None]:
 def _percentile(values: Floats, percent: float) -> float | None:
     known = present(values)
     return float(np.percentile(known, percent)) if known.size else None
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    UNFINISHED = "unfinished"
+    PILOTED = "piloted"
+    DECIDED = "decided"
+    COMPLETE = "complete"
+
+
+def is_a_pilot(run: Run) -> bool:
+    """Whether it ends before its last question, though no decision stopped it."""
+    return run.horizon is None and run.end < run.question_count
+
+
+def state_of(db: Database, summary: RunSummary) -> RunState:
+    run = summary.run
+    if summary.owed:
+        return RunState.RUNNING if is_running(db, run.batch.id) else RunState.UNFINISHED
+    if run.horizon is not None:
+        return RunState.DECIDED
+    return RunState.PILOTED if is_a_pilot(run) else RunState.COMPLETE
+
+
+def total_cost(spending: Iterable[Spending]) -> float | None:
+    amounts = [part.cost_usd for part in spending]
+    return None if None in amounts else round(sum(filter(None, amounts)), 9)
+
+
+def describe_cost(spending: Iterable[Spending]) -> str:
+    """'$0.12', 'unknown', or where only some of it is known, 'over $0.12'."""
+    parts = list(spending)
+    known = sum(part.known_usd for part in parts)
+    return f"over {dollars(known)}" if total_cost(parts) is None and known else dollars(total_cost(parts))
+
+
+def describe_spent(spending: Iterable[Spending], cap_nano: int | None) -> str:
+    """'spent $0.12 of $1.00, and up to $0.07 forfeited on lost replies'."""
+    parts = list(spending)
+    of_cap = "" if cap_nano is None else f" of {dollars(cap_nano / NANO)}"
+    lost = sum(part.possibly_billed_usd for part in parts)
+    return f"spent {describe_cost(parts)}{of_cap}" + (
+        f", and up to {dollars(lost)} forfeited on lost replies" if lost else ""
+    )

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.measures import Measure, choose_measure, read_amount
 from markscheme.analysis.results import ACCURACY, RunResults
-from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import ROUNDING
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, is_a_pilot
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import amount, aside, gap_text, joined
 from markscheme.core.errors import InputError, MarkschemeError

@@ -150,8 +150,7 @@ def rebuild(run: str, experiment: Experiment, db: str) -> None:
 @db_option
 def delete(run: str, yes: bool, db: str) -> None:
     """Delete a run with its answers, grades and costs."""
-    from markscheme.analysis.spending import describe_cost
-    from markscheme.analysis.summary import summarise_run
+    from markscheme.analysis.summary import describe_cost, summarise_run
     from markscheme.database.changes import delete_run
     from markscheme.database.locks import BatchLock
     from markscheme.reports.console import say

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from markscheme.analysis.states import is_a_pilot
+from markscheme.analysis.summary import is_a_pilot
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import joined, runs_by_id
 from markscheme.core.errors import InputError, flag

@@ -8,11 +8,10 @@ import numpy as np
 from markscheme.analysis import run_differences
 from markscheme.analysis.breakdowns import spelt_out
 from markscheme.analysis.comparison import USUAL_GAP, Comparison, Entry, Pair
-from markscheme.analysis.ignored_settings import unapplied
 from markscheme.analysis.measures import Measure, read_amount
-from markscheme.analysis.states import is_a_pilot
+from markscheme.analysis.run_differences import unapplied
 from markscheme.analysis.statistics.means import Estimate
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, is_a_pilot
 from markscheme.analysis.verdict import amount, gap_text, joined, verdict
 from markscheme.core.errors import InputError
 from markscheme.core.records import Json

@@ -7,8 +7,8 @@ from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.projection import Throttle, project
 from markscheme.analysis.sequential import may_stop_early
-from markscheme.analysis.states import is_a_pilot
 from markscheme.analysis.statistics.means import Estimate
+from markscheme.analysis.summary import is_a_pilot
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import verdict
 from markscheme.core.records import NANO, STUDENT

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from markscheme.analysis.comparable_runs import question_set
 from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
-from markscheme.analysis.spending import describe_cost
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, describe_cost
 from markscheme.analysis.tables import Analysis, iso_time
 from markscheme.analysis.verdict import gap_text
 from markscheme.core.records import Json

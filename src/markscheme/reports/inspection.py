@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from markscheme.analysis.spending import describe_cost
-from markscheme.analysis.states import state_of
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, describe_cost, state_of
 from markscheme.core.records import NANO, Job, Json, Status, Turn
 from markscheme.core.text import dollars, shorten
 from markscheme.database import Database, transcripts

@@ -11,8 +11,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from markscheme.analysis.spending import describe_spent
-from markscheme.analysis.summary import RunSummary, summarise_run
+from markscheme.analysis.summary import RunSummary, describe_spent, summarise_run
 from markscheme.core.errors import StorageError
 from markscheme.core.records import Job, Status
 from markscheme.core.text import shorten

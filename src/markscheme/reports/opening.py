@@ -2,7 +2,7 @@
 
 import json
 
-from markscheme.analysis.ignored_settings import unapplied
+from markscheme.analysis.run_differences import unapplied
 from markscheme.core.records import NANO, Request
 from markscheme.core.text import counted, dollars
 from markscheme.database.batches import BENCHMARK, Run

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from markscheme.analysis.ignored_settings import unapplied
 from markscheme.analysis.results import ACCURACY, OVERALL
-from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.run_differences import unapplied
 from markscheme.analysis.statistics.means import Estimate
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, describe_cost
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import runs_by_id
 from markscheme.core.records import Json

@@ -8,8 +8,8 @@ from markscheme.core.records import Json
 from markscheme.sandbox.bubblewrap import find_bubblewrap
 from markscheme.sandbox.commands import CommandToolchain
 from markscheme.sandbox.language import Language
+from markscheme.sandbox.process import Unsandboxed
 from markscheme.sandbox.toolchain import Toolchain
-from markscheme.sandbox.unsandboxed import Unsandboxed
 
 _CHOOSING = threading.Lock()
 _CHOSEN: dict[str, Toolchain] = {}

@@ -1,8 +1,12 @@
 """Python where bubblewrap is missing: Monty interprets a subset of it, with no access to the machine."""
 
 import ast
+import builtins
+import importlib
+import importlib.util
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -13,7 +17,6 @@ from markscheme.core.errors import SetupError
 from markscheme.core.text import storable
 from markscheme.sandbox.commands import keep
 from markscheme.sandbox.language import Language
-from markscheme.sandbox.monty_gaps import is_gap
 from markscheme.sandbox.process import CORES, MOST_OUTPUT_BYTES, TIMED_OUT, Outcome
 from markscheme.sandbox.python_source import parse, syntax_error
 from markscheme.sandbox.toolchain import Unsupported, Verdict
@@ -32,6 +35,16 @@ def {name}(*arguments, **keywords):
 _DESCRIPTION = re.compile(r"<(function |[\w.]+ object)")
 _ENDED_FROM_OUTSIDE = re.compile(r"SIG(INT|TERM|HUP|KILL)|0xc000013a", re.IGNORECASE)
 _WAYS_OUT = ("sys.exit", "os._exit", "SystemExit")
+_ADMITS_A_GAP = re.compile(
+    r"\bmonty\b|not (yet )?(supported|implemented) (in|by|for)\b(?! between)", re.IGNORECASE
+)
+_MISSING_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
+_MISSING_IMPORT = re.compile(r"No module named '(\w+)|cannot import name '(\w+)' from '([\w.]+)'")
+# Asking CPython what a module holds means importing it, so the model must not choose the module freely.
+_SAFE_TO_INSPECT = (
+    "builtins", "collections", "dataclasses", "datetime", "decimal", "fractions", "functools", "heapq",
+    "itertools", "json", "math", "operator", "os", "random", "re", "string", "sys", "time", "typing",
+)  # fmt: skip
 
 
 class MontyToolchain:
@@ -201,8 +214,34 @@ def _failure(error: monty.MontyError) -> Outcome:
         # Ctrl-C reaches Monty's processes too, and must leave the grade owed.
         if _ENDED_FROM_OUTSIDE.search(str(error)):
             raise SetupError("Monty was interrupted while it ran a program.") from error
-    if not isinstance(error, monty.MontyRuntimeError) or is_gap(error.exception()):
+    if not isinstance(error, monty.MontyRuntimeError) or _is_gap(error.exception()):
         raise Unsupported(storable(str(error))[:500]) from error
     if isinstance(error.exception(), TimeoutError):
         return Outcome(status=1, stopped=TIMED_OUT)
     return Outcome(status=1, stderr=storable(str(error)))
+
+
+def _is_gap(error: BaseException) -> bool:
+    """Tell what Monty lacks from what a program got wrong, since only the second is a score."""
+    message = str(error)
+    if isinstance(error, PermissionError) or _ADMITS_A_GAP.search(message):
+        return True
+    if message == "'list' object is not an iterator":  # Monty's generator expressions are lists.
+        return True
+    if isinstance(error, NameError):
+        return any(hasattr(builtins, name) for name in re.findall(r"'(\w+)'", message))
+    if isinstance(error, ImportError) and (missing := _MISSING_IMPORT.search(message)):
+        if missing[1]:
+            return missing[1] in sys.stdlib_module_names or importlib.util.find_spec(missing[1]) is not None
+        return _cpython_has(missing[3], missing[2])
+    if isinstance(error, AttributeError) and (missing := _MISSING_ATTRIBUTE.search(message)):
+        return _cpython_has(missing[1], missing[2])
+    return False
+
+
+def _cpython_has(owner: str, attribute: str) -> bool:
+    modules = {name: importlib.import_module(name) for name in _SAFE_TO_INSPECT}
+    if owner in sys.stdlib_module_names:
+        return owner not in modules or hasattr(modules[owner], attribute)
+    kinds = (getattr(module, owner.rpartition(".")[2], None) for module in modules.values())
+    return any(isinstance(kind, type) and hasattr(kind, attribute) for kind in kinds)

@@ -5,9 +5,11 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
 from markscheme.core.errors import SetupError
@@ -23,6 +25,7 @@ _MEASURE_EVERY_SECONDS = 0.05
 
 # Shared by every thread, so that a program's share of a core does not depend on the size of any pool.
 CORES = threading.BoundedSemaphore(usable_cores())
+_NEEDED_TO_START = ("PATH", "PATHEXT", "SYSTEMROOT", "LANG", "LD_LIBRARY_PATH")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -139,3 +142,27 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)
+
+
+class Unsandboxed:
+    """What --unsafe-no-sandbox runs: a temporary folder, a bare environment and a deadline, and no walls."""
+
+    name = "none"
+
+    def run(self, job: SandboxJob) -> Outcome:
+        environment = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
+        with (
+            tempfile.TemporaryDirectory(prefix="markscheme-", ignore_cleanup_errors=True) as folder,
+            tempfile.TemporaryFile() as stdin,
+        ):
+            for name, text in job.files.items():
+                Path(folder, name).write_bytes(text.encode(errors="replace"))
+            stdin.write(job.stdin.encode(errors="replace"))
+            stdin.seek(0)
+            return run_process(
+                job.command,
+                seconds=job.wall_seconds,
+                environment=environment | {"HOME": folder, "PYTHONHASHSEED": "0"},
+                stdin=stdin,
+                folder=folder,
+            )

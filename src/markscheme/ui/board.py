@@ -8,8 +8,7 @@ import streamlit as st
 
 from markscheme.analysis.outcomes import Outcome, distinctions, outcomes
 from markscheme.analysis.results import RunResults
-from markscheme.analysis.spending import describe_cost
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, describe_cost
 from markscheme.analysis.tables import Analysis
 from markscheme.core.text import printable
 from markscheme.reports.grid import duration

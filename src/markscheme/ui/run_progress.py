@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import streamlit as st
 
 from markscheme.analysis.outcomes import frontier
-from markscheme.analysis.spending import describe_spent
-from markscheme.analysis.states import RunState, state_of
+from markscheme.analysis.summary import RunState, describe_spent, state_of
 from markscheme.analysis.tables import Analysis
 from markscheme.core.records import NANO
 from markscheme.core.text import counted

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from markscheme.analysis.statistics.means import Estimate
-from markscheme.analysis.statistics.pilot import projected_total
+from markscheme.analysis.statistics.means import Estimate, projected_total
 from tests.support.simulation import report
 
 

@@ -15,6 +15,8 @@ ALPHA = 0.05
 Z = 1.959963984540054
 ROUNDING = 1e-12
 """Scores closer than this share of their size differ only by floating-point error."""
+_UPWARD_STRETCH = 1.5
+"""Costs are skewed, and a small sample tends to miss the dear questions. Chosen by simulation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,3 +139,17 @@ def _share_interval(shares: Floats, trials: float) -> Estimate | None:
     worth = shares.size * padded.mean() * (1 - padded.mean()) / padded.var()
     rate = float(shares.mean())
     return Estimate(rate, *wilson(rate, float(np.clip(worth, shares.size, trials))), shares.size)
+
+
+def projected_total(costs: ArrayLike, questions: int) -> Estimate | None:
+    """The cost of all the questions, the pilot's included, from the whole cost of each piloted one."""
+    mean = mean_interval(costs)
+    if mean is None:
+        return None
+    total = questions * mean.value
+    if mean.high is None or mean.count >= questions:
+        return Estimate(total, None, None, mean.count)
+    margin = mean.high / mean.value - 1
+    spent = float(present(costs).sum())
+    low, high = total * math.exp(-margin), total * math.exp(_UPWARD_STRETCH * margin)
+    return Estimate(total, max(low, spent), high, mean.count)

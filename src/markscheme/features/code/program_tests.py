@@ -10,7 +10,7 @@ from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Json, Question, Status
 from markscheme.core.text import counted, shorten
 from markscheme.evaluators.matching import as_text, parsed, same_value
-from markscheme.features.code.attempts import check_attempt, without_comments
+from markscheme.features.code.task import check_attempt, without_comments
 from markscheme.sandbox.choice import toolchain_for
 from markscheme.sandbox.language import Language
 from markscheme.sandbox.toolchain import Toolchain, Unsupported

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import altair as alt
 
 from markscheme.analysis.comparison import Comparison
-from markscheme.analysis.spending import describe_cost
+from markscheme.analysis.summary import describe_cost
 from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
 from markscheme.core.text import counted, dollars
 from markscheme.reports import charts, comparison_tables, overview, scores
