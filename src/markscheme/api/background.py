@@ -18,7 +18,6 @@ from markscheme.core.text import digest, listed, shorten, storable
 _DOUBLE_CLICK_SECONDS = 5
 _LOG_TAIL_BYTES = 8_000
 _LONGEST_NAME_BYTES = 200
-_ERROR = "Error: "
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +38,8 @@ class Launch:
         said = self.log.read_bytes()[-_LOG_TAIL_BYTES:].decode("utf-8", "replace")
         if "Traceback (most recent call last)" in said:
             return f"The run's process failed. {self.log} has the details."
-        return said.rpartition("\n" + _ERROR)[2].removeprefix(_ERROR).strip() if _has_error(said) else None
+        _, found, error = f"\n{said}".rpartition("\nError: ")
+        return error.strip() if found else None
 
 
 _launched: dict[str, Launch] = {}
@@ -94,7 +94,7 @@ def keep_files(files: Sequence[tuple[str, bytes]], folder: Path) -> Path:
             raise InputError(f"{shorten(given, 60)!r} cannot be a file's name here. Rename the file.")
         if named.setdefault(name, content) != content:
             raise InputError(f"Two different files are named {name}. Rename one.")
-    kept = folder / _fingerprint(named)
+    kept = folder / digest({name: hashlib.sha256(data).hexdigest() for name, data in named.items()})[:12]
     try:
         kept.mkdir(parents=True, exist_ok=True)
         with _lock:
@@ -106,14 +106,6 @@ def keep_files(files: Sequence[tuple[str, bytes]], folder: Path) -> Path:
 
 def _holds(path: Path, content: bytes) -> bool:
     return path.exists() and path.stat().st_size == len(content)
-
-
-def _fingerprint(files: Mapping[str, bytes]) -> str:
-    return digest({name: hashlib.sha256(content).hexdigest() for name, content in files.items()})[:12]
-
-
-def _has_error(said: str) -> bool:
-    return f"\n{_ERROR}" in f"\n{said}"
 
 
 def _detached() -> dict[str, Any]:

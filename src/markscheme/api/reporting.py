@@ -1,4 +1,4 @@
-"""The runs that a report is about: named ones, those of a results folder, or the latest batch."""
+"""Write the report on some runs: named ones, those of a results folder, or the latest batch."""
 
 import json
 from collections.abc import Sequence
@@ -7,16 +7,34 @@ from pathlib import Path
 from markscheme.analysis.comparable_runs import latest_batch, like_with_like
 from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.tables import Analysis, iso_time
+from markscheme.analysis.verdict import joined
 from markscheme.core.errors import InputError
 from markscheme.core.text import listed, read_text
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, chosen_runs, list_runs
+from markscheme.reports.console import say, show
+from markscheme.reports.document import write_report
+from markscheme.reports.document.contents import part_for
 from markscheme.reports.folder import SETTINGS_FILE
 
 
-def comparisons_for(
-    db: Database, names: Sequence[str], by: str | None
-) -> tuple[list[Comparison], list[Path]]:
+def report(
+    names: Sequence[str], *, db: str, output: str, title: str, by: str | None, gap: str | None
+) -> None:
+    with Database(db, create=False) as database:
+        comparisons, strays = _comparisons(database, names, by)
+        parts = [part_for(comparison, gap) for comparison in comparisons]
+        if strays:
+            say(f"Left out, as not in {database.location}: {joined([str(path) for path in strays])}.")
+    paths = write_report(parts, title, Path(output).expanduser())
+    for part in parts:
+        for doubt in part.doubts:
+            show(doubt, "bold yellow")
+        show(part.verdict)
+    say(f"Wrote {paths[0]} and {paths[1]}.")
+
+
+def _comparisons(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Comparison], list[Path]]:
     """With the run folders that were left out, because this database does not hold their runs."""
     known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.name, run.student.name)}
     runs, is_by_name = [] if names else latest_batch(db), True

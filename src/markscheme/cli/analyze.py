@@ -1,14 +1,11 @@
 """`markscheme analyze`, which is also `python analyze.py`."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
 from markscheme.cli.options import Command, db_option, option
-from markscheme.core.errors import InputError
-from markscheme.core.text import counted, listed
-
-_RUNS_ON_A_SCREEN = 8
+from markscheme.core.text import listed
 
 
 @click.command("analyze", cls=Command)
@@ -30,15 +27,7 @@ _RUNS_ON_A_SCREEN = 8
 @option("--history", is_flag=True, help="Each label's runs by date, and how each one changed.")
 @option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @db_option
-def command(
-    names: tuple[str, ...],
-    export: str | None,
-    by: tuple[str, ...],
-    everything: bool,
-    history: bool,
-    as_json: bool,
-    db: str,
-) -> None:
+def command(names: tuple[str, ...], by: tuple[str, ...], **how: Any) -> None:
     """Show scores, intervals, breakdowns and costs.
 
     \b
@@ -47,36 +36,6 @@ def command(
       markscheme analyze --run 3 --by topic
       markscheme analyze --export
     """
-    from markscheme.analysis.tables import TEXT_TABLES, Analysis, table_names
-    from markscheme.database import Database
-    from markscheme.database.batches import chosen_runs
-    from markscheme.reports import export as csv_files
-    from markscheme.reports import overview
-    from markscheme.reports.console import say, show_json
-    from markscheme.reports.grid import show_grids
-    from markscheme.reports.history import show_history, with_namesakes
+    from markscheme.api.analyzing import analyze
 
-    if unknown := [name for name in listed(by) if name not in overview.section_names()]:
-        raise InputError(
-            f"--by has no table {unknown[0]!r}. Choose from {', '.join(overview.section_names())}."
-        )
-    with Database(db, create=False) as database:
-        runs = chosen_runs(database, listed(names))
-        runs = with_namesakes(database, runs) if history else runs
-        shown = runs if names or everything or history else runs[-_RUNS_ON_A_SCREEN:]
-        whole = Analysis.of(database, runs if export or as_json else shown)
-        analysis = whole.only([run.id for run in shown])
-        if history:
-            show_history(whole, as_json=as_json)
-        elif as_json:
-            show_json({table: list(whole.rows(table)) for table in table_names() if table not in TEXT_TABLES})
-        elif by or everything:
-            tables = overview.sections(analysis, listed(by) or overview.section_names())
-            show_grids([*overview.headline(analysis), *tables])
-        else:
-            overview.show_one_screen(analysis)
-        if len(shown) < len(runs) and not as_json:
-            say(f"{counted(len(runs) - len(shown), 'earlier run')} not shown; --run or --all shows them.")
-        if export:
-            paths = csv_files.export(whole, Path(export).expanduser())
-            say(f"Wrote {counted(len(paths), 'CSV file')} in {export}, for {counted(len(runs), 'run')}.")
+    analyze(listed(names), listed(by), **how)

@@ -11,8 +11,6 @@ from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.text import read_stream, read_text
 
-_EXCHANGES_LISTED = 20
-
 
 @click.command("ask", cls=Command)
 @click.argument("prompt", required=False)
@@ -54,7 +52,7 @@ def command(
     if history or show:
         if prompt or (history and show):
             raise InputError("Give only one of a prompt, --history and --show.")
-        _look_back(experiment.db, show, as_json=bool(json))
+        side_by_side.look_back(experiment.db, show, in_json=json)
         return 0
     asking = start(
         _prompt(prompt),
@@ -80,23 +78,3 @@ def _prompt(typed: str | None) -> str:
     if sys.stdin is None or (typed is None and sys.stdin.isatty()):
         raise InputError('Give a prompt, as in markscheme ask "Why?" --models X,Y, or pipe one in.')
     return read_stream(sys.stdin.buffer, "Standard input").rstrip("\n")
-
-
-def _look_back(db: str, exchange_id: int | None, *, as_json: bool) -> None:
-    from markscheme.database import Database
-    from markscheme.features.ask import side_by_side
-    from markscheme.features.ask.exchanges import find_exchange, history
-    from markscheme.reports.console import say, show, show_json
-
-    with Database(db, create=False) as database:
-        exchanges = [find_exchange(database, exchange_id)] if exchange_id else history(database)
-    if as_json:
-        records = [side_by_side.as_json(exchange) for exchange in exchanges]
-        show_json(records[0] if exchange_id else records)
-    elif exchange_id:
-        show("\n".join(filter(None, (exchanges[0].system, exchanges[0].prompt))) + "\n", "bold")
-        side_by_side.show_exchange(exchanges[0])
-    elif exchanges:
-        side_by_side.show_history(exchanges, _EXCHANGES_LISTED)
-    else:
-        say(f"There are no exchanges in {database.location}.")

@@ -65,9 +65,8 @@ def _flag(name: str, **settings: Any) -> Decorator:
         "help": f"{field.description}" + f" Default: {field.default}." * has_default,
         "section": shown["section"],
         "metavar": shown["metavar"] or None,
-        "multiple": shown["metavar"].endswith(
-            "…"
-        ),  # A list can be given with commas, or by repeating the flag.
+        # A list can be given with commas, or by repeating the flag.
+        "multiple": shown["metavar"].endswith("…"),
         "is_flag": types == [bool] or None,
         "type": click.Choice(types) if len(types) > 1 else None,
     }

@@ -41,7 +41,7 @@ def command_line(db: Database, command: str, *arguments: str) -> str:
 def _is_the_default(db: Database) -> bool:
     """Whether --db can be left out, which spares a URL's owner from typing its password back in."""
     try:
-        return db.location == Location.parse(str(Settings.load().default_for("--db") or DEFAULT_DATABASE))
+        return db.location == Location.parse(str(Settings.load().default_for("db") or DEFAULT_DATABASE))
     except InputError:
         return False
 

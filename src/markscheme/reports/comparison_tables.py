@@ -22,6 +22,7 @@ from markscheme.reports.grid import (
     Grid,
     duration,
     figure,
+    filled,
     height_of,
     percent,
     score,
@@ -204,14 +205,13 @@ def show_comparison(comparison: Comparison, gap: float, *, in_full: bool, spare_
     divergences = divergences_grid(comparison, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
     room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
     grids, is_more = [], len(gaps.rows) < len(comparison.pairs)
-    for grid in (leaderboard, differences_grid(comparison), gaps, divergences):
-        if grid.rows or grid.notes:
-            height = height_of([grid])
-            if in_full or height <= room or grid is leaderboard:
-                grids.append(grid)
-                room -= height
-            else:
-                is_more = True
+    for grid in filled([leaderboard, differences_grid(comparison), gaps, divergences]):
+        height = height_of([grid])
+        if in_full or height <= room or grid is leaderboard:
+            grids.append(grid)
+            room -= height
+        else:
+            is_more = True
     show_grids(grids)
     out.print()
     if is_more:

@@ -26,7 +26,6 @@ from markscheme.work.unit import Outcome
 log = logging.getLogger(__name__)
 
 SETTINGS_FILE = "settings.json"
-_ANSWERS, _EVALUATIONS = "answers.jsonl", "evaluations.jsonl"
 _APPEND_EVERY_SECONDS = 0.5
 _POSITIONS_AT_ONCE = 200
 _encode = json.JSONEncoder(ensure_ascii=False, default=iso_time).encode
@@ -152,7 +151,7 @@ def _answers(db: Database, run: Run, positions: Collection[int]) -> list[Json]:
     return [{name: value for name, value in record.items() if name not in marks} for record in records]
 
 
-_READERS = ((_ANSWERS, _answers, False), (_EVALUATIONS, transcripts.grade_records, True))
+_READERS = (("answers.jsonl", _answers, False), ("evaluations.jsonl", transcripts.grade_records, True))
 
 
 def _write_settings(run: Run, folder: Path) -> None:

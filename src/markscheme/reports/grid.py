@@ -1,7 +1,7 @@
 """A table of finished text, and how to draw it in a terminal and in Markdown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich import box
@@ -28,6 +28,10 @@ class Grid:
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
     """To be read before the figures."""
+
+
+def filled(grids: Iterable[Grid]) -> list[Grid]:
+    return [grid for grid in grids if grid.rows or grid.notes]
 
 
 def score(estimate: Estimate | None) -> str:

@@ -83,10 +83,8 @@ def failures_grid(db: Database, run: Run) -> Grid:
 def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str, str]]:
     """One question's answers and all their grades, as headings and text."""
     position = transcripts.position_of(db, run, question_id)
-    answers, grades = (
-        transcripts.answer_records(db, run, [position]),
-        transcripts.grade_records(db, run, [position]),
-    )
+    answers = transcripts.answer_records(db, run, [position])
+    grades = transcripts.grade_records(db, run, [position])
     if not answers:
         return [("Not answered yet", f"Run {run.id} still owes this question.")]
     passages = [
@@ -136,8 +134,5 @@ def _grade_passage(grade: Json) -> tuple[str, str]:
 
 def _clipped(text: str) -> str:
     hidden = len(text) - _LONGEST_TEXT_SHOWN
-    return (
-        text
-        if hidden <= 0
-        else f"{text[:_LONGEST_TEXT_SHOWN]}\n[{hidden:,} more characters are in answers.csv]"
-    )
+    ending = f"\n[{hidden:,} more characters are in answers.csv]" if hidden > 0 else ""
+    return text[:_LONGEST_TEXT_SHOWN] + ending

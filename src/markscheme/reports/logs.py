@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from rich.console import Console
@@ -22,10 +23,12 @@ class _ToConsole(logging.Handler):
             self._console.print(plain(record.getMessage(), style), soft_wrap=True)
 
 
-class _ToFile(logging.FileHandler):
+class _Printable(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable(super().format(record))
 
+
+class _ToFile(logging.FileHandler):
     def handleError(self, record: logging.LogRecord) -> None:
         """A full disk is reported once, by the database, and not with a traceback for each line."""
 
@@ -34,23 +37,18 @@ class _ToFile(logging.FileHandler):
             super().close()
 
 
-class _ToStream(logging.StreamHandler):  # type: ignore[type-arg]
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(super().format(record))
-
-
-def logging_as_a_service() -> contextlib.AbstractContextManager[None]:
+def logging_as_a_service() -> AbstractContextManager[None]:
     """Everything to standard error, for a process that has no run's folder."""
-    return _logging_with([_ToStream()])
+    return _logging_with([logging.StreamHandler()])
 
 
-@contextlib.contextmanager
-def logging_to(console: Console | None, folders: Sequence[Path], *, verbose: bool) -> Iterator[None]:
+def logging_to(
+    console: Console | None, folders: Sequence[Path], *, verbose: bool
+) -> AbstractContextManager[None]:
     handlers: list[logging.Handler] = [_ToFile(folder / "run.log", encoding="utf-8") for folder in folders]
     if console:
         handlers.append(_ToConsole(console, logging.INFO if verbose else logging.WARNING))
-    with _logging_with(handlers):
-        yield
+    return _logging_with(handlers)
 
 
 @contextlib.contextmanager
@@ -60,7 +58,7 @@ def _logging_with(handlers: Sequence[logging.Handler]) -> Iterator[None]:
     logger.setLevel(logging.DEBUG)
     logger.propagate = False
     for handler in handlers:
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        handler.setFormatter(_Printable("%(asctime)s %(message)s"))
         logger.addHandler(handler)
     try:
         yield

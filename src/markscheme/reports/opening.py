@@ -10,6 +10,7 @@ from markscheme.database.questions import questions_by_source, stored_questions
 from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.reports.console import say, show
 from markscheme.reports.grid import Grid, show_grids
+from markscheme.reports.task_reports import report_for
 from markscheme.runs.cost_estimate import Ceiling
 from markscheme.runs.invocation import Invocation
 from markscheme.students import build_responder
@@ -26,7 +27,7 @@ def announce(invocation: Invocation) -> None:
         say(notice, "yellow")
     sources = questions_by_source(invocation.db, first)
     repeats = f", {batch.repeats} times each" if batch.repeats > 1 else ""
-    noun = "question" if first.student.name else "planted answer"
+    noun = report.noun if (report := report_for(first)) else "question"
     say(f"{counted(first.question_count, noun)} from {counted(len(sources), 'file')}{repeats}", "bold")
     for source, count in sources[:_SOURCES_LISTED]:
         say(f"  {count:>6,}  {source}")

@@ -7,7 +7,7 @@ from markscheme.analysis.tables import Analysis
 from markscheme.core.registry import Registry
 from markscheme.reports import grading_quality, scores
 from markscheme.reports.console import show
-from markscheme.reports.grid import Grid, for_markdown, height_of, markdown_text, show_grids
+from markscheme.reports.grid import Grid, filled, for_markdown, height_of, markdown_text, show_grids
 from markscheme.reports.task_reports import has_scores, report_for, task_grids
 
 SCREEN_LINES = 40
@@ -44,14 +44,12 @@ def headline(analysis: Analysis, *, in_full: bool = False) -> list[Grid]:
         *task_grids(analysis, in_full=in_full),
         scores.other_scores_grid(unreported),
     ]
-    return [scores.scores_grid(summaries, _unlike_runs(analysis)), *_filled(extra)]
+    return [scores.scores_grid(summaries, _unlike_runs(analysis)), *filled(extra)]
 
 
 def sections(analysis: Analysis, names: Sequence[str]) -> list[Grid]:
     names = [name for name in names if name == "cost" or _has_scores(analysis)]
-    return _filled(
-        [grid for name in names for grid in (SECTIONS.get(name) or FEATURE_SECTIONS[name])(analysis)]
-    )
+    return filled(grid for name in names for grid in (SECTIONS.get(name) or FEATURE_SECTIONS[name])(analysis))
 
 
 def show_one_screen(analysis: Analysis) -> None:
@@ -78,10 +76,6 @@ def as_markdown(title: str, grids: Sequence[Grid]) -> str:
 
 def _has_scores(analysis: Analysis) -> bool:
     return all(has_scores(results.run) for results in analysis.results)
-
-
-def _filled(grids: Sequence[Grid]) -> list[Grid]:
-    return [grid for grid in grids if grid.rows or grid.notes]
 
 
 def _unlike_runs(analysis: Analysis) -> list[str]:

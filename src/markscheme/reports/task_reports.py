@@ -25,6 +25,8 @@ class TaskReport:
     """To show in place of an answer's text, given its grades."""
     replaces_scores: bool = False
     """Whether a mean over the run's answers would say nothing about any model."""
+    noun: str = "question"
+    """What the run is made of."""
 
 
 _REPORTS: Registry[TaskReport] = Registry("report")

@@ -38,19 +38,17 @@ def race_board(analysis: Analysis, positions: range, *, is_running: bool) -> int
 
 def strip_board(analysis: Analysis, positions: Sequence[Sequence[int | None]], chosen: int) -> int | None:
     """Each run's first answer at its own `positions`, with one column marked."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     for results, places in zip(analysis.results, positions, strict=True):
         firsts = outcomes(results)[:, 0]
-        rows.append(_row(results, places, [Outcome.OWED if at is None else firsts[at] for at in places]))
+        codes = [Outcome.OWED if at is None else firsts[at] for at in places]
+        rows.append(_row(results, places, codes) | {"figures": [], "badges": []})
     return _mount("strip", analysis, {"rows": rows, "compact": True, "chosen": chosen})
 
 
 def _row(results: RunResults, positions: Sequence[int | None], codes: Any) -> dict[str, Any]:
     label = printable(results.run.name)
-    return {"run": results.run.id, "label": label, "positions": positions, "codes": "".join(codes)} | {
-        "figures": [],
-        "badges": [],
-    }
+    return {"run": results.run.id, "label": label, "positions": positions, "codes": "".join(codes)}
 
 
 def _figures(summary: RunSummary) -> list[tuple[str, str]]:

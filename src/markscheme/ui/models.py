@@ -26,7 +26,7 @@ def has_default_key() -> bool:
 
 
 def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: str = "") -> list[str]:
-    offers = _offers()
+    offers = _offers(_settings_version())
     st.session_state.setdefault(key, list(usual))
     names = [DEMO_MODEL, *offers] if not has_default_key() else [*offers, DEMO_MODEL]
     chosen = st.multiselect(
@@ -46,7 +46,7 @@ def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: st
 
 def suggested(preferred: Sequence[str]) -> list[str]:
     """Whichever can be called first: these, the latest students, the cheapest, the local model."""
-    known, offers = directory(), _offers()
+    known, offers = directory(), _offers(_settings_version())
 
     def is_usable(name: str) -> bool:
         return known.has_key(known.locate(name)[0])
@@ -83,10 +83,6 @@ def _described(name: str, offer: Offer | None) -> str:
     return printable(f"{name} · " + ("${:.3g} / ${:.3g}".format(*rates) if any(rates) else "free"))
 
 
-def _offers() -> dict[str, Offer]:
-    return _listed(_settings_version())
-
-
 def _settings_version() -> str:
     settings = Settings.load()
     return digest([settings.variables, settings.file])
@@ -98,7 +94,7 @@ def _directory(version: str) -> Directory:
 
 
 @st.cache_resource(show_spinner="Fetching the list of models…", max_entries=1, ttl="10m")
-def _listed(version: str) -> dict[str, Offer]:
+def _offers(version: str) -> dict[str, Offer]:
     try:
         return {offer.name: offer for offer in list_offers(directory())}
     except InputError:  # Names can still be typed, and using one gives the reason.

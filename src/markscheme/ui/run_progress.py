@@ -15,7 +15,6 @@ from markscheme.database.locks import is_running, request_stop
 from markscheme.reports.scores import judge_warnings
 from markscheme.ui import navigation, starting, store, widgets
 from markscheme.ui.board import race_board
-from markscheme.ui.starting import Started
 
 _SQUARES_A_ROW = 300
 _ANSWERS_A_SECOND = 10_000
@@ -31,9 +30,9 @@ _STATES = {
 """A batch is in the first of these that any of its runs is in."""
 
 
-def is_starting(started: Started | None) -> bool:
+def is_starting() -> bool:
     """Show a run that has no batch yet, or why it never got one."""
-    if not started:
+    if not (started := starting.latest()):
         return False
     if error := started.launch.error:
         widgets.problem(f"The run could not go on. {error}")
@@ -99,7 +98,7 @@ def follow(batch_id: int, below: Callable[[Analysis], None]) -> None:
 
 
 def _is_launching(batch_id: int | None = None) -> bool:
-    started: Started | None = st.session_state.get("started")
+    started = starting.latest()
     return bool(started and started.launch.is_alive and batch_id in (None, started.after_batch + 1))
 
 

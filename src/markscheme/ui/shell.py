@@ -7,9 +7,8 @@ from collections.abc import AsyncIterator
 import streamlit as st
 
 from markscheme.core.errors import MarkschemeError
-from markscheme.ui import navigation, store
+from markscheme.ui import navigation, store, widgets
 from markscheme.ui.assets import ASSETS, asset
-from markscheme.ui.markup import literal
 
 
 @contextlib.asynccontextmanager
@@ -28,12 +27,11 @@ def show_app() -> None:
     try:
         page.run()
     except MarkschemeError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        widgets.problem(str(error))
 
 
 def show_failure(error: Exception) -> bool:
     """For whatever escapes a page or a callback. A fault's own words may hold a path or a secret."""
-    is_expected = isinstance(error, MarkschemeError)
     unexpected = "Something went wrong on this page. The terminal that runs the app has the details."
-    st.error(literal(str(error)) if is_expected else unexpected, icon=":material/error:")
+    widgets.problem(str(error) if isinstance(error, MarkschemeError) else unexpected)
     return True

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from markscheme.api.background import Launch, keep_files, launch
-from markscheme.api.defaults import with_defaults
+from markscheme.api.defaults import default_database, with_defaults
 from markscheme.api.running import estimate_cost
 from markscheme.core.text import dollars
 from markscheme.reports.grid import Grid
@@ -30,17 +30,17 @@ def filled(flags: Mapping[str, Any]) -> Flags:
     return {name: value for name, value in flags.items() if value not in (None, "", [])}
 
 
-def start(flags: Flags, *, resuming: int | None = None) -> Started:
-    latest = max((run.batch.id for run in store.benchmark_runs()), default=0)
-    started = Started(
-        launch(flags, store.address(), _folder() / "logs"), resuming - 1 if resuming else latest
-    )
-    earlier: Started | None = st.session_state.get("started")
-    if earlier and earlier.launch is started.launch:
-        return earlier
-    st.session_state["started"] = started
-    st.session_state.pop("picked_runs", None)
-    return started
+def start(flags: Flags, *, resuming: int | None = None) -> None:
+    last_batch = max((run.batch.id for run in store.benchmark_runs()), default=0)
+    launched, earlier = launch(flags, default_database(), _folder() / "logs"), latest()
+    if not (earlier and earlier.launch is launched):
+        st.session_state["started"] = Started(launched, resuming - 1 if resuming else last_batch)
+        st.session_state.pop("picked_runs", None)
+
+
+def latest() -> Started | None:
+    """The last run that this visitor started."""
+    return st.session_state.get("started")
 
 
 def ask_for_cap(key: str) -> float | None:

@@ -23,14 +23,9 @@ _open: dict[tuple[str, int], Database] = {}
 _kept: dict[tuple[Database, str], tuple[Analysis, float]] = {}
 
 
-def address() -> str:
-    """It may hold a password, so it is never for showing."""
-    return default_database()
-
-
 def database() -> Database | None:
     """None until something is stored: looking makes no file."""
-    given = address()
+    given = default_database()  # It may hold a password, so it is never for showing.
     path = Location.parse(given).path
     if path and not path.exists():
         return None
@@ -54,7 +49,7 @@ def latest_batch(runs: Sequence[Run]) -> list[Run]:
 
 
 def analysis_of(runs: Sequence[Run]) -> Analysis:
-    db = database() or Database(address(), create=False)
+    db = database() or Database(default_database(), create=False)
     loaded = [_load(db, run) for run in runs]
     return Analysis(db, [each.results[0] for each in loaded], [each.summaries[0] for each in loaded])
 

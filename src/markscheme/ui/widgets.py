@@ -110,9 +110,8 @@ def table(grid: Grid) -> None:
         return
     warn(grid.warnings)
     body = "".join(row(cells, "td") for cells in grid.rows[:_MOST_ROWS])
-    rest = [f"{len(grid.rows) - _MOST_ROWS:,} more rows are in the downloads."] * (
-        len(grid.rows) > _MOST_ROWS
-    )
+    hidden = len(grid.rows) - _MOST_ROWS
+    rest = [f"{hidden:,} more rows are in the downloads."] if hidden > 0 else []
     parts = [
         grid.title and f"<h3>{_safe(grid.title)}</h3>",
         body and f"<div><table><thead>{row(grid.headers, 'th')}</thead><tbody>{body}</tbody></table></div>",

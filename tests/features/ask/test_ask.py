@@ -196,7 +196,6 @@ def test_totals_count_the_latest_marks_and_never_a_failure(workspace, provider):
     assert (b.share_right, b.last_cost_usd, b.total_cost_usd) == (None, 0.004, 0.006)
     assert (a.cost_ratio, b.cost_ratio) == pytest.approx((1, 1))
     assert a.last_seconds == second.columns[0].seconds
-    assert [row.share_right for row in totals(exchanges, unmarked_are_right=True)] == [0.5, 1]
 
 
 def test_the_cap_refuses_a_reply_that_could_pass_it(workspace, provider):

@@ -6,6 +6,7 @@ import sys
 import openpyxl
 import pytest
 
+from markscheme.analysis.comparable_runs import latest_batch
 from markscheme.analysis.results import load_results
 from markscheme.core.records import Job
 from markscheme.features.review import sampling
@@ -50,8 +51,9 @@ def bring_in(workspace, rows, status=0):
 
 def stored_marks(workspace):
     with workspace.database() as db:
-        sample = sampling.sample_of(db, sampling.runs_to_review(db, ()))
-        return [item.label.mark for item in sampling.items_of(db, sample) if item.label]
+        sample = sampling.sample_of(db, [load_results(db, run) for run in latest_batch(db)], 50)
+        items = [sampling.load_item(db, each) for each in sample.jobs]
+        return [item.label.mark for item in items if item.label]
 
 
 def test_a_sitting_is_blind_resumable_and_correctable(workspace, provider, typing):
@@ -110,14 +112,14 @@ def test_the_sample_has_one_answer_a_question_and_mixes_the_runs(workspace):
     workspace.questions(12)
     workspace.run(*job("--repeats", 2, student="test/student-70,test/student-30", judges=[]))
     with workspace.database() as db:
-        runs = sampling.runs_to_review(db, ())
-        jobs = sampling.sample_of(db, runs).jobs
+        results = [load_results(db, run) for run in latest_batch(db)]
+        jobs = sampling.sample_of(db, results, 50).jobs
         assert len({(each.run_id, each.position) for each in jobs}) == len(jobs) == 24
         assert {each.run_id for each in jobs[::2]} == {1, 2}
-        assert sampling.sample_of(db, runs, 5).jobs == jobs[:10]
+        assert sampling.sample_of(db, results, 5).jobs == jobs[:10]
         second_try = sampling.load_item(db, Job(1, jobs[0].position, 1))
         sampling.save_labels(db, [(second_try, sampling.Label(mark=1))])
-        (correction,) = corrections(db, [load_results(db, run) for run in runs])
+        (correction,) = corrections(db, results)
         assert (correction.sampled, correction.outside) == (0, 1)
 
 

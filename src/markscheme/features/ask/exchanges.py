@@ -109,18 +109,23 @@ def mark(db: Database, run_id: int, is_right: bool | None) -> None:
     db.transact(lambda connection: changes.replace_grades(connection, _USER, [(job, version, grade)]))
 
 
-def totals(exchanges: Iterable[Exchange], *, unmarked_are_right: bool = False) -> list[ModelTotals]:
+def totals(exchanges: Iterable[Exchange]) -> list[ModelTotals]:
     """For each model, with and without a prediction, in the order in which they were first asked."""
     by_label = defaultdict(list)
     for exchange in sorted(exchanges, key=lambda exchange: exchange.id):
         for column in exchange.columns:
             by_label[column.label].append(column)
-    rows = [_totals(label, columns, unmarked_are_right) for label, columns in by_label.items()]
+    rows = [_totals(label, columns) for label, columns in by_label.items()]
     means = [
         row.total_cost_usd / row.replies if row.replies and row.total_cost_usd is not None else None
         for row in rows
     ]
     return [replace(row, cost_ratio=ratio) for row, ratio in zip(rows, _ratios(means), strict=True)]
+
+
+def total_cost(columns: Sequence[Column]) -> float | None:
+    amounts = [column.cost_usd for column in columns]
+    return None if None in amounts else round(sum(filter(None, amounts)), 9)
 
 
 def with_cost_ratios(columns: Sequence[Column]) -> list[Column]:
@@ -133,11 +138,10 @@ def _ratios(amounts: Sequence[float | None]) -> list[float | None]:
     return [None if amount is None or cheapest is None else amount / cheapest for amount in amounts]
 
 
-def _totals(label: str, columns: Sequence[Column], unmarked_are_right: bool) -> ModelTotals:
+def _totals(label: str, columns: Sequence[Column]) -> ModelTotals:
     done = [column for column in columns if column.state is State.DONE]
     failed = [column for column in columns if column.state is State.FAILED]
-    amounts = [column.cost_usd for column in (*done, *failed)]
-    marks = [c.is_right is not False for c in done if unmarked_are_right or c.is_right is not None]
+    marks = [column.is_right for column in done if column.is_right is not None]
     return ModelTotals(
         label=label,
         replies=len(done),
@@ -145,7 +149,7 @@ def _totals(label: str, columns: Sequence[Column], unmarked_are_right: bool) -> 
         last_seconds=done[-1].seconds if done else None,
         total_seconds=sum(column.seconds or 0 for column in done),
         last_cost_usd=done[-1].cost_usd if done else None,
-        total_cost_usd=None if None in amounts else round(sum(filter(None, amounts)), 9),
+        total_cost_usd=total_cost([*done, *failed]),
         cost_ratio=None,
         marked=len(marks),
         right=sum(marks),

@@ -13,13 +13,23 @@ from rich.text import Text
 
 from markscheme.analysis.tables import iso_time
 from markscheme.core.text import dollars, shorten
+from markscheme.database import Database
 from markscheme.features.ask.asking import Asking
-from markscheme.features.ask.exchanges import Column, Exchange, State, totals
-from markscheme.reports.console import console, plain, show
+from markscheme.features.ask.exchanges import (
+    Column,
+    Exchange,
+    State,
+    find_exchange,
+    history,
+    total_cost,
+    totals,
+)
+from markscheme.reports.console import console, plain, say, show, show_json
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, show_grids
 
 _NARROWEST_COLUMN = 24
 _FRAME_SECONDS = 0.1
+_EXCHANGES_LISTED = 20
 _LINES_AROUND_A_COLUMN = 5
 _STOPPING = "Storing the replies in flight, then stopping. Ctrl-C again stops at once."
 _STYLES = {State.DONE: "green", State.FAILED: "red"}
@@ -75,16 +85,31 @@ def show_exchange(exchange: Exchange) -> None:
     show_grids([_figures_grid(exchange), *filter(None, [_predictions_grid(exchange)])])
 
 
-def show_history(exchanges: Sequence[Exchange], listed: int) -> None:
+def look_back(location: str, exchange_id: int | None, *, in_json: bool) -> None:
+    """Show one earlier exchange, or list them all."""
+    with Database(location, create=False) as db:
+        exchanges = [find_exchange(db, exchange_id)] if exchange_id else history(db)
+    if in_json:
+        show_json(as_json(exchanges[0]) if exchange_id else [as_json(exchange) for exchange in exchanges])
+    elif exchange_id:
+        show("\n".join(filter(None, (exchanges[0].system, exchanges[0].prompt))) + "\n", "bold")
+        show_exchange(exchanges[0])
+    elif exchanges:
+        _show_history(exchanges)
+    else:
+        say(f"There are no exchanges in {db.location}.")
+
+
+def _show_history(exchanges: Sequence[Exchange]) -> None:
     rows = [
         [
             *(str(exchange.id), f"{exchange.asked_at:%Y-%m-%d %H:%M}", shorten(exchange.prompt, 40)),
             f"{sum(column.state is State.DONE for column in exchange.columns)}/{len(exchange.columns)}",
-            dollars(_cost(exchange)),
+            dollars(total_cost(exchange.columns)),
         ]
-        for exchange in exchanges[:listed]
+        for exchange in exchanges[:_EXCHANGES_LISTED]
     ]
-    older = [f"{len(exchanges) - listed:,} older ones are in --json."] if len(exchanges) > listed else []
+    older = len(exchanges) - len(rows)
     by_model = [
         [
             *(row.label, f"{row.replies:,}", f"{row.failures:,}", duration(row.total_seconds or None)),
@@ -93,7 +118,10 @@ def show_history(exchanges: Sequence[Exchange], listed: int) -> None:
         for row in totals(exchanges)
     ]
     headers = ["Exchange", "Asked (UTC)", "Prompt", "Replies", "Cost"]
-    notes = [*older, "To read one: markscheme ask --show EXCHANGE"]
+    notes = [
+        *[f"{older:,} older ones are in --json."] * bool(older),
+        "To read one: markscheme ask --show EXCHANGE",
+    ]
     total_headers = ["Model", "Replies", "Failed", "Time", "Cost", "A reply, of cheapest"]
     show_grids(
         [
@@ -167,8 +195,3 @@ def _predictions_grid(exchange: Exchange) -> Grid | None:
     notes = ["A provider that counts no predicted tokens may have ignored the prediction."] * is_uncounted
     headers = ["Model", "Accepted", "Rejected", "Time with", "Without", "Speed-up"]
     return Grid(title="Predicted tokens", headers=headers, rows=rows, notes=notes) if rows else None
-
-
-def _cost(exchange: Exchange) -> float | None:
-    amounts = [column.cost_usd for column in exchange.columns]
-    return None if None in amounts else sum(filter(None, amounts))

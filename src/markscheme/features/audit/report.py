@@ -88,4 +88,4 @@ def _on_lift(probe: ProbeResult) -> str:
     return f"{_DRESSINGS[probe.probe]} gains a wrong answer {gain}."
 
 
-REPORT = TaskReport(grids=_grids, replaces_scores=True)
+REPORT = TaskReport(grids=_grids, replaces_scores=True, noun="planted answer")

@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import QuestionOptions
@@ -13,7 +13,7 @@ from markscheme.core.files import drafts_of
 from markscheme.core.records import Job
 from markscheme.core.text import shorten
 from markscheme.database import Database
-from markscheme.features.review.sampling import Item, Label, find_item, save_labels
+from markscheme.features.review.sampling import Item, Label, Sample, find_item, load_item, save_labels
 from markscheme.questions.columns import plain_name
 from markscheme.questions.findings import Findings, Source, Unreadable
 from markscheme.questions.formats import FORMATS, Row, read_contents, suffix_of
@@ -45,16 +45,7 @@ class Imported:
     notices: list[str]
 
 
-def write_sheet(items: Iterable[Item], file: IO[str]) -> None:
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    for item in items:
-        label, texts = item.label, (item.question.text, item.reference, item.answer)
-        mark = "" if label is None else "skip" if label.mark is None else label.mark
-        writer.writerow(map(safe_cell, [item.name, *map(_fitted, texts), mark, label.note if label else ""]))
-
-
-def export_sheet(items: Iterable[Item], path: Path) -> None:
+def export_sheet(db: Database, sample: Sample, path: Path) -> None:
     if path.suffix.lower() != ".csv":
         raise InputError(f"The sheet is a CSV file, so {path} needs to end in .csv.")
     try:
@@ -62,7 +53,7 @@ def export_sheet(items: Iterable[Item], path: Path) -> None:
             raise InputError(f"{path} exists, and may hold someone's marks. Name another file.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with drafts_of(path) as [draft], draft.open("w", encoding="utf-8-sig", newline="") as file:
-            write_sheet(items, file)
+            csv.writer(file).writerows([COLUMNS, *(_cells(load_item(db, job)) for job in sample.jobs)])
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
@@ -130,7 +121,7 @@ def _entry(db: Database, cells: dict[str, Any]) -> tuple[Item, Label] | None:
             "Check --db, or clear the mark."
         )
     note = note[1:] if safe_cell(note[1:]) == note else note  # Without the apostrophe that the export adds.
-    return item, Label(mark=value, note=note or (item.label.note if item.label else ""))
+    return item, item.relabelled(value, note)
 
 
 def _mark(cell: str) -> float | None:
@@ -144,6 +135,12 @@ def _mark(cell: str) -> float | None:
     raise Unreadable(
         f"has the mark {shorten(cell, 20)!r}. Write 1 or right, 0 or wrong, a share such as 0.5, or skip."
     )
+
+
+def _cells(item: Item) -> list[Any]:
+    label, texts = item.label, (item.question.text, item.reference, item.answer)
+    mark = "" if label is None else "skip" if label.mark is None else label.mark
+    return [safe_cell(cell) for cell in (item.name, *map(_fitted, texts), mark, label.note if label else "")]
 
 
 def _fitted(text: str) -> str:

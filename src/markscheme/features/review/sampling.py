@@ -1,15 +1,14 @@
 """Labelling by a person: which answers to show next, blind, and storing the marks."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from markscheme.analysis.results import RunResults, load_results
+from markscheme.analysis.results import RunResults
 from markscheme.core.errors import InputError
 from markscheme.core.records import CORRECT, Grade, Job, Question, Status
 from markscheme.core.text import digest
 from markscheme.database import Database, changes, job_inputs
-from markscheme.database.batches import Run, chosen_runs
 from markscheme.database.transcripts import grades_at
 from markscheme.features.review.labels import PERSON, draw, load_labels
 
@@ -47,6 +46,10 @@ class Item:
         # The run is masked, so that the marker cannot tell which answers have one author.
         return f"item-{job.position}-{job.repeat}-{check:08x}{check ^ job.run_id:08x}"
 
+    def relabelled(self, mark: float | None, note: str = "") -> Label:
+        """Without a note, the earlier one is kept."""
+        return Label(mark=mark, note=note or (self.label.note if self.label else ""))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sample:
@@ -56,19 +59,8 @@ class Sample:
     """Those already marked or skipped."""
 
 
-def runs_to_review(db: Database, names: Sequence[str | int]) -> list[Run]:
-    """The benchmark runs with these names, or those of the latest batch."""
-    runs = chosen_runs(db, names)
-    return runs if names else [run for run in runs if run.batch.id == runs[-1].batch.id]
-
-
-def sample_of(db: Database, runs: Sequence[Run], size: int = DEFAULT_SAMPLE) -> Sample:
+def sample_of(db: Database, loaded: Iterable[RunResults], size: int) -> Sample:
     """Up to `size` answers of each run. A larger sample begins with the smaller one."""
-    return sample_from(db, (load_results(db, run) for run in runs), size)
-
-
-def sample_from(db: Database, loaded: Iterable[RunResults], size: int) -> Sample:
-    """`sample_of`, for a caller that already holds the runs' results."""
     keyed, seen = [], set()
     for results in loaded:
         run = results.run
@@ -106,10 +98,6 @@ def find_item(db: Database, name: str) -> Item | None:
     job = Job(int(parts[3], 16) ^ int(parts[4], 16), int(parts[1]), int(parts[2]))
     item = load_item(db, job) if job.run_id < 2**31 and job_inputs.is_answered(db, job) else None
     return item if item and item.name == parts[0] else None
-
-
-def items_of(db: Database, sample: Sample) -> Iterator[Item]:
-    return (load_item(db, job) for job in sample.jobs)
 
 
 def save_labels(db: Database, labelled: Sequence[tuple[Item, Label]]) -> None:

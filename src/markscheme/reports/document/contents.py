@@ -13,7 +13,7 @@ from markscheme.core.text import counted, dollars
 from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.document.settings import prompts_used, settings_grid
 from markscheme.reports.early_endings import saving
-from markscheme.reports.grid import Grid, duration
+from markscheme.reports.grid import Grid, duration, filled
 from markscheme.reports.task_reports import task_charts, task_grids
 
 _ROWS_IN_SIGHT = 9
@@ -56,10 +56,7 @@ class Part:
 def part_for(comparison: Comparison, gap: str | None = None) -> Part:
     ids = sorted(entry.run.id for entry in comparison.entries)
     sections = [*_on_the_result(comparison, gap), *_on_the_detail(comparison)]
-    filled = [
-        dataclasses.replace(section, grids=[grid for grid in section.grids if grid.rows or grid.notes])
-        for section in sections
-    ]
+    sections = [dataclasses.replace(section, grids=filled(section.grids)) for section in sections]
     return Part(
         heading=runs_by_id(ids).capitalize(),
         doubts=comparison_tables.doubts(comparison),
@@ -67,7 +64,7 @@ def part_for(comparison: Comparison, gap: str | None = None) -> Part:
         basis=" ".join([_basis(comparison), *saving(comparison.analysis)]),
         warnings=comparison_tables.warnings(comparison),
         highlights=_highlights(comparison),
-        sections=[section for section in filled if section.figures or section.grids],
+        sections=[section for section in sections if section.figures or section.grids],
     )
 
 

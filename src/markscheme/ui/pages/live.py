@@ -24,7 +24,7 @@ def show() -> None:
         title, choice = st.columns([3, 2], vertical_alignment="center")
         with title:
             widgets.heading("Live", "One square an answer. Click a square to read it.")
-        if run_progress.is_starting(st.session_state.get("started")):
+        if run_progress.is_starting():
             return
         if not (runs := store.benchmark_runs()):
             advice = (

@@ -7,7 +7,6 @@ import streamlit as st
 
 from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.measures import shared_measures
-from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import verdict
 from markscheme.core.text import printable
 from markscheme.reports import charts, comparison_tables, overview, scores
@@ -110,20 +109,16 @@ def _gaps(comparison: Comparison) -> None:
 
 
 def _judges(comparison: Comparison) -> None:
-    grids = overview.sections(_reported(comparison), ["judges", "evaluator", *overview.FEATURE_SECTIONS])
+    grids = overview.sections(comparison.analysis, ["judges", "evaluator", *overview.FEATURE_SECTIONS])
     widgets.tables(grids)
     if not any(entry.run.judges for entry in comparison.entries):
         widgets.note("These runs had no judge: their answers were checked against the reference.")
 
 
 def _figures(comparison: Comparison) -> None:
-    analysis = _reported(comparison)
+    analysis = comparison.analysis
     every_score = [scores.scores_grid(analysis.summaries), scores.repeats_grid(analysis.summaries)]
     widgets.tables([*every_score, *overview.sections(analysis, ["criterion", "speed", "cost"])])
-
-
-def _reported(comparison: Comparison) -> Analysis:
-    return comparison.analysis
 
 
 _VIEWS: dict[str, Callable[[Comparison], None]] = {

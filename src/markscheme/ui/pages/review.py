@@ -5,7 +5,7 @@ import streamlit as st
 from markscheme.core.text import counted
 from markscheme.database import Database
 from markscheme.features.review import sampling
-from markscheme.features.review.sampling import Item, Label
+from markscheme.features.review.sampling import Item
 from markscheme.reports import overview
 from markscheme.ui import answer_view, store, widgets
 
@@ -35,7 +35,7 @@ def show() -> None:
     if not runs:
         return
     analysis = store.analysis_of(runs)
-    sample = sampling.sample_from(analysis.db, analysis.results, size)
+    sample = sampling.sample_of(analysis.db, analysis.results, size)
     jobs, waiting = list(sample.jobs), [job for job in sample.jobs if job not in sample.seen]
     st.progress(
         len(sample.seen) / len(jobs), f"{len(sample.seen):,} of {counted(len(jobs), 'answer')} marked"
@@ -74,7 +74,7 @@ def _show_item(item: Item) -> None:
 
 def _buttons(db: Database, item: Item) -> None:
     def save(mark: float | None) -> None:
-        sampling.save_labels(db, [(item, Label(mark=mark, note=item.label.note if item.label else ""))])
+        sampling.save_labels(db, [(item, item.relabelled(mark))])
         st.session_state.pop("revisited", None)
 
     for words, mark in _MARKS.items():

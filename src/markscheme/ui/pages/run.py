@@ -53,11 +53,7 @@ def show() -> None:
         is_demo = flags.get("data_dir") == DEMO_SET and flags["student_model"] == [DEMO_MODEL]
         usual: Flags = DEMO_FLAGS if is_demo else {}
         with st.expander("Prompts"), widgets.errors_shown():
-            flags |= _prompts(
-                with_defaults(usual),
-                preview,
-                has_judges=flags["evaluator_models"] != ["none"],
-            )
+            flags |= _prompts(with_defaults(usual), preview, has_judges=flags["evaluator_models"] != ["none"])
         with st.expander("Settings"):
             flags |= _settings()
     flags |= {name: value for name, value in usual.items() if flags.get(name) is None}

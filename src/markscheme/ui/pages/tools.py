@@ -33,7 +33,7 @@ def show() -> None:
         if form.open:
             with form:
                 _set_up()
-        if run_progress.is_starting(st.session_state.get("started")):
+        if run_progress.is_starting():
             return
         if batches:
             run_progress.follow(batches[-1], _side_by_side)
