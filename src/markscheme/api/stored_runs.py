@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from markscheme.analysis.summary import describe_cost
-from markscheme.analysis.summary import summarise_run
+from markscheme.analysis.summary import describe_cost, summarise_run
 from markscheme.analysis.tables import Analysis
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment

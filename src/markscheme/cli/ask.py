@@ -60,9 +60,8 @@ def command(
         system=flags["system"] or "",
         prediction=None if flags["predict"] is None else read_text(Path(flags["predict"]).expanduser()),
         wants_reasoning=not flags["no_reasoning"],
+        announce=lambda notice: say(notice, "yellow"),
     )
-    for notice in asking.notices:
-        say(notice, "yellow")
     is_interrupted = side_by_side.follow(asking)
     exchange = asking.poll()
     if json:

@@ -198,6 +198,17 @@ def test_totals_count_the_latest_marks_and_never_a_failure(workspace, provider):
     assert a.last_seconds == second.columns[0].seconds
 
 
+def test_a_setting_that_a_model_ignores_is_named_before_anything_is_sent(workspace, provider):
+    provider.offer(A, supported_parameters=["max_tokens"])
+    provider.offer(B, supported_parameters=["max_tokens", "temperature"])
+    words, heard = f"{A} ignores the setting of temperature.", []
+    options = Experiment(student_model=[A, B], temperature=0, db=workspace.db)
+    assert start("Why?", options, announce=lambda said: heard.append((said, len(provider.requests)))).wait(60)
+    assert heard == [(words, 0)]
+    assert words in workspace.run("ask", "Why?", "--models", A, "--temperature", 0)
+    assert "ignores" not in workspace.run("ask", "Why?", "--models", A)
+
+
 def test_the_cap_refuses_a_reply_that_could_pass_it(workspace, provider):
     provider.offer("test/dear", pricing={"prompt": "0.001", "completion": "0.001"})
     dear, cheap = ask(workspace, "Why?", "--max-cost", 0.1, models=("test/dear", A), status=1)

@@ -12,13 +12,14 @@ import contextlib
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from markscheme.analysis.run_differences import unapplied
 from markscheme.core.errors import InputError, MarkschemeError
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import OnDelta, Task
-from markscheme.core.records import NANO, Job, Question, Request, ResponderSpec, Status, Turn
+from markscheme.core.records import NANO, STUDENT, Job, Question, Request, ResponderSpec, Status, Turn
 from markscheme.core.settings import Settings
 from markscheme.core.text import dollars, printable, split_reasoning, storable
 from markscheme.database import Database, ledger
@@ -32,6 +33,7 @@ from markscheme.features.ask.exchanges import Column, Exchange, State, find_exch
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.plan import Plan, store_plan
+from markscheme.students import build_responder
 from markscheme.students.model import model_specs
 from markscheme.tasks.prompt import opening
 from markscheme.work.unit import Halt, Outcome
@@ -52,12 +54,14 @@ def start(
     purpose: str = ASK,
     directory: Directory | None = None,
     shares_cap_with: Sequence[int] = (),
+    announce: Callable[[str], None] = lambda _: None,
 ) -> "Asking":
     """Store the exchange and send its requests. Raises InputError, with nothing spent, for bad input.
 
     Of the options, the models, their settings, the cap, the retries and `db` apply. Each `purpose` has a
     history of its own. Passing one `directory` again saves fetching the providers' catalogues.
     The earlier exchanges in `shares_cap_with` count against the cap, and under one they send nothing more.
+    `announce` is given each notice before anything is sent.
     """
     if not prompt.strip():
         raise InputError("The prompt is empty. Say what to ask.")
@@ -72,6 +76,10 @@ def start(
             student=student,
             task={"kind": ASK, "predicts": predicts, "wants_reasoning": wants_reasoning},
             evaluators=(),
+            notes={
+                kind: {STUDENT: value}
+                for kind, value in build_responder(student, directory).unapplied().items()
+            },
         )
         for student in students
         for predicts in ((False, True) if student in takers else (False,))
@@ -97,6 +105,9 @@ def start(
                 f"Earlier requests used up to {dollars(spent / NANO)} of the cap of {dollars(cap / NANO)}."
             )
         runs = store_plan(db, Plan(kind=ASK, runs=planned, questions=[question]), options)
+        notices += dict.fromkeys(words for run in runs for words in unapplied(run))
+        for notice in notices:
+            announce(notice)
         asking = Asking(db, directory, options, runs, notices)
         on_failure.pop_all()
     return asking

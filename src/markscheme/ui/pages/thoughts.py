@@ -25,6 +25,7 @@ def show() -> None:
     if is_sent:
         with widgets.errors_shown():
             desk.ask(prompt or "", names)
+    widgets.warn(desk.askings[-1].notices if desk.askings else ())
     if desk.askings and not (asking := desk.askings[-1]).wait(0):
         st.button(
             "Stop", icon=":material/stop:", on_click=asking.stop, help="Replies under way still finish."
