@@ -141,9 +141,9 @@ def test_a_lost_job_forfeits_nothing_of_its_questions_other_repeats_and_roles(db
     jobs = {Job(1, 0, repeat, evaluator) for repeat in (0, 1) for evaluator in (None, 7, 8)} | {Job(1, 1, 0)}
     epoch, now = list_runs(db)[0].batch.epoch, machine.now()
     for unit in jobs:
-        charge = Charge.of(unit, "m", 1)
+        charge = Charge(unit, "m", 1)
         db.transact(lambda connection, charge=charge: ledger.reserve(connection, 1, epoch, charge, now))
-    db.transact(lambda connection: ledger.forfeit(connection, lost))
+    ledger.forfeit(db, [lost])
     whose = sa.select(*tables.costs.c["run_id", "position", "repeat", "evaluator_id"])
     assert {Job(*row) for row in db.read(whose.filter_by(state="reserved"))} == jobs - {lost}
 
@@ -157,23 +157,12 @@ def test_no_pattern_of_kills_takes_the_bill_past_the_cap(db, seed):
         bill, clock, epoch, flying = 0, 0, 0, []
         while True:
             while len(flying) < 16:
-                attempt = ledger.new_attempt_id()
-                charge = Charge(
-                    run_id=1,
-                    attempt=attempt,
-                    position=0,
-                    repeat=0,
-                    evaluator_id=None,
-                    model="m",
-                    role="student",
-                    started_at=since,
-                    worst_nano=worst,
-                )
+                charge = Charge(Job(1, 0, 0), "m", worst)
                 if ledger.reserve(connection, 1, epoch, charge, since) is not Reservation.GRANTED:
                     break
                 cost = round(worst * min(1, chance.lognormvariate(-1.5, 0.8)))
                 bill += cost
-                heapq.heappush(flying, (clock + cost, attempt, cost, charge))
+                heapq.heappush(flying, (clock + cost, charge.attempt, cost, charge))
             if not flying:
                 return bill
             clock, _, cost, charge = heapq.heappop(flying)

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from markscheme.core.records import Job
+from markscheme.engines import Lane
 from markscheme.engines.pool import Pool
 
 
@@ -32,7 +33,7 @@ def test_sleeping_jobs_lend_their_places_and_the_size_is_never_passed():
     pool = Pool(3, work)
     jobs = [Job(chance.randrange(3), position, chance.randrange(3)) for position in range(300)]
     for job in jobs:
-        pool.submit(str(job.run_id), job)
+        pool.submit(Lane("student", str(job.run_id)), job)
     assert {done.get(timeout=60) for _ in jobs} == set(jobs)
     pool.close()
     assert max(peak[name] for name in ("awake", 0, 1, 2)) == 3 < peak["under way"]

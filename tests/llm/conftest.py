@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from markscheme.core.protocols import CallContext
 from markscheme.core.records import ModelSettings, Request
 from markscheme.core.settings import Settings
 from markscheme.llm.directory import Directory
@@ -17,6 +18,7 @@ def attempt(workspace, provider):
         model = Directory(Settings.load()).model(STUDENT)
         model.connection.open()
         request = Request(messages=[{"role": "user", "content": "Hello"}])
-        return model.attempt(ModelSettings(name=STUDENT, stream=stream), request, time.monotonic() + seconds)
+        context = CallContext(deadline=time.monotonic() + seconds)
+        return model.attempt(ModelSettings(name=STUDENT, stream=stream), request, context)
 
     return send

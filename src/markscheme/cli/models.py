@@ -17,8 +17,7 @@ def command(word: str) -> None:
     Example:
       markscheme models deepseek
     """
-    from markscheme.llm.directory import Directory
-    from markscheme.llm.offers import list_offers
+    from markscheme.llm.directory import Directory, list_offers
     from markscheme.reports.grid import Grid, figure, show_grids
 
     offers = list_offers(Directory(Settings.load(), offline=True), word)

@@ -50,9 +50,9 @@ class RetryPolicy:
 class CallContext:
     deadline: float
     """By `time.monotonic`."""
-    is_capped: bool
-    on_delta: OnDelta | None
-    cut_off_after: int | None
+    is_capped: bool = False
+    on_delta: OnDelta | None = None
+    cut_off_after: int | None = None
     """For a reply that is to replace one that was cut off after so many tokens."""
 
 

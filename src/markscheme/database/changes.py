@@ -15,21 +15,11 @@ from markscheme.database.batches import PlannedRun, Run, RunEvaluator, list_runs
 from markscheme.database.core import Database
 from markscheme.database.ledger import COMMITTED
 from markscheme.database.rows import batch_values, grade_rows, question_values, run_values
-from markscheme.database.tables import (
-    batches,
-    costs,
-    evaluations,
-    run_questions,
-    runs,
-)
+from markscheme.database.tables import batches, costs, evaluations, run_questions, runs
 from markscheme.database.tables import student_answers as answers
-from markscheme.database.writer import Row, insert_rows
+from markscheme.database.writer import Row, insert_returning_id, insert_rows
 
 _ROWS_AT_ONCE = 2_000
-
-
-def insert_returning_id(connection: sa.Connection, table: sa.Table, values: Mapping[str, Any]) -> int:
-    return int(connection.execute(table.insert().returning(table.c.id), values).scalar_one())
 
 
 def update_batch(connection: sa.Connection, batch_id: int, **values: Any) -> None:

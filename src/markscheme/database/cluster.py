@@ -29,11 +29,7 @@ class Heartbeat:
 def beat(db: Database, name: str, version: str, heartbeat_seconds: float, *, takes_jobs: bool) -> None:
     state = {"takes_jobs": takes_jobs, "seen_at": _NOW}
     first = insert(workers).values(name=name, version=version, heartbeat_seconds=heartbeat_seconds, **state)
-    db.transact(
-        lambda connection: connection.execute(
-            first.on_conflict_do_update(index_elements=["name"], set_=state)
-        )
-    )
+    db.execute(first.on_conflict_do_update(index_elements=["name"], set_=state))
 
 
 def heartbeats(db: Database) -> list[Heartbeat]:
@@ -44,11 +40,10 @@ def heartbeats(db: Database) -> list[Heartbeat]:
 
 
 def forget_the_long_gone(db: Database) -> None:
-    def forget(connection: sa.Connection) -> None:
-        connection.execute(workers.delete().where(workers.c.seen_at < _NOW - _KEPT_SECONDS))
-        connection.execute(paces.delete().where(paces.c.next_start < _NOW - _KEPT_SECONDS))
-
-    db.transact(forget)
+    db.execute(
+        workers.delete().where(workers.c.seen_at < _NOW - _KEPT_SECONDS),
+        paces.delete().where(paces.c.next_start < _NOW - _KEPT_SECONDS),
+    )
 
 
 def book_turn(db: Database, name: str, spacing_seconds: float) -> float:
@@ -67,7 +62,7 @@ def cancel_unclaimed(db: Database, job_ids: Sequence[str]) -> None:
     """In one statement: DBOS's own cancelling would also hit a job that a worker has just begun."""
     unclaimed = _JOBS.update().where(_JOBS.c.workflow_uuid.in_(job_ids), _JOBS.c.status == "ENQUEUED")
     if job_ids:
-        db.transact(lambda connection: connection.execute(unclaimed.values(status="CANCELLED")))
+        db.execute(unclaimed.values(status="CANCELLED"))
 
 
 def current_epochs(db: Database) -> set[tuple[int, int]]:

@@ -22,7 +22,7 @@ from markscheme.database.read_only import ReadOnlyFile
 from markscheme.database.rescue import DiskReserve, Rescue
 from markscheme.database.rows import batch_values, question_values, run_values
 from markscheme.database.schema import bring_up_to_date, is_ready
-from markscheme.database.writer import Row, Step, Writer, insert_rows
+from markscheme.database.writer import Row, Step, Writer, insert_returning_id, insert_rows
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -105,11 +105,9 @@ class Database:
             found = sa.select(sa.func.min(runs.c.id)).filter_by(student_model=student_model, timestamp=when)
             if run_id := connection.scalar(found):
                 return int(run_id)
-            batch_id = connection.scalar(
-                tables.batches.insert().returning(tables.batches.c.id), batch_values(when)
-            )
+            batch_id = insert_returning_id(connection, tables.batches, batch_values(when))
             values = run_values(batch_id, student_model, ResponderSpec(name=student_model), {}, when)
-            return int(connection.execute(runs.insert().returning(runs.c.id), values).scalar_one())
+            return insert_returning_id(connection, runs, values)
 
         return self.transact(get_or_create)
 
@@ -131,6 +129,10 @@ class Database:
             )
         with self._rescue.held_off() if self.location.path else contextlib.nullcontext():
             return self._persistently(self._writing.begin, step)
+
+    def execute(self, *statements: sa.Executable) -> None:
+        """In one transaction."""
+        self.transact(lambda connection: [connection.execute(statement) for statement in statements])
 
     def patiently(self, action: Callable[[], Result]) -> Result:
         """Run something that uses this database, again and again while a server is out of reach."""

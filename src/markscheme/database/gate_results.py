@@ -11,18 +11,13 @@ from markscheme.database.tables import gate_results
 
 def record(db: Database, results: Iterable[tuple[int, str, str, bool, str]]) -> None:
     """Each is a run's id, the gate, its terms, whether it passed, and why."""
-    rows = list(results)
-
-    def store(connection: sa.Connection) -> None:
-        for run_id, gate, terms, passed, reason in rows:
-            key = {"run_id": run_id, "gate": gate, "terms": terms}
-            connection.execute(gate_results.delete().filter_by(**key))
-            connection.execute(
-                gate_results.insert().values(**key, passed=passed, reason=reason, checked_at=now())
-            )
-
-    if rows:
-        db.transact(store)
+    statements: list[sa.Executable] = []
+    for run_id, gate, terms, passed, reason in results:
+        key = {"run_id": run_id, "gate": gate, "terms": terms}
+        statements.append(gate_results.delete().filter_by(**key))
+        statements.append(gate_results.insert().values(**key, passed=passed, reason=reason, checked_at=now()))
+    if statements:
+        db.execute(*statements)
 
 
 def runs_that_failed(db: Database) -> set[int]:

@@ -4,7 +4,7 @@ import itertools
 import os
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -39,36 +39,34 @@ class Reservation(StrEnum):
     STALE = "stale"  # The batch has been resumed since this worker joined it.
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+_THIS_PROCESS, _attempts = os.urandom(4).hex(), itertools.count()
+
+
+def _new_attempt_id() -> str:
+    """Unique across machines, and rising, so that rows are appended rather than scattered."""
+    return f"{time.time_ns():016x}{_THIS_PROCESS}{next(_attempts):x}"
+
+
+@dataclass(frozen=True, slots=True)
 class Charge:
     """One attempt, before its outcome is known."""
 
-    run_id: int
-    attempt: str
-    position: int
-    repeat: int
-    evaluator_id: int | None
+    job: Job
     model: str
-    role: str
-    started_at: datetime
     worst_nano: int | None
-
-    @classmethod
-    def of(cls, job: Job, model: str, worst_nano: int | None) -> "Charge":
-        return cls(
-            **job.answer_key,
-            evaluator_id=job.evaluator_id,
-            attempt=new_attempt_id(),
-            model=model,
-            role=job.role,
-            started_at=now(),
-            worst_nano=worst_nano,
-        )
+    attempt: str = field(default_factory=_new_attempt_id)
+    started_at: datetime = field(default_factory=now)
 
     def values(
         self, state: CostState, usage: Usage, *, seconds: float | None = None, cause: str | None = None
     ) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__} | {
+        return self.job.answer_key | {
+            "evaluator_id": self.job.evaluator_id,
+            "role": self.job.role,
+            "model": self.model,
+            "worst_nano": self.worst_nano,
+            "attempt": self.attempt,
+            "started_at": self.started_at,
             "state": state.value,
             "cause": cause,
             "seconds": seconds,
@@ -79,14 +77,6 @@ class Charge:
             "reasoning_tokens": usage.reasoning_tokens,
             "cost_nano": usage.cost_nano,
         }
-
-
-_THIS_PROCESS, _attempts = os.urandom(4).hex(), itertools.count()
-
-
-def new_attempt_id() -> str:
-    """Unique across machines, and rising, so that rows are appended rather than scattered."""
-    return f"{time.time_ns():016x}{_THIS_PROCESS}{next(_attempts):x}"
 
 
 _THIS_ATTEMPT = (costs.c.run_id == sa.bindparam("run")) & (costs.c.attempt == sa.bindparam("id"))
@@ -100,6 +90,11 @@ _RESERVE = _COMMIT.where(
     batches.c.committed_nano + sa.bindparam("amount", type_=sa.BigInteger) <= batches.c.cap_nano,
 )
 _SETTLE = costs.update().where(_THIS_ATTEMPT, costs.c.seconds.is_(None))
+_FORFEIT = (
+    costs.update()
+    .filter_by(state=CostState.RESERVED.value)
+    .values(state=CostState.FORFEITED.value, cause="process ended")
+)
 _IS_RECORDED = sa.select(costs.c.state).where(_THIS_ATTEMPT)
 
 
@@ -132,7 +127,7 @@ def reserve(
 ) -> Reservation:
     """Set aside the attempt's worst cost if it fits. Older reservations than `live_since` are dead."""
     # A commit whose acknowledgement was lost is made again, and must not count twice.
-    if connection.scalar(_IS_RECORDED, {"run": charge.run_id, "id": charge.attempt}):
+    if connection.scalar(_IS_RECORDED, {"run": charge.job.run_id, "id": charge.attempt}):
         return Reservation.GRANTED
     if connection.execute(
         _RESERVE, {"batch": batch_id, "in_epoch": epoch, "amount": charge.worst_nano}
@@ -165,8 +160,7 @@ def open_epoch(connection: sa.Connection, batch_id: int) -> None:
     connection.execute(this_batch.values(epoch=batches.c.epoch + 1, stop_reason=None))
     if connection.scalar(sa.select(batches.c.cap_nano).filter_by(id=batch_id)) is None:
         return
-    lost = costs.update().where(_of_batch(batch_id), costs.c.state == CostState.RESERVED.value)
-    connection.execute(lost.values(state=CostState.FORFEITED.value, cause="process ended"))
+    connection.execute(_FORFEIT.where(_of_batch(batch_id)))
     spent = sa.select(COMMITTED).where(_of_batch(batch_id)).scalar_subquery()
     connection.execute(this_batch.values(committed_nano=batches.c.deleted_nano + spent))
 
@@ -178,12 +172,9 @@ def seal(connection: sa.Connection, batch_ids: Collection[int], kind: str) -> in
     return sum(connection.scalars(sealed))
 
 
-def forfeit(connection: sa.Connection, job: Job) -> None:
-    """Stop waiting for a dead worker's call to settle. Should it settle after all, that still counts."""
-    lost = costs.update().filter_by(
-        **job.answer_key, evaluator_id=job.evaluator_id, state=CostState.RESERVED.value
-    )
-    connection.execute(lost.values(state=CostState.FORFEITED.value, cause="process ended"))
+def forfeit(db: Database, jobs: Sequence[Job]) -> None:
+    """Stop waiting for a dead worker's calls to settle. Should one settle after all, that still counts."""
+    db.execute(*(_FORFEIT.filter_by(**job.answer_key, evaluator_id=job.evaluator_id) for job in jobs))
 
 
 def committed_nano(db: Database, batch_id: int) -> int:

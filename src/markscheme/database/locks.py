@@ -94,8 +94,7 @@ def request_stop(db: Database, batch_id: int) -> None:
 
 
 def _set_stop_requested(db: Database, batch_id: int, is_so: bool) -> None:
-    change = batches.update().filter_by(id=batch_id, stop_requested=not is_so).values(stop_requested=is_so)
-    db.transact(lambda connection: connection.execute(change))
+    db.execute(batches.update().filter_by(id=batch_id, stop_requested=not is_so).values(stop_requested=is_so))
 
 
 def should_stop(db: Database, batch_id: int, epoch: int) -> bool:

@@ -102,8 +102,8 @@ def owe_cut_off_answers(connection: sa.Connection, run_id: int) -> int:
     return connection.execute(cut_off.values(is_to_redo=True)).rowcount
 
 
-def keep_old_answer(connection: sa.Connection, job: Job) -> None:
-    connection.execute(answers.update().filter_by(**job.answer_key).values(is_to_redo=False))
+def keep_old_answer(db: Database, job: Job) -> None:
+    db.execute(answers.update().filter_by(**job.answer_key).values(is_to_redo=False))
 
 
 def drop_old_answer(connection: sa.Connection, job: Job) -> None:

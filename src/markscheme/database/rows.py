@@ -22,16 +22,7 @@ from markscheme.core.text import numeric_digest, storable, storable_json
 from markscheme.database import tables
 from markscheme.database.writer import Row
 
-QUESTION_FIELDS = (
-    "text",
-    "solution",
-    "final_answer",
-    "image",
-    "inputs",
-    "expected",
-    "source_file",
-    "metadata",
-)
+QUESTION_FIELDS = [field.name for field in dataclasses.fields(Question)]
 QUESTION_COLUMNS = tuple(tables.questions.c[name] for name in QUESTION_FIELDS)
 
 

@@ -105,8 +105,8 @@ def _needs_migrating(location: Location, connection: sa.Connection, create: bool
     }:
         raise InputError(
             f"{location} was written by a newer markscheme (format {revision}; "
-            f"this one knows up to {REVISION}) "
-            "and was left untouched. Upgrade markscheme, or name another database with --db."
+            f"this one knows up to {REVISION}) and was left untouched. "
+            "Upgrade markscheme, or name another database with --db."
         )
     return True
 

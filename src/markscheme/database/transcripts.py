@@ -43,8 +43,7 @@ def position_of(db: Database, run: Run, question_id: str) -> int:
     if len(found) != 1:
         raise InputError(
             f"Run {run.id} has {'several questions' if found else 'no question'} with the id "
-            f"{question_id!r}. "
-            f"`markscheme runs show {run.id}` lists some ids, and answers.csv has them all."
+            f"{question_id!r}. `markscheme runs show {run.id}` lists some ids, and answers.csv has them all."
         )
     return int(found[0][0])
 

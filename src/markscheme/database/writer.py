@@ -52,6 +52,10 @@ def insert_rows(connection: sa.Connection, rows: Sequence[Row]) -> None:
             connection.execute(upsert(table, connection.dialect.name), by_table[table])
 
 
+def insert_returning_id(connection: sa.Connection, table: sa.Table, values: Mapping[str, Any]) -> int:
+    return int(connection.execute(table.insert().returning(table.c.id), values).scalar_one())
+
+
 def _insert_together(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Many rows a statement. `executemany` gives up the GIL for each row, and then queues for it."""
     names = tuple(column.name for column in table.c if column.name in rows[0])

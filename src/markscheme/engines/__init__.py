@@ -1,14 +1,14 @@
 """An engine decides where the units of work run: on this machine's threads, or on a cluster."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+import threading
+from typing import Literal, NamedTuple, Protocol
 
 from markscheme.core.records import Job
+from markscheme.work.calls import Stopped
 from markscheme.work.unit import Outcome
 
 
-@dataclass(frozen=True, slots=True)
-class Lane:
+class Lane(NamedTuple):
     """The jobs that wait on one model, or on one free evaluator."""
 
     pool: Literal["student", "judge", "free"]
@@ -30,3 +30,26 @@ class Engine(Protocol):
         """Send no more requests. Replies in flight are still stored."""
 
     def close(self) -> None: ...
+
+
+class StopFlags:
+    """The word to send no more requests, for one lane or for all. It cuts short the waits of their jobs."""
+
+    def __init__(self) -> None:
+        self.is_stopping = False
+        self.by_lane: dict[Lane, threading.Event] = {}
+        self.this_thread = threading.local()
+        """Whoever begins a job sets its `lane`."""
+
+    def of(self, lane: Lane) -> threading.Event:
+        return self.by_lane.get(lane) or self.by_lane.setdefault(lane, threading.Event())
+
+    def stop_all(self) -> None:
+        self.is_stopping = True
+        for flag in list(self.by_lane.values()):
+            flag.set()
+
+    def sleep(self, seconds: float) -> None:
+        flag = self.of(self.this_thread.lane)
+        if self.is_stopping or flag.is_set() or (seconds > 0 and flag.wait(seconds)):
+            raise Stopped

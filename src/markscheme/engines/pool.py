@@ -6,6 +6,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 
 from markscheme.core.records import Job
+from markscheme.engines import Lane
 
 
 class Pool:
@@ -15,22 +16,22 @@ class Pool:
     waiting. Here a job that sleeps lends its place to another lane, on a thread started for it.
     """
 
-    def __init__(self, size: int, work: Callable[[str, Job], None]) -> None:
+    def __init__(self, size: int, work: Callable[[Lane, Job], None]) -> None:
         self._size, self._work = size, work
         self._lock = threading.Lock()
         self._has_job, self._has_place = threading.Condition(self._lock), threading.Condition(self._lock)
-        self._waiting: dict[str, deque[Job]] = defaultdict(deque)
-        self._under_way: Counter[str] = Counter()
-        self._handed_over: deque[tuple[str, Job]] = deque()
+        self._waiting: dict[Lane, deque[Job]] = defaultdict(deque)
+        self._under_way: Counter[Lane] = Counter()
+        self._handed_over: deque[tuple[Lane, Job]] = deque()
         self._awake = self._waking = self._idle = 0
         self._is_closed = False
 
-    def submit(self, lane: str, job: Job) -> None:
+    def submit(self, lane: Lane, job: Job) -> None:
         with self._lock:
             self._waiting[lane].append(job)
             self._fill_a_place()
 
-    def drop(self, lane: str) -> deque[Job]:
+    def drop(self, lane: Lane) -> deque[Job]:
         with self._lock:
             return self._waiting.pop(lane, deque())
 
@@ -55,7 +56,7 @@ class Pool:
                 self._waking -= 1
                 self._awake += 1
 
-    def _take(self) -> tuple[str, Job] | None:
+    def _take(self) -> tuple[Lane, Job] | None:
         """Claim a place and the next job: from the least busy lane, and of those the one furthest behind."""
         if self._awake + self._waking >= self._size:
             return None
@@ -80,7 +81,7 @@ class Pool:
         else:
             threading.Thread(target=self._serve, args=(taken,), daemon=True).start()
 
-    def _serve(self, taken: tuple[str, Job] | None) -> None:
+    def _serve(self, taken: tuple[Lane, Job] | None) -> None:
         while taken:
             lane, job = taken
             self._work(lane, job)
@@ -91,7 +92,7 @@ class Pool:
                     self._has_place.notify()
                 taken = self._take() or self._wait_for_a_job()
 
-    def _wait_for_a_job(self) -> tuple[str, Job] | None:
+    def _wait_for_a_job(self) -> tuple[Lane, Job] | None:
         self._idle += 1
         self._has_job.wait_for(lambda: self._handed_over or self._is_closed)
         self._idle -= 1

@@ -1,11 +1,8 @@
 """The engine for one machine: a pool for answers, one for judges, and one for free evaluators."""
 
 import contextlib
-import functools
 import queue
-import threading
 from collections.abc import Sequence
-from typing import Any
 
 from markscheme.core.experiment import Experiment
 from markscheme.core.machine import usable_cores
@@ -13,10 +10,9 @@ from markscheme.core.protocols import RetryPolicy
 from markscheme.core.records import Job
 from markscheme.database.batches import Run
 from markscheme.database.job_inputs import Inputs
-from markscheme.engines import Engine, Lane
+from markscheme.engines import Engine, Lane, StopFlags
 from markscheme.engines.pool import Pool
 from markscheme.llm.directory import Directory
-from markscheme.work.calls import Stopped
 from markscheme.work.loop import JobRunner, Listeners
 from markscheme.work.unit import Halt, Outcome
 
@@ -35,21 +31,17 @@ class ThreadEngine(Engine):
         halts_together: bool = True,
     ) -> None:
         """`halts_together`: what stops one run, such as a bad key, stops them all."""
-        self._is_stopping, self._halts_together = False, halts_together
-        self._lane_stops: dict[Lane, threading.Event] = {}
+        self._stops, self._halts_together = StopFlags(), halts_together
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
-        self._this_thread = threading.local()
         self._runner = JobRunner(inputs, runs, directory, RetryPolicy.of(options), self._sleep, listeners)
         parallel_answers, parallel_evaluations = options.pool_sizes
         # Free evaluators bound their own use of the cores; their threads mostly wait for a commit.
         free = max(min(parallel_answers, _MOST_WAITING), usable_cores())
         sizes = {"student": parallel_answers, "judge": parallel_evaluations, "free": free}
-        self._pools = {name: Pool(size, functools.partial(self._do, name)) for name, size in sizes.items()}
+        self._pools = {name: Pool(size, self._do) for name, size in sizes.items()}
 
     def submit(self, job: Job, lane: Lane) -> None:
-        if lane not in self._lane_stops:
-            self._lane_stops[lane] = threading.Event()
-        self._pools[lane.pool].submit(lane.name, job)
+        self._pools[lane.pool].submit(lane, job)
 
     def collect(self, wait_seconds: float) -> list[Outcome]:
         outcomes = []
@@ -60,23 +52,20 @@ class ThreadEngine(Engine):
         return outcomes
 
     def drop(self, lane: Lane) -> None:
-        self._lane_stops[lane].set()
-        for job in self._pools[lane.pool].drop(lane.name):
+        self._stops.of(lane).set()
+        for job in self._pools[lane.pool].drop(lane):
             self._outcomes.put(Outcome(job, halt=Halt.STOPPING))
 
     def stop(self) -> None:
-        self._is_stopping = True
-        for stopping in list(self._lane_stops.values()):
-            stopping.set()
+        self._stops.stop_all()
 
     def close(self) -> None:
         self.stop()
         for pool in self._pools.values():
             pool.close()
 
-    def _do(self, pool: Any, lane: str, job: Job) -> None:
-        self._this_thread.pool = self._pools[pool]
-        self._this_thread.stopping = self._lane_stops[Lane(pool, lane)]
+    def _do(self, lane: Lane, job: Job) -> None:
+        self._stops.this_thread.lane = lane
         outcome = self._runner.do(job)
         if outcome.halt is Halt.RUN and self._halts_together:
             self.stop()  # Before this thread takes another job, and sends a bad key again.
@@ -84,7 +73,6 @@ class ThreadEngine(Engine):
 
     def _sleep(self, seconds: float) -> None:
         if seconds > 0:
-            with self._this_thread.pool.asleep():
-                self._this_thread.stopping.wait(seconds)
-        if self._is_stopping or self._this_thread.stopping.is_set():
-            raise Stopped
+            with self._pools[self._stops.this_thread.lane.pool].asleep():
+                self._stops.sleep(seconds)
+        self._stops.sleep(0)  # The word may have come while it waited for its place.

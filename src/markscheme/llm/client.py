@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from markscheme.core.experiment import Experiment
-from markscheme.core.protocols import RetryPolicy
+from markscheme.core.protocols import CallContext, RetryPolicy
 from markscheme.core.records import NANO, Message, ModelSettings, Request
 from markscheme.core.settings import Settings
 from markscheme.llm.directory import DEFAULT_MODEL, DEFAULT_STUDENT_TOKENS, Directory
@@ -31,7 +31,9 @@ class LLM:
         request = Request(messages=list(messages))
         reply = with_retries(
             self._model,
-            lambda deadline, _: self._model.attempt(self._settings, request, deadline()),
+            lambda deadline, _: self._model.attempt(
+                self._settings, request, CallContext(deadline=deadline())
+            ),
             RetryPolicy.of(Experiment()),
             time.sleep,
         )

@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import re
 import threading
+from dataclasses import dataclass
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.records import ModelSettings
@@ -140,11 +141,9 @@ class Directory:
             raise InputError(f"{name!r} names no model. `markscheme models` lists the names.")
         if not self._offline and not self.has_key(provider):
             raise SetupError(
-                f"{name} needs a key for {provider.name}. Put {provider.key_variable}=... "
-                "in a file named .env "
-                "in this folder, or in the environment.\nTo run without a key, type `make demo`, "
-                "or name a model "
-                "on this machine as student and evaluator: "
+                f"{name} needs a key for {provider.name}. Put {provider.key_variable}=... in a file named "
+                ".env in this folder, or in the environment.\nTo run without a key, type `make demo`, "
+                "or name a model on this machine as student and evaluator: "
                 "local:HuggingFaceTB/SmolLM2-360M-Instruct or ollama:NAME."
             )
         if provider.name == LOCAL_PROVIDER and not self._offline:
@@ -206,3 +205,35 @@ class Directory:
                 )
             self._connections[provider.name] = Connection(provider.base_url, key, provider.headers)
         return self._connections[provider.name]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Offer:
+    name: str
+    price: Price | None
+    context_tokens: int | None
+
+
+def list_offers(directory: Directory, word: str = "") -> list[Offer]:
+    """From the default provider, and every other that has its key or needs none. `NAME:` asks just one."""
+    prefix, colon, rest = word.partition(":")
+    if colon and prefix in directory.providers:
+        providers, word = [directory.providers[prefix]], rest
+    else:
+        providers = [
+            p for p in directory.providers.values() if p.name == DEFAULT_PROVIDER or directory.has_key(p)
+        ]
+    offers = []
+    for provider in providers:
+        try:
+            catalogue = directory.catalogue(provider)
+        except InputError:
+            if len(providers) == 1:
+                raise
+            continue  # One misconfigured provider should not hide the others.
+        for model_id, listing in catalogue.items():
+            name = directory.name_for(provider, model_id)
+            if word.lower() in name.lower():
+                price = directory.price(provider, model_id)
+                offers.append(Offer(name=name, price=price, context_tokens=listing.context_tokens))
+    return sorted(offers, key=lambda offer: offer.name)

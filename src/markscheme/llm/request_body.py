@@ -1,5 +1,6 @@
 """The JSON that one request sends, in the dialect that the provider's data describes."""
 
+import json
 from typing import Any
 
 from markscheme.core.records import ModelSettings, Request
@@ -68,3 +69,16 @@ def _unbounded(schema: Any) -> Any:
     return {
         key: _unbounded(part) for key, part in schema.items() if key not in _BOUNDS or isinstance(part, dict)
     }
+
+
+def measure(request: Request) -> tuple[int, int]:
+    """The bytes of text and the number of images in a request."""
+    size = images = 0
+    others: list[Any] = [*request.tools, request.response_schema or ""]
+    for message in request.messages:
+        content = message.get("content") or ""
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            size += len(part.get("text", "").encode(errors="replace"))
+            images += "image_url" in part
+        others += [value for key, value in message.items() if key not in ("role", "content")]
+    return size + len(json.dumps(others)), images

@@ -1,4 +1,4 @@
-"""A language model at a provider."""
+"""A language model with a run's settings: what a request to it can cost, and whether to send it."""
 
 import dataclasses
 import functools
@@ -10,9 +10,22 @@ from markscheme.core.records import Json, ModelSettings, Reply, Request, Respond
 from markscheme.llm.directory import DEFAULT_STUDENT_TOKENS, Directory
 from markscheme.llm.failures import CallFailure, Cause
 from markscheme.llm.model import Model
+from markscheme.llm.request_body import measure
 from markscheme.llm.retry import with_retries
 
 _SETTINGS = [field.name for field in dataclasses.fields(ModelSettings)]
+_LONGEST_PROMPT_BYTES = 20_000_000
+_TOKENS_AROUND_A_MESSAGE = 32
+_TOKENS_AROUND_A_REQUEST = 64
+_TOKENS_AROUND_TOOLS = 1_000  # Providers add a system prompt of their own to explain them.
+_BYTES_A_TOKEN, _ORDINARY_REPLY_TOKENS = 4, 500
+_MOST_TOKENS_FOR_AN_IMAGE = 50_000
+# Each setting, and its names among a catalogue's parameters.
+_PARAMETERS = {
+    "max_tokens": {"max_tokens", "max_completion_tokens"},
+    "temperature": {"temperature"},
+    "reasoning_effort": {"reasoning", "reasoning_effort"},
+}
 _OF_THE_ACCOUNT = {
     Cause.BAD_KEY: "refused the key. Check {key}",
     Cause.NO_CREDIT: "has no credit left on this key. Add some",
@@ -40,18 +53,28 @@ class ModelResponder(Responder):
         return self._directory.model(self._settings.name)
 
     def reply(self, request: Request, context: CallContext) -> Reply:
-        return self._model.attempt(
-            *(self._settings, request, context.deadline),
-            hold_price=context.is_capped,
-            on_delta=context.on_delta,
-            cut_off_after=context.cut_off_after,
-        )
+        return self._model.attempt(self._settings, request, context)
 
     def worst_cost(self, request: Request, unseen_tokens: int = 0) -> int | None:
-        return self._model.worst_cost_nano(self._settings, request, unseen_tokens)
+        listing, limit = self._model.listing_for(self._settings), self._model.output_limit(self._settings)
+        if listing.price is None or limit is None:
+            return None
+        size, images = measure(request)
+        # No tokeniser makes more than one token of a byte.
+        tokens = size + unseen_tokens + images * _MOST_TOKENS_FOR_AN_IMAGE + _TOKENS_AROUND_A_REQUEST
+        tokens += (
+            len(request.messages) * _TOKENS_AROUND_A_MESSAGE + bool(request.tools) * _TOKENS_AROUND_TOOLS
+        )
+        predicted = len((request.prediction or "").encode())
+        return listing.price.worst_nano(min(tokens, listing.context_tokens or tokens), limit + predicted)
 
     def likely_cost(self, request: Request, unseen_tokens: int = 0) -> int | None:
-        return self._model.likely_cost_nano(self._settings, request, unseen_tokens)
+        """A rough guess, with prompts and replies of the ordinary sort."""
+        if (price := self._model.listing_for(self._settings).price) is None:
+            return None
+        tokens = measure(request)[0] // _BYTES_A_TOKEN + min(unseen_tokens, _ORDINARY_REPLY_TOKENS)
+        limit = self._model.output_limit(self._settings) or _ORDINARY_REPLY_TOKENS
+        return price.worst_nano(tokens, min(limit, _ORDINARY_REPLY_TOKENS))
 
     def keep_trying(self, attempt: Attempt, policy: RetryPolicy, sleep: Sleep) -> Reply:
         try:
@@ -65,7 +88,17 @@ class ModelResponder(Responder):
             raise MarkschemeError(f"{provider.name} {remedy}. It said: {failure}") from None
 
     def check(self, request: Request, cut_off_after: int | None) -> None:
-        self._model.check(request)
+        (size, images), listing, name = measure(request), self._model.listing, self._model.name
+        if images and listing.sees_images is False:
+            raise CallFailure(Cause.CANNOT_SEE, f"{name} cannot see the question's image.")
+        if request.tools and listing.takes_tools is False:
+            raise CallFailure(
+                Cause.MODEL_REFUSED,
+                f"{name} would never see the tools: its server or chat template drops them. "
+                "Use --technique json.",
+            )
+        if size > _LONGEST_PROMPT_BYTES:
+            raise CallFailure(Cause.TOO_LONG, "The prompt is over the limit of 20 MB.")
         if cut_off_after and (limit := self._model.output_limit(self._settings)) and limit <= cut_off_after:
             raise CallFailure(Cause.TOO_LONG, f"{self._settings.name} can write no more than it already has.")
 
@@ -87,10 +120,17 @@ class ModelResponder(Responder):
         return min(wanted, self._model.most_output or wanted)
 
     def unapplied(self, request: Request | None = None) -> Json:
-        if request is None:
-            return {"ignored": ignored} if (ignored := self._model.ignored_settings(self._settings)) else {}
-        mode = request.response_schema and self._model.plainer_json_mode
-        return {"json_modes": mode} if mode else {}
+        if request:
+            mode = request.response_schema and self._model.plainer_json_mode
+            return {"json_modes": mode} if mode else {}
+        known = self._model.listing_for(self._settings).parameters
+        ignored = [
+            name
+            for name, spellings in _PARAMETERS.items()
+            if getattr(self._settings, name) is not None
+            and (name in self._model.provider.ignores or (known and not known & spellings))
+        ]
+        return {"ignored": ignored} if ignored else {}
 
 
 def _ask_price(name: str) -> str:

@@ -7,9 +7,8 @@ import streamlit as st
 from markscheme.core.errors import InputError
 from markscheme.core.settings import Settings
 from markscheme.core.text import digest, printable
-from markscheme.llm.directory import Directory
+from markscheme.llm.directory import Directory, Offer, list_offers
 from markscheme.llm.local import DEMO_MODEL
-from markscheme.llm.offers import Offer, list_offers
 from markscheme.llm.providers import DEFAULT_PROVIDER
 from markscheme.ui import store
 

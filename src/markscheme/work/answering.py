@@ -58,7 +58,7 @@ class Answering(Unit):
             status = outcome.status or Status.FAILED
             db.write([answer_row(job, status, self._turns, cause=outcome.cause, error=outcome.message)])
         elif outcome.status is Status.REJECTED:
-            db.write([], lambda connection: keep_old_answer(connection, job))
+            keep_old_answer(db, job)
             return Outcome(job, Status.OK)
         return outcome
 

@@ -45,7 +45,7 @@ class Calls:
             self.sleep(0)
             self.db.check_can_store()
             responder.check(request, unit.cut_off_after)  # Each time: a refusal may have revealed a limit.
-            charge = Charge.of(job, unit.name, responder.worst_cost(request))
+            charge = Charge(job, unit.name, responder.worst_cost(request))
             if is_capped:
                 self._reserve(charge, wait)
             began = time.monotonic()

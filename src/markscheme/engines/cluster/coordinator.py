@@ -13,7 +13,7 @@ from markscheme.core.errors import StorageError
 from markscheme.core.protocols import RetryPolicy
 from markscheme.core.records import Job, Status
 from markscheme.core.text import counted, shorten
-from markscheme.database import Database, Transaction, cluster, ledger
+from markscheme.database import Database, cluster, ledger
 from markscheme.database.batches import Run
 from markscheme.engines import Engine, Lane
 from markscheme.engines.cluster.heartbeats import LiveWorkers
@@ -49,11 +49,14 @@ class ClusterEngine(Engine):
         per_worker: int | None,
     ) -> None:
         """`pool_sizes` bound each student's and each judge's jobs over the whole cluster."""
-        self._db, self._directory, self._per_worker = db, directory, per_worker
+        self._db, self._per_worker = db, per_worker
         self._models = {
-            (run.id, key): spec.name for run in runs for key, spec in run.responders.items() if spec.name
+            (run.id, key): directory.canonical(spec.name)
+            for run in runs
+            for key, spec in run.responders.items()
+            if spec.name
         }
-        paces = {directory.canonical(name): directory.pace_of(name) for name in self._models.values()}
+        paces = {name: directory.pace_of(name) for name in self._models.values()}
         self._terms = Terms(
             batch_id=runs[0].batch.id,
             epoch=runs[0].batch.epoch,
@@ -153,7 +156,7 @@ class ClusterEngine(Engine):
             elif record.status != "SUCCESS" or not record.output:
                 fault = shorten(f"Worker {record.executor_id}: {record.error or record.status}", 300)
                 self._outcomes.append(Outcome(open_.job, Status.FAILED, CRASHED, fault))
-            elif (outcome := unpack_outcome(open_.job, record.output)).halt is Halt.STOPPING:
+            elif (outcome := unpack_outcome(record.output)).halt is Halt.STOPPING:
                 self._unsent[next(self._ids)] = open_  # Its worker is leaving, which need not stop us.
             else:
                 self._outcomes.append(outcome)
@@ -168,13 +171,8 @@ class ClusterEngine(Engine):
                 fault = f"{_MOST_DEATHS} workers died while they held this job."
                 log.warning("%s It stays owed.", fault)
                 self._outcomes.append(Outcome(open_.job, Status.FAILED, CRASHED, fault))
-
-        def forfeit_reservations(connection: Transaction) -> None:
-            for _, open_ in lost:
-                ledger.forfeit(connection, open_.job)
-
         if lost:
-            self._db.transact(forfeit_reservations)
+            ledger.forfeit(self._db, [open_.job for _, open_ in lost])
             workers = ", ".join(sorted({str(record.executor_id) for record, _ in lost}))
             log.warning("Lost worker %s, and took back %s.", workers, counted(len(lost), "job"))
 
@@ -189,9 +187,6 @@ class ClusterEngine(Engine):
     def _is_withdrawn(self, open_: _Open) -> bool:
         return self._is_stopping or open_.lane in self._dropped
 
-    def _model_of(self, job: Job) -> str:
-        return self._models.get((job.run_id, job.evaluator_id), "")
-
     def _queue_for(self, open_: _Open) -> str:
-        model = self._model_of(open_.job)
-        return f"{open_.lane.pool} {model and self._directory.canonical(model)}".strip()
+        model = self._models.get((open_.job.run_id, open_.job.evaluator_id), "")
+        return f"{open_.lane.pool} {model}".strip()

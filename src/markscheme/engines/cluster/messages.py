@@ -1,16 +1,19 @@
 """What a coordinator and its workers agree on: names, and jobs and outcomes as plain JSON."""
 
 import dataclasses
+import functools
 import importlib.metadata
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
+
 from markscheme.core.protocols import RetryPolicy
-from markscheme.core.records import Job, Json, Status
+from markscheme.core.records import Job, Json
 from markscheme.core.text import storable
 from markscheme.engines import Lane
-from markscheme.work.unit import Halt, Outcome
+from markscheme.work.unit import Outcome
 
 APPLICATION = "markscheme"
 WORKFLOW = "do_job"
@@ -47,27 +50,11 @@ def aside(lane: Lane) -> str:
     return f"aside {lane.pool} {lane.name}"
 
 
-def pack_job(terms: Terms, job: Job, lane: Lane) -> tuple[Json, Json, Json]:
-    return dataclasses.asdict(terms), dataclasses.asdict(job), dataclasses.asdict(lane)
-
-
-def unpack_job(terms: Json, job: Json, lane: Json) -> tuple[Terms, Job, Lane]:
-    return Terms(**{**terms, "policy": RetryPolicy(**terms["policy"])}), Job(**job), Lane(**lane)
+_ORDER, _OUTCOME = TypeAdapter(tuple[Terms, Job, Lane]), TypeAdapter(Outcome)
+pack_job, unpack_job = functools.partial(_ORDER.dump_python, mode="json"), _ORDER.validate_python
+unpack_outcome = _OUTCOME.validate_python
 
 
 def pack_outcome(outcome: Outcome) -> Json:
-    words = {"status": outcome.status, "cause": outcome.cause, "halt": outcome.halt}
-    rest = {"message": storable(outcome.message), "has_failed_before": outcome.has_failed_before}
-    return {name: word and str(word) for name, word in words.items()} | rest
-
-
-def unpack_outcome(job: Job, packed: Json) -> Outcome:
-    status, halt = packed["status"], packed["halt"]
-    return Outcome(
-        job,
-        status and Status(status),
-        packed["cause"],
-        packed["message"],
-        halt and Halt(halt),
-        packed["has_failed_before"],
-    )
+    cleaned = dataclasses.replace(outcome, message=storable(outcome.message))
+    return dict(_OUTCOME.dump_python(cleaned, mode="json"))

@@ -67,7 +67,7 @@ class Queues:
                     # In question order, so that a dead worker's job goes back to the front.
                     "priority": job.position + 1,
                 }
-                self._client.enqueue_in_transaction(connection, options, *pack_job(self._terms, job, lane))
+                self._client.enqueue_in_transaction(connection, options, pack_job((self._terms, job, lane)))
 
         self._db.transact(put_all)
 

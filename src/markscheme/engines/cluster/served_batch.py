@@ -16,7 +16,7 @@ from markscheme.database.batches import Run, list_runs
 from markscheme.database.cluster import book_turn
 from markscheme.database.job_inputs import Inputs
 from markscheme.database.locks import is_running, should_stop
-from markscheme.engines import Lane
+from markscheme.engines import Lane, StopFlags
 from markscheme.engines.cluster.messages import Terms, aside
 from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
@@ -51,14 +51,12 @@ class ServedBatch:
         self._db, self._terms, self._list_queues, self._allows_unsafe = db, terms, list_queues, allows_unsafe
         self._building = threading.Lock()
         self._runners: dict[int, JobRunner] = {}
-        self._is_stopping = False
-        self._lane_stops: dict[Lane, threading.Event] = {}
-        self._this_thread = threading.local()
+        self._stops = StopFlags()
         self._last_coordinated = time.monotonic()
         forget_loaded()  # So that an edited evaluator needs no restart.
 
     def do(self, job: Job, lane: Lane) -> Outcome:
-        self._this_thread.stopping = self._lane_stops.setdefault(lane, threading.Event())
+        self._stops.this_thread.lane = lane
         try:
             outcome = self._runner(job.run_id).do(job)
         except Stopped:
@@ -70,9 +68,8 @@ class ServedBatch:
         return outcome
 
     def stop(self) -> None:
-        was_stopping, self._is_stopping = self._is_stopping, True
-        for stopping in list(self._lane_stops.values()):
-            stopping.set()
+        was_stopping = self._stops.is_stopping
+        self._stops.stop_all()
         for run_id in [] if was_stopping else list(self._runners):
             log.info("Sending no more requests for run %d.", run_id)
 
@@ -81,14 +78,14 @@ class ServedBatch:
 
         One that stopped itself lasts as long too, since its successor would send a bad key again.
         """
-        if not self._is_stopping and is_running(self._db, self._terms.batch_id):
+        if not self._stops.is_stopping and is_running(self._db, self._terms.batch_id):
             self._last_coordinated = time.monotonic()
         return not self._take_orders() or time.monotonic() - self._last_coordinated > patience_seconds
 
     def _take_orders(self) -> bool:
         """Stop the lanes that are set aside, and say whether the invocation still wants any work."""
         terms, queues = self._terms, self._list_queues()
-        for lane, stopping in self._lane_stops.copy().items():
+        for lane, stopping in self._stops.by_lane.copy().items():
             if terms.prefix + aside(lane) in queues and not stopping.is_set():
                 stopping.set()
                 log.info("%s is set aside.", lane.name)
@@ -99,7 +96,7 @@ class ServedBatch:
         """One for each run, since a resume may leave out a run that this machine could not serve."""
         with self._building:
             if run_id not in self._runners:
-                self._sleep(0)
+                self._stops.sleep(0)
                 batch_id = self._terms.batch_id
                 runs = [run for run in list_runs(self._db, batch_id=batch_id) if run.id == run_id]
                 # A killed coordinator leaves its jobs in the queues.
@@ -116,7 +113,7 @@ class ServedBatch:
                 "This run has no sandbox for the model's code. "
                 "A worker takes such a run only if it too was started with --unsafe-no-sandbox."
             )
-        return JobRunner(Inputs(self._db), [run], self._directory, self._terms.policy, self._sleep)
+        return JobRunner(Inputs(self._db), [run], self._directory, self._terms.policy, self._stops.sleep)
 
     @functools.cached_property
     def _directory(self) -> Directory:
@@ -126,7 +123,3 @@ class ServedBatch:
             for name, pace in self._terms.requests_per_minute.items()
         }
         return Directory(Settings.load(), gates=gates)
-
-    def _sleep(self, seconds: float) -> None:
-        if self._is_stopping or self._this_thread.stopping.wait(seconds):
-            raise Stopped

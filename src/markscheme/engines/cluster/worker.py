@@ -7,6 +7,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
@@ -73,8 +74,8 @@ class Worker:
         DBOS.logger.addFilter(_is_a_fault)
 
         @DBOS.workflow(name=messages.WORKFLOW)
-        def do_job(terms: Json, job: Json, lane: Json) -> Json:
-            return messages.pack_outcome(self._do(*messages.unpack_job(terms, job, lane)))
+        def do_job(order: list[Any]) -> Json:
+            return messages.pack_outcome(self._do(*messages.unpack_job(order)))
 
         try:
             DBOS.launch()
