@@ -9,7 +9,7 @@ import numpy as np
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults
 from markscheme.analysis.statistics.means import Estimate, mean_along, mean_interval, rate_interval
 from markscheme.analysis.summary import bounded_mean
-from markscheme.core.records import Status
+from markscheme.core.records import FAILURES, Status
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.questions import labels_by_key
@@ -40,7 +40,7 @@ def by_evaluator(results: RunResults) -> Iterator[Record]:
         yield of_run(results.run) | {
             "evaluator": judge.evaluator.name,
             "evaluations": judge.statuses.count(Status.OK),
-            "failed_evaluations": judge.statuses.count(Status.FAILED, Status.REJECTED),
+            "failed_evaluations": judge.statuses.count(*FAILURES),
             **{name: mean and mean.value for name, mean in means.items()},
         }
 
@@ -63,7 +63,7 @@ def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterat
             key: group,
             "questions": len(members),
             "answered": int(is_answered[members].sum()),
-            "left_out": int(results.answers.are(Status.FAILED, Status.REJECTED)[members].sum()),
+            "left_out": int(results.answers.are(*FAILURES)[members].sum()),
             **{name: mean and mean.value for name, mean in means.items()},
             **spelt_out(OVERALL, bounded_mean(overall[members], results.criteria[0]) if criteria else None),
             **spelt_out(ACCURACY, rate_interval(results.marks[members])),

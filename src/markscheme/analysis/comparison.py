@@ -33,7 +33,7 @@ USUAL_GAP = 0.05
 _LONGEST_NAME = 60
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False)
 class Entry:
     """One run's line on the leaderboard."""
 
@@ -51,6 +51,7 @@ class Entry:
     ranks: tuple[int, int] = (1, 1)
     """The best and the worst that it could hold."""
     is_on_frontier: bool = False
+    """These two are filled in once every pair has been tested."""
 
     @property
     def run(self) -> Run:
@@ -67,15 +68,18 @@ class Entry:
 class Pair:
     a: Entry
     b: Entry
-    gap: Estimate | None
+    gap: Estimate | None = None
     """`a` minus `b`. None where no question has a score in both."""
-    winner: Entry | None
-    p_adjusted: float | None
+    winner: Entry | None = None
+    p_adjusted: float | None = None
     """Holm's. A betting sequence has none."""
-    left_out: int
-    """Questions with a score in only one of the two."""
     through: Entry | None = None
     """In a race: a run that beat the loser and was beaten in turn, where the two are not clear directly."""
+
+    @property
+    def left_out(self) -> int:
+        """Questions with a score in only one of the two."""
+        return left_out(self.a.scores, self.b.scores)
 
     @property
     def deciding(self) -> Estimate | None:
@@ -122,21 +126,20 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Comparison:
         )
     measure, labels = choose_measure(runs, by), Counter(clipped(run.name) for run in runs)
     entries = [
-        _entry(measure, results, summary, shared, is_label_unique=labels[clipped(results.run.name)] == 1)
-        for results, summary in zip(analysis.results, analysis.summaries, strict=True)
+        _entry(measure, *run, shared) for run in zip(analysis.results, analysis.summaries, strict=True)
     ]
+    for entry in entries:
+        entry.name += f" (run {entry.run.id})" if labels[entry.name] > 1 else ""
     entries.sort(key=lambda entry: -entry.score.value if entry.score else np.inf)
     batches = {run.batch.id for run in runs if sequential.may_stop_early(run)}
     race_sizes = {batch: len(list_runs(analysis.db, batch_id=batch)) for batch in batches}
     pairs = [*_tested_pairs(entries), *_betting_pairs(measure, entries, race_sizes)]
     pairs = _with_indirect_wins(entries, pairs) if batches else pairs
-    placed = _placed(entries, pairs)
+    entries = _placed(entries, pairs)
+    either_way = {(pair.a, pair.b): pair for each in pairs for pair in (each, each.reversed())}
+    in_order = [either_way[both] for both in combinations(entries, 2)]
     return Comparison(
-        analysis=analysis,
-        measure=measure,
-        entries=list(placed.values()),
-        pairs=_in_order(pairs, placed),
-        is_sequential=bool(batches),
+        analysis=analysis, measure=measure, entries=entries, pairs=in_order, is_sequential=bool(batches)
     )
 
 
@@ -146,28 +149,24 @@ def clipped(text: str, width: int = _LONGEST_NAME) -> str:
     return line if len(line) <= width else f"{line[: width // 2]}…{line[-((width - 1) // 2) :]}"
 
 
-def _entry(
-    measure: Measure,
-    results: RunResults,
-    summary: RunSummary,
-    shared: NDArray[np.int64],
-    *,
-    is_label_unique: bool,
-) -> Entry:
+def _entry(measure: Measure, results: RunResults, summary: RunSummary, shared: NDArray[np.int64]) -> Entry:
     run, order = results.run, np.argsort(results.versions)
     positions = order[np.searchsorted(results.versions, shared, sorter=order)]
     scores, is_shared = measure.by_question(results), np.isin(results.versions, shared)
-    is_stopped = run.horizon is not None
+    is_whole = run.horizon is None
+    score = (
+        measure.mean(results, is_shared)
+        if is_whole
+        else sequential.anytime_mean(scores[is_shared], measure.scale)
+    )
     return Entry(
-        name=clipped(run.name) + ("" if is_label_unique else f" (run {run.id})"),
+        name=clipped(run.name),
         results=results,
         summary=summary,
         positions=positions,
         scores=scores[positions],
         left_out=int(measure.left_out(results)[is_shared].sum()),
-        score=sequential.anytime_mean(scores[is_shared], measure.scale)
-        if is_stopped
-        else measure.mean(results, is_shared),
+        score=score,
     )
 
 
@@ -182,9 +181,7 @@ def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
             share = math.comb(len(fixed), 2) / math.comb(len(entries), 2)
             gap, p_value = test.gap, min(1, test.p_value / share)
             winner = (a if gap.value > 0 else b) if p_value < ALPHA else None
-        pairs.append(
-            Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value, left_out=left_out(a.scores, b.scores))
-        )
+        pairs.append(Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value))
     return pairs
 
 
@@ -209,16 +206,7 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mappi
         for difference in present(sequential.paired_differences(tables[a][order], tables[b][order])):
             sequence.add(float(difference))
         winner = None if sequence.winner is None else (a, b)[sequence.winner]
-        pairs.append(
-            Pair(
-                a=a,
-                b=b,
-                gap=sequence.interval(),
-                winner=winner,
-                p_adjusted=None,
-                left_out=left_out(a.scores, b.scores),
-            )
-        )
+        pairs.append(Pair(a=a, b=b, gap=sequence.interval(), winner=winner))
     return pairs
 
 
@@ -244,31 +232,19 @@ def _with_indirect_wins(entries: Sequence[Entry], pairs: Sequence[Pair]) -> list
     return [decided(pair) for pair in pairs]
 
 
-def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> dict[Entry, Entry]:
-    """Each entry with its ranks and its place on the frontier filled in, best first."""
+def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> list[Entry]:
+    """Fill in each entry's ranks and its place on the frontier. Returns them best first."""
     won = (pair if pair.winner is pair.a else pair.reversed() for pair in pairs if pair.winner)
     ranks = rank_ranges(len(entries), [(entries.index(pair.a), entries.index(pair.b)) for pair in won])
     is_best_buy = frontier(
         [entry.score.value if entry.score else np.nan for entry in entries],
         [np.nan if entry.cost_per_thousand is None else entry.cost_per_thousand for entry in entries],
     )
-    placed = {
-        entry: dataclasses.replace(entry, ranks=own_ranks, is_on_frontier=bool(is_on))
-        for entry, own_ranks, is_on in zip(entries, ranks, is_best_buy, strict=True)
-    }
+    for entry, own_ranks, is_on in zip(entries, ranks, is_best_buy, strict=True):
+        entry.ranks, entry.is_on_frontier = own_ranks, bool(is_on)
     # Means over different questions can mislead, so the first place goes to a run that none has beaten.
-    leader = next((entry for entry in entries if entry.score and placed[entry].ranks[0] == 1), entries[0])
-    return {leader: placed[leader]} | placed
-
-
-def _in_order(pairs: Sequence[Pair], placed: dict[Entry, Entry]) -> list[Pair]:
-    by_entries = {(pair.a, pair.b): pair for pair in pairs}
-    ordered = []
-    for a, b in combinations(placed, 2):
-        pair = by_entries.get((a, b)) or by_entries[b, a].reversed()
-        winner = pair.winner and placed[pair.winner]
-        ordered.append(dataclasses.replace(pair, a=placed[a], b=placed[b], winner=winner))
-    return ordered
+    leader = next((entry for entry in entries if entry.score and entry.ranks[0] == 1), entries[0])
+    return sorted(entries, key=lambda entry: entry is not leader)
 
 
 def _negated(gap: Estimate) -> Estimate:

@@ -10,7 +10,7 @@ from markscheme.analysis.results import OVERALL, PASS_MARK, RunResults, alike_gr
 from markscheme.analysis.statistics.agreement import krippendorff_alpha, self_preference
 from markscheme.analysis.statistics.means import Estimate, Floats, judge_offsets, rate_interval
 from markscheme.analysis.summary import RunSummary, total_cost
-from markscheme.core.records import Status
+from markscheme.core.records import FAILURES, Status
 from markscheme.database.batches import RunEvaluator
 
 
@@ -93,7 +93,7 @@ def _panel_card(group: Sequence[RunResults], summaries: Sequence[RunSummary]) ->
             JudgeCard(
                 evaluator=judge.name,
                 graded=sum(g[place].statuses.count(Status.OK) for g in grades),
-                failed=sum(g[place].statuses.count(Status.FAILED, Status.REJECTED) for g in grades),
+                failed=sum(g[place].statuses.count(*FAILURES) for g in grades),
                 leniency=float(offsets[place]) if is_compared[place] else None,
                 checker_agreement=rate_interval(_by_question(np.where(is_known, passes == is_right, np.nan))),
                 passed_wrong=int((is_known & passes & ~is_right).sum()),

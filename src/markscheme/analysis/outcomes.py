@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from markscheme.analysis.results import PASS_MARK, Flags, RunResults
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.suspects import suspect_references
-from markscheme.core.records import FINAL, Status
+from markscheme.core.records import FAILURES, FINAL, Status
 from markscheme.core.text import storable
 from markscheme.database import Database
 from markscheme.database.questions import search_questions
 from markscheme.database.transcripts import newest_positions
 
 Versions = NDArray[np.int64]
-_FAILED = (Status.FAILED, Status.REJECTED)
 _RECENT_POSITIONS = 300
 
 
@@ -39,7 +38,7 @@ def outcomes(results: RunResults) -> NDArray[np.str_]:
     if results.judges:
         marks = np.where(np.isnan(marks) & is_graded, results.rightness, marks)
     cases = {
-        Outcome.FAILED: results.answers.are(*_FAILED),
+        Outcome.FAILED: results.answers.are(*FAILURES),
         Outcome.OWED: ~is_answered,
         Outcome.RIGHT: marks >= PASS_MARK,
         Outcome.WRONG: marks < PASS_MARK,
@@ -71,7 +70,7 @@ def distinctions(summaries: Sequence[RunSummary]) -> dict[int, list[str]]:
 
 def _has_failure(results: RunResults) -> Flags:
     parts = (results.answers, *(grades.statuses for grades in results.grades))
-    return np.asarray(np.any([statuses.are(*_FAILED) for statuses in parts], axis=0))
+    return np.asarray(np.any([statuses.are(*FAILURES) for statuses in parts], axis=0))
 
 
 def _is_disputed(results: RunResults) -> Flags:
@@ -81,7 +80,7 @@ def _is_disputed(results: RunResults) -> Flags:
 
 
 _ANSWER_FILTERS: dict[str, Callable[[RunResults], Flags]] = {
-    "All": lambda results: results.answers.are(Status.OK, *_FAILED),
+    "All": lambda results: results.answers.are(Status.OK, *FAILURES),
     "Wrong": lambda results: outcomes(results) == Outcome.WRONG.value,
     "Failed": _has_failure,
     "Cut off": lambda results: results.cut_off,
@@ -117,7 +116,7 @@ def positions_of(results: RunResults, versions: Versions) -> list[int | None]:
 
 def frontier(results: RunResults) -> int:
     """The furthest position with an answer, or 0."""
-    reached = np.flatnonzero(results.answers.are(Status.OK, *_FAILED).any(axis=1))
+    reached = np.flatnonzero(results.answers.are(Status.OK, *FAILURES).any(axis=1))
     return int(reached[-1]) if reached.size else 0
 
 

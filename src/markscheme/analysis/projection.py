@@ -17,7 +17,7 @@ from markscheme.database.transcripts import failures_by_cause
 from markscheme.work.unit import CUT_OFF
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Part:
     name: str
     role: str
@@ -72,13 +72,7 @@ def project(analysis: Analysis, throttles: Callable[[str, str], Sequence[Throttl
 
     cut_off = _shares_cut_off(analysis)
     parts = [
-        Part(
-            name=key[0],
-            role=key[1],
-            cost_usd=total([table]),
-            seconds=time_for([key]),
-            share_cut_off=cut_off.get(key),
-        )
+        Part(*key, cost_usd=total([table]), seconds=time_for([key]), share_cut_off=cut_off.get(key))
         for key, table in sorted(dollars.items(), key=lambda item: item[0][1] != STUDENT)
     ]
     return Projection(

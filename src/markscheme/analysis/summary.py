@@ -18,14 +18,12 @@ from markscheme.analysis.statistics.means import (
     present,
     rate_interval,
 )
-from markscheme.core.records import FINAL, NANO, STUDENT, Criterion, Status
+from markscheme.core.records import FAILURES, FINAL, NANO, STUDENT, Criterion, Status
 from markscheme.core.text import dollars
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.locks import is_running
 from markscheme.database.spending import Spending, load_spending
-
-_FAILED = (Status.FAILED, Status.REJECTED)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -110,12 +108,12 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         run=run,
         expected_answers=int((is_due | answers.are(*FINAL)).sum()),
         answered=int(is_answered.sum()),
-        failed_answers=answers.count(*_FAILED),
+        failed_answers=answers.count(*FAILURES),
         rejected_answers=answers.count(Status.REJECTED),
         cut_off=int(results.cut_off.sum()),
         expected_evaluations=gradable * len(judges),
         graded=sum(judge.statuses.count(Status.OK) for judge in judges),
-        failed_evaluations=sum(judge.statuses.count(*_FAILED) for judge in judges),
+        failed_evaluations=sum(judge.statuses.count(*FAILURES) for judge in judges),
         rejected_evaluations=sum(judge.statuses.count(Status.REJECTED) for judge in judges),
         owed=int(is_to_come.sum()) * (1 + len(results.grades)) + ungraded,
         criteria={c.name: bounded_mean(results.by_question(c.name), c) for c in results.criteria},
@@ -123,11 +121,9 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         overall_unreferenced=bounded_mean(results.by_question(OVERALL, apart=True), scale),
         is_unreferenced=not results.has_reference.any(),
         doubted_judges=doubted_judges(results),
-        unjudged=int(np.all([judge.statuses.are(*_FAILED) for judge in judges], axis=0).sum())
-        if judges
-        else 0,
+        unjudged=int(np.all([j.statuses.are(*FAILURES) for j in judges], axis=0).sum()) if judges else 0,
         accuracy=accuracy,
-        unmarked=checker.statuses.count(Status.ABSTAINED, *_FAILED) if checker else 0,
+        unmarked=checker.statuses.count(Status.ABSTAINED, *FAILURES) if checker else 0,
         cannot_say=checker.statuses.count(Status.ABSTAINED) if checker else 0,
         pass_at_k=pass_at_k(results.marks, repeats) if repeats > 1 else None,
         pass_all_k=pass_all_k(results.marks, repeats) if repeats > 1 else None,

@@ -83,10 +83,8 @@ class Analysis:
         return cls(db, results, summaries)
 
     def only(self, run_ids: Sequence[int]) -> "Analysis":
-        results = [results for results in self.results if results.run.id in run_ids]
-        return Analysis(
-            self.db, results, [summary for summary in self.summaries if summary.run.id in run_ids]
-        )
+        results = [each for each in self.results if each.run.id in run_ids]
+        return Analysis(self.db, results, [each for each in self.summaries if each.run.id in run_ids])
 
     def columns(self, table: str) -> list[str]:
         named = (criterion.name for results in self.results for criterion in results.criteria)
@@ -105,34 +103,32 @@ class Analysis:
 
     def _records(self, table: str) -> Iterable[Record]:
         match table:
+            case "summary":
+                return map(summary_record, self.summaries)
+            case "costs":
+                return (
+                    {"run": summary.run.id, "cost_usd": part.cost_usd} | dataclasses.asdict(part)
+                    for summary in self.summaries
+                    for part in summary.spending
+                )
             case "judges":
                 return judges.card_records(judges.report_cards(self.results, self.summaries))
             case "suspects":
                 return suspects.suspect_records(suspects.suspect_references(self.db, self.results))
             case "disputes":
                 return suspects.dispute_records(suspects.disputed_answers(self.db, self.results))
-        runs = zip(self.results, self.summaries, strict=True)
-        return (record for results, summary in runs for record in self._of_one_run(table, results, summary))
+        return (record for results in self.results for record in self._of_one_run(table, results))
 
-    def _of_one_run(self, table: str, results: RunResults, summary: RunSummary) -> Iterable[Record]:
+    def _of_one_run(self, table: str, results: RunResults) -> Iterable[Record]:
         db, run = self.db, results.run
         match table:
-            case "summary":
-                return [summary_record(summary)]
             case "answers":
-                return (
-                    row
-                    for page in transcripts.pages(db, run)
-                    for row in transcripts.answer_records(db, run, page)
-                )
+                pages = transcripts.pages(db, run)
+                return (row for page in pages for row in transcripts.answer_records(db, run, page))
             case "evaluations":
                 return _judges_grades(db, run)
             case "by_evaluator":
                 return breakdowns.by_evaluator(results)
-            case "costs":
-                return [
-                    {"run": run.id, "cost_usd": p.cost_usd} | dataclasses.asdict(p) for p in summary.spending
-                ]
         if run.id not in self._groupings:
             self._groupings[run.id] = breakdowns.load_groupings(db, run)
         return breakdowns.by_group(results, self._groupings[run.id], table.removeprefix("by_"))
@@ -173,8 +169,5 @@ def _judges_grades(db: Database, run: Run) -> Iterator[Record]:
             if record["evaluator_id"] in panel:
                 scores = record["scores"]
                 overall = sum(scores.values()) / len(scores) if scores else None
-                yield (
-                    scores
-                    | record
-                    | {"status": "ok" if record["status"] == Status.OK else "failed", OVERALL: overall}
-                )
+                status = "ok" if record["status"] == Status.OK else "failed"
+                yield scores | record | {"status": status, OVERALL: overall}

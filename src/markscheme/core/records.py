@@ -30,6 +30,7 @@ class Status(StrEnum):
 
 
 FINAL = (Status.OK, Status.ABSTAINED, Status.REJECTED)
+FAILURES = (Status.FAILED, Status.REJECTED)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from markscheme.core.errors import flag
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -32,5 +34,5 @@ def on_usual_prompt(name: str) -> list[str]:
         return []
     if usual_prompt(name) == Path(name):
         return [f"Using {name} from this folder."]
-    flag = "--" + name.removesuffix(".md").replace("_", "-")
-    return [f"Using prompts/{name}, not the {name} in this folder. To use that one: {flag} {name}"]
+    option = flag(name.removesuffix(".md"))
+    return [f"Using prompts/{name}, not the {name} in this folder. To use that one: {option} {name}"]

@@ -95,7 +95,7 @@ def refuse_a_hopeless_cap(plan: Plan, options: Experiment, directory: Directory)
     if _to_start(as_planned := calls()) <= cap:
         return
     dearest = max(as_planned, key=lambda call: call.reserved_nano or 0)
-    likely = sum(call.likely_nano or 0 for call in as_planned) * (options.repeats)
+    likely = sum(call.likely_nano or 0 for call in as_planned) * options.repeats
     enough = _rounded_up(_to_start(as_planned) + likely * min(len(plan.questions), options.pilot or math.inf))
     least = _rounded_up(_to_finish(as_planned))
     advice = f"Give --max-cost {least:g} to start" + (

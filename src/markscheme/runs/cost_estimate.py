@@ -104,9 +104,8 @@ class Ceiling:
             for job in owed_jobs(self._db, run, 0, run.end):
                 owed.setdefault(job.position, []).append(job)
             for position, _, question in stored_questions(self._db, run):
-                for call in (
-                    call for job in owed.get(position, ()) for call in self.calls_for(job, question)
-                ):
+                calls = (call for job in owed.get(position, ()) for call in self.calls_for(job, question))
+                for call in calls:
                     key = call.model, call.role
                     so_far = totals.get(key, 0)
                     totals[key] = None if so_far is None or call.nano is None else so_far + call.nano

@@ -33,14 +33,13 @@ class Feeder:
         start: int,
         pool_sizes: tuple[int, int],
         budget: Budget | None,
-        referee: Referee | None = None,
+        referee: Referee | None,
     ) -> None:
         self._db, self._engine, self._budget, self._referee = db, engine, budget, referee
         self._runs = {run.id: run for run in runs}
-        self._lanes: dict[tuple[int, int | None], Lane] = {
-            (run.id, None): Lane("student", run.label) for run in runs
-        }
+        self._lanes: dict[tuple[int, int | None], Lane] = {}
         for run in runs:
+            self._lanes[run.id, None] = Lane("student", run.label)
             for member in run.evaluators:
                 self._lanes[run.id, member.id] = Lane("judge" if member.judge else "free", member.name)
         self._live_lanes = set(self._lanes.values())

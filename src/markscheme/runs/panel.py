@@ -6,7 +6,8 @@ from markscheme.core.experiment import Experiment
 from markscheme.core.records import CORRECT, Spec
 from markscheme.core.resources import local_or_bundled, usual_prompt
 from markscheme.core.text import numeric_digest, read_text
-from markscheme.database.batches import RunEvaluator
+from markscheme.database import Database
+from markscheme.database.batches import Run, RunEvaluator, latest_marking
 from markscheme.evaluators import build_evaluator, evaluator_class
 from markscheme.evaluators.custom import custom_spec
 from markscheme.evaluators.rubric import rubric_spec
@@ -36,6 +37,22 @@ def free_evaluators(specs: Sequence[Spec], options: Experiment) -> list[RunEvalu
         )
         members.setdefault(member.id, member)
     return list(members.values())
+
+
+def changed_panel(
+    db: Database, run: Run, own: Sequence[Spec], options: Experiment, directory: Directory
+) -> list[RunEvaluator]:
+    """The run's evaluators, with the changes that the options and a suite's `own` evaluators make."""
+    stored = [member.spec for member in run.evaluators if not member.judge]
+    specs = [*(spec for spec in stored if evaluator_class(spec).is_users_own), *own] if own else stored
+    evaluators = free_evaluators(specs, options)
+    names = (
+        [judge.name for judge in run.judges] if options.evaluator_models is None else options.evaluator_models
+    )
+    if names:
+        marking = read_marking(options.evaluation_prompt, latest_marking(db, run))
+        evaluators += judges(names, marking, options, directory, run.judges)
+    return evaluators
 
 
 def read_marking(path: str | None, otherwise: Spec | None) -> Spec:

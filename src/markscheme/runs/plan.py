@@ -13,15 +13,9 @@ from markscheme.core.records import Json, Question, ResponderSpec, Spec, Suite
 from markscheme.core.resources import local_or_bundled, on_usual_prompt, usual_prompt
 from markscheme.core.text import digest, printable
 from markscheme.database import Database, changes
-from markscheme.database.batches import (
-    BENCHMARK,
-    PlannedRun,
-    Run,
-    RunEvaluator,
-    latest_marking,
-)
+from markscheme.database.batches import BENCHMARK, PlannedRun, Run, RunEvaluator
 from markscheme.database.questions import stored_questions
-from markscheme.evaluators import build_evaluator, evaluator_class
+from markscheme.evaluators import build_evaluator
 from markscheme.evaluators.final_answer import CHECKER
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.questions.loading import load_suite
@@ -58,31 +52,11 @@ def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     evaluators += panel.judges(names, marking, options, directory) if marking else []
     usual = {"student_prompt": not suite.tasks, "evaluation_prompt": names and not suite.marking}
     unnamed = [option for option, is_used in usual.items() if is_used and not getattr(options, option)]
-    paths = {"data_dir": [options.data_dir]} | {option: [""] for option in unnamed} | named_paths(options)
-    notes = {"sources": source_files.snapshot(paths), "is_labelled": bool(options.label)}
+    paths = {"data_dir": [options.data_dir]} | {option: [""] for option in unnamed}
+    notes = {"sources": source_files.snapshot(options, paths), "is_labelled": bool(options.label)}
     runs = _runs(students, tasks, evaluators, options.label, notes)
     notices = [*suite.notices, *(line for option in unnamed for line in on_usual_prompt(f"{option}.md"))]
     return Plan(runs=runs, questions=suite.questions, notices=notices)
-
-
-def named_paths(options: Experiment) -> dict[str, list[str]]:
-    """The files that the options name, by option."""
-    scorers = [target.rpartition(":")[0] for target in options.extra_evaluator or ()]
-    paths = {
-        "data_dir": [options.given.get("data_dir")],
-        "student_prompt": options.student_prompt or [],
-        "evaluation_prompt": [options.evaluation_prompt],
-        "extra_evaluator": [source for source in scorers if source.endswith(".py")],
-    }
-    return {option: named for option, given in paths.items() if (named := [path for path in given if path])}
-
-
-def with_sources_read(run: Run, options: Experiment, whole: Experiment) -> Json:
-    """The run's notes, once the files that these options have it read again are taken in."""
-    paths = named_paths(options)
-    if options.question_choices:
-        paths["data_dir"] = [whole.data_dir]
-    return {**run.notes, "sources": run.notes.get("sources", {}) | dict(source_files.snapshot(paths))}
 
 
 def plan_like(db: Database, earlier: Run, options: Experiment, directory: Directory) -> Plan:
@@ -102,8 +76,8 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
     tasks = {"": earlier.task} if is_same_task else tasks_for(suite, options)
     names = options.student_model or [earlier.student.name]
     students = model_specs(names, {**earlier.student.settings, **options.given}, directory)
-    evaluators = changed_panel(db, earlier, suite.evaluators, options, directory)
-    notes = with_sources_read(earlier, options, options.over(earlier.batch.settings))
+    evaluators = panel.changed_panel(db, earlier, suite.evaluators, options, directory)
+    notes = source_files.with_sources_read(earlier, options)
     fresh = {"sources": notes["sources"], "is_labelled": bool(options.label)}
     if is_same_task and "prompt_file" in notes:
         fresh["prompt_file"] = notes["prompt_file"]
@@ -114,31 +88,13 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
     return Plan(runs=runs, questions=suite.questions, notices=suite.notices)
 
 
-def changed_panel(
-    db: Database, run: Run, own: Sequence[Spec], options: Experiment, directory: Directory
-) -> list[RunEvaluator]:
-    """The run's evaluators, with the changes that the options and a suite's `own` evaluators make."""
-    stored = [member.spec for member in run.evaluators if not member.judge]
-    specs = [*(spec for spec in stored if evaluator_class(spec).is_users_own), *own] if own else stored
-    evaluators = panel.free_evaluators(specs, options)
-    names = (
-        [judge.name for judge in run.judges] if options.evaluator_models is None else options.evaluator_models
-    )
-    if names:
-        marking = panel.read_marking(options.evaluation_prompt, latest_marking(db, run))
-        evaluators += panel.judges(names, marking, options, directory, run.judges)
-    return evaluators
-
-
 def tasks_for(suite: Suite, options: Experiment) -> Mapping[str, Spec]:
     """Each way of asking, by the name that tells its run from the others."""
     if suite.tasks:
         if options.student_prompt:
             raise InputError(f"{suite.kind} questions bring their own prompt. Leave out --student-prompt.")
         return suite.tasks
-    files = [local_or_bundled(name) for name in options.student_prompt or ()] or [
-        usual_prompt(STUDENT_PROMPT)
-    ]
+    files = [local_or_bundled(name) for name in options.student_prompt] or [usual_prompt(STUDENT_PROMPT)]
     stems = Counter(file.stem for file in set(files))
     return {file.stem if stems[file.stem] == 1 else file.as_posix(): chat_spec(file) for file in files}
 

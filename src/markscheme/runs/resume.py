@@ -17,7 +17,9 @@ from markscheme.evaluators import class_if_installed, evaluator_class
 from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping
 from markscheme.runs.cost_estimate import require_prices
-from markscheme.runs.plan import changed_panel, is_prompted, read_suite, tasks_for, with_sources_read
+from markscheme.runs.panel import changed_panel
+from markscheme.runs.plan import is_prompted, read_suite, tasks_for
+from markscheme.runs.source_files import with_sources_read
 from markscheme.students import build_responder
 
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
@@ -94,7 +96,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     if options.cap_nano is not None:
         require_prices(directory, [dataclasses.replace(run, evaluators=panels[run.id]) for run in runs])
 
-    notes = {run.id: with_sources_read(run, options, whole) for run in runs}
+    notes = {run.id: with_sources_read(run, options) for run in runs}
 
     def apply(connection: Transaction) -> list[str]:
         notices = [*(suite.notices if suite else ()), *of_the_race]
@@ -214,11 +216,9 @@ def _refuse_other_answers(run: Run, options: Experiment) -> None:
     """One run must not hold answers that were asked for in two ways."""
     student = run.student
     stored = {**student.settings, "repeats": run.batch.repeats}
+    stored.pop("max_tokens", None)
     for name, value in options.given.items():
-        if (
-            name in stored.keys() - {"max_tokens"}
-            and (list(value) if name == "hosts" else value) != stored[name]
-        ):
+        if name in stored and (list(value) if name == "hosts" else value) != stored[name]:
             raise _refusal(run, name, stored[name])
     if options.max_tokens and options.max_tokens < (student.max_tokens or 0):
         raise _refusal(run, "max_tokens", student.max_tokens, "A resume can only raise it")

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markscheme.core.errors import InputError
+from markscheme.core.experiment import Experiment
+from markscheme.core.records import Json
 from markscheme.core.resources import local_or_bundled, usual_prompt
 from markscheme.core.text import digest
 from markscheme.database.batches import Run
@@ -30,8 +32,22 @@ class Edit:
     """Those that have changed, come or gone."""
 
 
-def snapshot(paths: Mapping[str, Sequence[str]]) -> Sources:
+def snapshot(options: Experiment, others: Mapping[str, Sequence[str]]) -> Sources:
+    """Of the files that the options name, and of `others`: paths by option."""
+    scorers = [target.rpartition(":")[0] for target in options.extra_evaluator or ()]
+    named = {
+        "student_prompt": options.student_prompt,
+        "evaluation_prompt": [options.evaluation_prompt] if options.evaluation_prompt else [],
+        "extra_evaluator": [source for source in scorers if source.endswith(".py")],
+    }
+    paths = {**others, **{option: given for option, given in named.items() if given}}
     return {option: {path: _hashes(option, path) for path in given} for option, given in paths.items()}
+
+
+def with_sources_read(run: Run, options: Experiment) -> Json:
+    """The run's notes, once the files that these options have it read again are taken in."""
+    questions = {"data_dir": [options.over(run.batch.settings).data_dir]} if options.names_questions else {}
+    return {**run.notes, "sources": {**run.notes.get("sources", {}), **snapshot(options, questions)}}
 
 
 def edits_since(run: Run) -> Iterator[Edit]:
@@ -57,7 +73,6 @@ def _hashes(option: str, given: str) -> dict[str, str]:
         )
         for file in filter(Path.is_file, files):
             with file.open("rb") as content:
-                hashes[file.relative_to(path).as_posix()] = hashlib.file_digest(
-                    content, "sha256"
-                ).hexdigest()[:16]
+                hashed = hashlib.file_digest(content, "sha256")
+            hashes[file.relative_to(path).as_posix()] = hashed.hexdigest()[:16]
     return hashes if len(hashes) <= _MOST_FILES_NAMED else {".": digest(hashes)[:16]}

@@ -20,7 +20,7 @@ _RESAMPLES = 1000
 _LARGEST_RESAMPLE = 2000
 
 
-def krippendorff_alpha(scores: ArrayLike, *, seed: int = 0) -> Estimate | None:
+def krippendorff_alpha(scores: ArrayLike) -> Estimate | None:
     """Interval-level alpha from questions × answers × judges: 1 is full agreement, and 0 is chance.
 
     A question's answers may be repeats, other students' or both; the interval resamples whole questions.
@@ -38,7 +38,7 @@ def krippendorff_alpha(scores: ArrayLike, *, seed: int = 0) -> Estimate | None:
     by_question = np.stack([np.nansum(term, axis=(1, 2)) for term in terms], axis=1)
     by_question = by_question[by_question[:, 0] > 0]
     value = float(_alpha(by_question.sum(axis=0)))
-    low, high = _bootstrap(by_question, value, seed)
+    low, high = _bootstrap(by_question, value)
     return Estimate(value, low, high, len(by_question))
 
 
@@ -67,11 +67,11 @@ def _alpha(totals: Floats) -> Floats:
     return alpha
 
 
-def _bootstrap(by_question: Floats, value: float, seed: int) -> tuple[float, float] | tuple[None, None]:
+def _bootstrap(by_question: Floats, value: float) -> tuple[float, float] | tuple[None, None]:
     questions = len(by_question)
     # A large run draws smaller resamples and shrinks their spread to match, so the time is bounded.
     size = min(questions, _LARGEST_RESAMPLE)
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     totals = [by_question[random.integers(questions, size=size)].sum(axis=0) for _ in range(_RESAMPLES)]
     alphas = present(_alpha(np.array(totals)))
     if not alphas.size or is_constant(alphas):

@@ -91,11 +91,12 @@ def _question(file: ChainFile, offered: Sequence[Json], source_file: str, entry:
             raise Fault(f"call {number} {fault}")
         is_scripted = "result" in call.model_fields_set
         results[call.tool].append(_as_text(call.result if is_scripted else tools[call.tool].result))
-    reference = [{"tool": call.tool, "arguments": call.arguments | call.from_results} for call in case.calls]
+    whole = [Call(call.tool, call.arguments | call.from_results) for call in case.calls]
+    reference = [{"tool": call.tool, "arguments": call.arguments} for call in whole]
     is_whole = all(_is_whole(call, tools[call.tool].parameters) for call in case.calls)
     return Question(
         text=case.request,
-        solution="\n".join(f"{number}. {_described(call)}" for number, call in enumerate(case.calls, 1)),
+        solution="\n".join(f"{number}. {call}" for number, call in enumerate(whole, 1)),
         inputs={
             "system": file.system.strip(),
             "tools": offered,
@@ -137,10 +138,6 @@ def _fault_of(call: ExpectedCall, tools: Mapping[str, Tool], *, is_first: bool) 
 
 def _is_whole(call: ExpectedCall, schema: Json) -> bool:
     return {*schema.get("required", ())} <= {*call.arguments, *call.from_results}
-
-
-def _described(call: ExpectedCall) -> str:
-    return str(Call(call.tool, call.arguments | call.from_results))
 
 
 def _as_text(result: Any) -> str:

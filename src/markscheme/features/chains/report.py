@@ -101,13 +101,10 @@ def _calls_grid(question: Question, answer: str, grades: Sequence[Json]) -> Grid
         Call(call["tool"], call["arguments"] | (call["from_results"] if saw_results else {}))
         for call in question.expected["calls"]
     ]
-    rows = [
-        [
-            f"{place + 1} {'✓' if place < right else '✕' if place == right else ''}",
-            *(str(c or "no call") for c in pair),
-        ]
-        for place, pair in enumerate(zip_longest(expected, calls_in(answer)))
-    ]
+    rows = []
+    for place, pair in enumerate(zip_longest(expected, calls_in(answer))):
+        mark = "✓" if place < right else "✕" if place == right else ""
+        rows.append([f"{place + 1} {mark}", *(str(call or "no call") for call in pair)])
     return Grid(title="", headers=["Call", "Expected", "Made"], rows=rows, text_columns=(1, 2))
 
 

@@ -53,6 +53,10 @@ def _unwrapped(tool: Any) -> Any:
     return tool["function"] | beside
 
 
+def _named(call: Any) -> Any:
+    return {"tool": call} if isinstance(call, str) else call
+
+
 class Tool(Strict):
     name: str = Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")
     description: str = ""
@@ -73,11 +77,7 @@ class ExpectedCall(Strict):
 class Case(Strict):
     id: Text | None = None
     request: str = Field(pattern=r"\S")
-    calls: list[
-        Annotated[
-            ExpectedCall, BeforeValidator(lambda call: {"tool": call} if isinstance(call, str) else call)
-        ]
-    ] = Field(min_length=1, max_length=MOST_CALLS)
+    calls: list[Annotated[ExpectedCall, BeforeValidator(_named)]] = Field(min_length=1, max_length=MOST_CALLS)
     metadata: dict[str, JsonValue] = Field(default={})
 
 

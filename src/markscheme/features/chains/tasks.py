@@ -74,12 +74,8 @@ class CallLoop(Task):
         messages = _opening(question, _LOOP)
         for turn in turns:
             messages.append(_sent_back(turn))
-            messages += [
-                {"role": "tool", "tool_call_id": call["id"], "content": result}
-                for call, result in zip(
-                    turn.reply.tool_calls, (turn.observation or {})["results"], strict=True
-                )
-            ]
+            for call, result in zip(turn.reply.tool_calls, (turn.observation or {})["results"], strict=True):
+                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
         return Request(messages=messages, tools=question.inputs["tools"])
 
     def observe(self, question: Question, turns: Sequence[Turn]) -> Json:

@@ -1,13 +1,12 @@
 """HumanEval: the start of a Python file, which the student completes, and a `check` function."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Question, Suite
 from markscheme.features.code.suites import python_suite
-from markscheme.questions.entries import Fault, first_row, read_each, text_at
+from markscheme.questions.entries import Fault, first_row, text_at
 from markscheme.sandbox.fences import fenced
 from markscheme.sandbox.python_source import syntax_error
 
@@ -20,12 +19,10 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
-    rows = document if isinstance(document, list) else [document]
-    questions = read_each(rows, partial(_question, source_file), f"{source_file}, problem")
-    return python_suite("HumanEval", questions, source_file, options)
+    return python_suite("HumanEval", document, _question, source_file, options)
 
 
-def _question(source_file: str, row: Any) -> Question:
+def _question(row: Any) -> Question:
     starter, name, test = (text_at(row, key) for key in ("prompt", "entry_point", "test"))
     if not name.isidentifier():
         raise Fault(f"its entry_point, {name[:80]!r}, must be the name of a Python function.")
@@ -40,7 +37,5 @@ def _question(source_file: str, row: Any) -> Question:
         text=f"{_INSTRUCTION}\n\n{fenced(starter, 'python')}",
         solution=reference,
         inputs={"entry_point": name, "starter": starter},
-        expected={"python_tests": tests} | ({"reference_reply": reference} if reference else {}),
-        source_file=source_file,
-        metadata={"id": str(row["task_id"])} if "task_id" in row else {},
+        expected={"python_tests": tests},
     )

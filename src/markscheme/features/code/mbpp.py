@@ -2,14 +2,13 @@
 
 import ast
 import builtins
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Question, Suite
 from markscheme.features.code.suites import python_suite
-from markscheme.questions.entries import Fault, first_row, read_each, text_at
+from markscheme.questions.entries import Fault, first_row, text_at
 from markscheme.sandbox.fences import fenced
 from markscheme.sandbox.python_source import names_bound, names_needed, parse
 
@@ -22,12 +21,10 @@ def recognises(document: Any) -> bool:
 
 
 def read(document: Any, path: Path, source_file: str, options: QuestionOptions) -> Suite:
-    rows = document if isinstance(document, list) else [document]
-    questions = read_each(rows, partial(_question, source_file), f"{source_file}, problem")
-    return python_suite("MBPP", questions, source_file, options)
+    return python_suite("MBPP", document, _question, source_file, options)
 
 
-def _question(source_file: str, row: Any) -> Question:
+def _question(row: Any) -> Question:
     task = text_at(row, "text" if isinstance(row, dict) and "text" in row else "prompt")
     assertions, setup = _lines(row, "test_list"), _lines(row, "test_setup_code")
     code = "\n".join(_lines(row, "code"))
@@ -52,9 +49,7 @@ def _question(source_file: str, row: Any) -> Question:
         text=f"{task}\n\nYour code must pass these tests:\n\n{shown}\n\n{_INSTRUCTION}",
         solution=reply,
         inputs={"entry_point": names[0]},
-        expected={"python_tests": plan} | ({"reference_reply": reply} if reply else {}),
-        source_file=source_file,
-        metadata={"id": str(row["task_id"])} if "task_id" in row else {},
+        expected={"python_tests": plan},
     )
 
 

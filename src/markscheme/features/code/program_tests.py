@@ -37,12 +37,12 @@ class ProgramTests(Evaluator):
         self._toolchain()
 
     def evaluate(self, question: Question, answer: Answer) -> Grade:
-        toolchain = self._toolchain()
+        toolchain, expected = self._toolchain(), question.expected
         attempts = [turn.observation for turn in answer.turns if turn.observation]
         attempts = attempts or [check_attempt(toolchain, question, answer.text)]
         last = attempts[-1]
         scores = {"check": attempts[0]["check_pass"]} | ({"fix": last["check_pass"]} if attempts[1:] else {})
-        total = len(question.expected.get("tests", ())) + len(_python_tests(question).get("tests", ()))
+        total = len(expected.get("tests", ())) + len(expected.get("python_tests", {}).get("tests", ()))
         detail = {"sandbox": toolchain.sandbox_name, "version": toolchain.version, "tests_total": total}
         if not last["check_pass"]:
             notes = ["The check failed.", *last["diagnostics"]]
@@ -53,7 +53,7 @@ class ProgramTests(Evaluator):
             scores["verify"] = verdict.passed
             detail |= verdict.counts
             notes += [] if verdict.passed else ["Verification failed.", *verdict.diagnostics]
-        if contracts := question.expected.get("contracts"):
+        if contracts := expected.get("contracts"):
             dropped = _dropped(contracts, code, toolchain.language)
             scores["contracts_kept"] = not dropped
             notes += [f"The given contract {contract} is missing." for contract in dropped]
@@ -75,11 +75,6 @@ class ProgramTests(Evaluator):
 def _grade(scores: dict[str, bool], notes: Sequence[str], detail: Json) -> Grade:
     marks = {name: int(score) for name, score in scores.items()}
     return Grade(scores=marks, feedback="\n".join(notes[:20]), detail=detail)
-
-
-def _python_tests(question: Question) -> Json:
-    plan: Json = question.expected.get("python_tests", {})
-    return plan
 
 
 def _dropped(contracts: Sequence[str], code: str, language: Language) -> list[str]:
@@ -104,7 +99,7 @@ def _test_results(toolchain: Toolchain, question: Question, code: str) -> Iterat
         yield failure and f"{shorten(tried, 200)}: {failure}"
         if outcome.stopped:
             return  # The rest would only take as long again.
-    if plan := _python_tests(question):
+    if plan := question.expected.get("python_tests"):
         yield from toolchain.run_tests(code, **plan)
 
 

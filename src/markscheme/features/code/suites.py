@@ -2,7 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +11,24 @@ from markscheme.core.errors import InputError
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Json, Question, Spec, Suite
 from markscheme.core.text import read_stream
-from markscheme.questions.entries import by_tier_and_problem, refuse_flags
+from markscheme.questions.entries import by_tier_and_problem, read_each, refuse_flags
 
 _MOST_GUIDE_BYTES = 4 << 20
-MOST_FIXES = 20
+_SANDBOX_FLAGS = {
+    "unsafe_no_sandbox": (
+        "--unsafe-no-sandbox: the model's code runs with your own rights, files and network."
+    ),
+    "keep_temps": "Each program, its commands and their output are kept in markscheme-temps/.",
+}
 
 
 def how_programs_run(language: Json, options: QuestionOptions) -> dict[str, Any]:
     """The keys of a specification that say how programs run. Only a flag, never a file, can be unsafe."""
-    flags = {"unsafe_no_sandbox": options.unsafe_no_sandbox, "keep_temps": options.keep_temps}
-    return {"language": language} | {name: True for name, given in flags.items() if given}
+    return {"language": language} | {name: True for name in _SANDBOX_FLAGS if getattr(options, name)}
 
 
 def sandbox_notices(options: QuestionOptions) -> list[str]:
-    notices = {
-        "--unsafe-no-sandbox: the model's code runs with your own rights, files and network.": (
-            options.unsafe_no_sandbox
-        ),
-        "Each program, its commands and their output are kept in markscheme-temps/.": options.keep_temps,
-    }
-    return [notice for notice, applies in notices.items() if applies]
+    return [notice for name, notice in _SANDBOX_FLAGS.items() if getattr(options, name)]
 
 
 def code_task(
@@ -60,11 +59,22 @@ def _read_guide(path: str) -> tuple[str, bytes]:
 
 
 def python_suite(
-    kind: str, questions: Sequence[Question], source_file: str, options: QuestionOptions
+    kind: str, document: Any, read_row: Callable[[Any], Question], source_file: str, options: QuestionOptions
 ) -> Suite:
     """A public set of Python functions. Its published pass@k allows no fix, so neither does the default."""
     from markscheme.sandbox.language import Language
 
+    def read(row: Any) -> Question:
+        question = read_row(row)
+        reply = {"reference_reply": question.solution} if question.solution else {}
+        labels = {"id": str(row["task_id"])} if "task_id" in row else {}
+        return replace(
+            question, expected={**question.expected, **reply}, source_file=source_file, metadata=labels
+        )
+
+    questions = read_each(
+        document if isinstance(document, list) else [document], read, f"{source_file}, problem"
+    )
     refuse_flags(options, source_file, f"a {kind} file", "tier", "mode")
     language = Language.declared("python").spec()
     return Suite(

@@ -49,13 +49,8 @@ class CodeTask(Task):
 
 
 def _fix_request(diagnostics: Sequence[str]) -> str:
-    return "\n\n".join(
-        [
-            "That code failed its check:",
-            *diagnostics,
-            "Reply with the whole corrected code in one fenced block.",
-        ]
-    )
+    ending = "Reply with the whole corrected code in one fenced block."
+    return "\n\n".join(["That code failed its check:", *diagnostics, ending])
 
 
 def check_attempt(toolchain: Toolchain, question: Question, reply: str) -> Json:

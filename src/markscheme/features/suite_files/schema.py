@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from markscheme.core.text import shorten
-from markscheme.features.code.suites import MOST_FIXES
 from markscheme.questions.entries import is_model_name
 from markscheme.sandbox.language import BUILT_IN, Language, Strict
 
@@ -102,6 +101,6 @@ class SuiteFile(Strict):
     models: Models = Field(default=[])
     max_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
     language: Annotated[Language, BeforeValidator(_language)] | None = None
-    fix_attempts: int = Field(default=1, ge=0, le=MOST_FIXES)
+    fix_attempts: int = Field(default=1, ge=0, le=20)
     evaluators: list[Marker] = Field(min_length=1, max_length=10)
     cases: list[Any] = Field(min_length=1)
