@@ -23,7 +23,7 @@ from markscheme.runs.invocation import invoke
 from markscheme.tasks.chat import ChatTask
 from markscheme.work.loop import JobRunner
 from markscheme.work.unit import Halt
-from tests.support.provider import JUDGES, STUDENT, Says
+from tests.support.provider import JUDGES, STUDENT, Says, error
 
 pytestmark = pytest.mark.both_databases
 
@@ -86,26 +86,26 @@ def test_a_unit_run_twice_buys_once(db, provider, inputs):
     assert provider.sold == 3
 
 
-def breaking(monkeypatch, kind, error):
+def breaking(monkeypatch, kind, fault):
     """Have that task or evaluator raise whenever it is given a reply."""
     usual = kind.next_step
 
     def next_step(self, subject, replies):
         if replies:
-            raise error
+            raise fault
         return usual(self, subject, replies)
 
     monkeypatch.setattr(kind, "next_step", next_step)
 
 
-@pytest.mark.parametrize("error", [KeyError("a bug"), SetupError("no compiler")])
+@pytest.mark.parametrize("fault", [KeyError("a bug"), SetupError("no compiler")])
 @pytest.mark.parametrize("kind", [ChatTask, RubricJudge])
-def test_a_reply_outlasts_a_fault_in_the_code_that_reads_it(db, provider, monkeypatch, kind, error):
+def test_a_reply_outlasts_a_fault_in_the_code_that_reads_it(db, provider, monkeypatch, kind, fault):
     place, jobs = job_runner(db), [Job(1, 0, 0), Job(1, 0, 0, list_runs(db)[0].judges[0].id)]
     if kind is RubricJudge:
         place.do(jobs.pop(0))
     with monkeypatch.context() as broken:
-        breaking(broken, kind, error)
+        breaking(broken, kind, fault)
         assert place.do(jobs[0]).status in (None, Status.FAILED)
     assert db.read(sa.select(tables.scores)) == []
     assert {place.do(unit).status for unit in jobs} == {Status.OK}
@@ -127,6 +127,13 @@ def test_a_kept_reply_is_still_known_to_have_been_cut_off(db, provider, monkeypa
     breaking(monkeypatch, RubricJudge, SetupError("no compiler"))
     place.do(grading)
     assert [reply.cut_off for reply in Inputs(db).to_grade(grading).kept_replies] == [True]
+
+
+def test_a_refused_key_halts_the_run_with_its_cause_and_blames_no_question(db, provider):
+    provider.script = lambda _: error(401, "No such key")
+    outcome = job_runner(db).do(Job(1, 0, 0))
+    assert (outcome.halt, outcome.cause, texts(db)) == (Halt.RUN, "key refused", [])
+    assert "refused the key. Check OPENROUTER_API_KEY" in outcome.message
 
 
 def test_a_worker_from_before_a_resume_can_spend_nothing(db, provider):

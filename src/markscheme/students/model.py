@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
-from markscheme.core.errors import InputError, MarkschemeError
+from markscheme.core.errors import InputError
 from markscheme.core.protocols import Attempt, CallContext, Responder, RetryPolicy, Sleep
 from markscheme.core.records import Json, ModelSettings, Reply, Request, ResponderSpec
 from markscheme.llm.directory import DEFAULT_STUDENT_TOKENS, Directory
@@ -26,7 +26,7 @@ _PARAMETERS = {
     "temperature": {"temperature"},
     "reasoning_effort": {"reasoning", "reasoning_effort"},
 }
-_OF_THE_ACCOUNT = {
+_REMEDIES = {
     Cause.BAD_KEY: "refused the key. Check {key}",
     Cause.NO_CREDIT: "has no credit left on this key. Add some",
     Cause.DAILY_QUOTA: "has reached its daily quota. Wait for it to reset, or raise it",
@@ -80,12 +80,11 @@ class ModelResponder(Responder):
         try:
             return with_retries(self._model, attempt, policy, sleep)
         except CallFailure as failure:
-            if failure.cause not in _OF_THE_ACCOUNT:
-                raise
-            provider = self._model.provider
-            key = provider.key_variable or "key_variable in markscheme.toml"
-            remedy = _OF_THE_ACCOUNT[failure.cause].format(key=key)
-            raise MarkschemeError(f"{provider.name} {remedy}. It said: {failure}") from None
+            if remedy := _REMEDIES.get(failure.cause):
+                provider = self._model.provider
+                key = provider.key_variable or "key_variable in markscheme.toml"
+                failure.args = (f"{provider.name} {remedy.format(key=key)}. It said: {failure}",)
+            raise
 
     def check(self, request: Request, cut_off_after: int | None) -> None:
         (size, images), listing, name = measure(request), self._model.listing, self._model.name

@@ -11,7 +11,7 @@ from markscheme.database.batches import Run
 from markscheme.database.job_inputs import Inputs
 from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import Directory
-from markscheme.llm.failures import OF_THE_QUESTION, CallFailure, Cause
+from markscheme.llm.failures import OF_THE_ACCOUNT, OF_THE_QUESTION, CallFailure, Cause
 from markscheme.students import build_responder
 from markscheme.tasks import build_task
 from markscheme.work.answering import Answering
@@ -82,13 +82,15 @@ class JobRunner:
             try:
                 self._calls.buy(unit, step, self._listeners.get(unit.job.run_id))
             except CallFailure as failure:
+                log.info("%s: gave up, %s (%s)", unit.name, failure.cause, failure)
+                if failure.cause in OF_THE_ACCOUNT:  # The unit is not to blame, so nothing is stored.
+                    return Outcome(unit.job, None, failure.cause.value, str(failure), Halt.RUN)
                 return unit.give_up(self._outcome_of(unit, failure))
             self._note_unapplied(unit, step)
         return step
 
     def _outcome_of(self, unit: Unit, failure: CallFailure) -> Outcome:
         job, cause = unit.job, failure.cause
-        log.info("%s: gave up, %s (%s)", unit.name, cause, failure)
         # An unexplained refusal is the question's fault only if the model has accepted others.
         is_for_good = cause in OF_THE_QUESTION or (
             cause is Cause.BAD_REQUEST
