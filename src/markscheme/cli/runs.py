@@ -1,7 +1,5 @@
 """`markscheme runs`: list, read, stop, rebuild and delete runs."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -41,8 +39,8 @@ def command(context: click.Context, db: str) -> None:
         stored_runs.show_all(database)
 
 
-@contextlib.contextmanager
-def _opened(db: str, name: str) -> Iterator[tuple["Database", "Run"]]:
+def _opened(db: str, name: str) -> tuple["Database", "Run"]:
+    """The database is closed when the command ends."""
     from markscheme.database import Database
     from markscheme.database.batches import find_run
 
@@ -50,8 +48,8 @@ def _opened(db: str, name: str) -> Iterator[tuple["Database", "Run"]]:
     context = click.get_current_context()
     if context.parent and context.get_parameter_source("db") is not ParameterSource.COMMANDLINE:
         db = context.parent.params["db"]
-    with Database(db, create=False) as database:
-        yield database, find_run(database, name)
+    database = context.with_resource(Database(db, create=False))
+    return database, find_run(database, name)
 
 
 @command.command()
@@ -61,8 +59,7 @@ def show(run: str, db: str) -> None:
     """A run's settings, scores and costs."""
     from markscheme.api import stored_runs
 
-    with _opened(db, run) as (database, found):
-        stored_runs.show(database, found)
+    stored_runs.show(*_opened(db, run))
 
 
 @command.command()
@@ -73,8 +70,7 @@ def answer(run: str, question: str, db: str) -> None:
     """One answer with all its grades. QUESTION is a question_id, or the start of one."""
     from markscheme.api import stored_runs
 
-    with _opened(db, run) as (database, found):
-        stored_runs.show_answer(database, found, question)
+    stored_runs.show_answer(*_opened(db, run), question)
 
 
 @command.command()
@@ -84,8 +80,7 @@ def failures(run: str, db: str) -> None:
     """A run's failures, by cause."""
     from markscheme.api import stored_runs
 
-    with _opened(db, run) as (database, found):
-        stored_runs.show_failures(database, found)
+    stored_runs.show_failures(*_opened(db, run))
 
 
 @command.command()
@@ -95,8 +90,7 @@ def stop(run: str, db: str) -> None:
     """Stop a run that another process is working on."""
     from markscheme.api import stored_runs
 
-    with _opened(db, run) as (database, found):
-        stored_runs.stop(database, found)
+    stored_runs.stop(*_opened(db, run))
 
 
 @command.command()
@@ -107,8 +101,7 @@ def rebuild(run: str, experiment: Experiment, db: str) -> None:
     """Write a run's folder again from the database."""
     from markscheme.api import stored_runs
 
-    with _opened(db, run) as (database, found):
-        stored_runs.rebuild(database, found, experiment)
+    stored_runs.rebuild(*_opened(db, run), experiment)
 
 
 @command.command()
@@ -119,8 +112,7 @@ def delete(run: str, yes: bool, db: str) -> None:
     """Delete a run with its answers, grades and costs."""
     from markscheme.api import stored_runs
 
-    with _opened(db, run) as (database, found):
-        stored_runs.delete(database, found, lambda: yes or _confirm("Delete it for good?"))
+    stored_runs.delete(*_opened(db, run), lambda: yes or _confirm("Delete it for good?"))
 
 
 def _confirm(question: str) -> bool:
