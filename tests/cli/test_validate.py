@@ -15,6 +15,7 @@ def test_findings_are_listed_as_plain_text_and_do_not_fail_the_check(folder):
     done = validate(folder, "set", "--missing-solutions", "skip")
     assert done.returncode == 0
     assert "2 questions in 1 file" in done.stdout
+    assert "Question   question\n  Context    none\n  Options    none\n  Reference  solution" in done.stdout
     assert "q.json: [red]" in done.stdout
     assert "\x1b" not in done.stdout
     assert "repeats an earlier question" in done.stderr

@@ -109,7 +109,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ("q.json", '[{"question": "A?", "solution": 1, "question": "B?"}]', "the key 'question' twice"),
         ("q.yaml", "- question: A?\n  solution: 1\n  question: B?\n", "the key 'question' twice"),
         ("q.json", [ONE, "Two?"], "item 2: is not a record"),
-        ("q.json", [record(solution=[1, 2])], "holds several values"),
+        ("q.json", [record(solution={"x": 1})], "such as --solution-field solution.x"),
         ("q.json", {"version": 3}, "holds no list of questions"),
         ("q.json", "[" * 100_000, "nested more than 50"),
         (

@@ -47,10 +47,6 @@ def test_a_gap_does_not_fall_back_on_a_lesser_column(folder):
     assert "item 2: has no solution" in folder.refusal("q.json", rows)
 
 
-def test_a_passage_that_students_would_not_see_is_reported(folder):
-    assert "'context' is kept as metadata" in folder.notices("q.json", [record(context="Once upon a time")])
-
-
 def test_other_columns_become_storable_metadata_with_topic_and_difficulty(folder):
     row = record("A\0B\ud800?", Subject="Sums", weight=float("nan"), metadata={"level": 3, "tags": ["a\0"]})
     question = only(folder, row)

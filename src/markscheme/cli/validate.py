@@ -26,6 +26,7 @@ def command(path: str, experiment: QuestionOptions) -> None:
     """
     from markscheme.questions.loading import load_suite
     from markscheme.reports.console import say, show
+    from markscheme.reports.layouts import layout_lines
     from markscheme.runs.validation import validate
 
     suite = load_suite(local_or_bundled(path), experiment)
@@ -36,6 +37,8 @@ def command(path: str, experiment: QuestionOptions) -> None:
         f"{counted(len(suite.questions), 'question')} in {counted(len(found.by_source), 'file')}",
         [f"{count:>7,}  {source}" for source, count in found.by_source.items()],
     )
+    for line in layout_lines(suite.layouts):
+        show(line)
     _list(
         f"\n{counted(len(found.unreadable_references), 'reference')} with no final answer that the checker "
         "can read, left to judges and out of accuracy. Box the answer, or add a final_answer column",

@@ -64,8 +64,22 @@ class QuestionOptions(BaseModel):
     where: Conditions = _option(
         _CHOOSING, "KEY=VALUE…", "Only questions with this metadata, such as topic=Algebra.", ()
     )
-    question_field: str | None = _option(_CHOOSING, "NAME", "The column that holds the question.")
+    question_field: str | None = _option(
+        _CHOOSING, "NAME", "The column that holds the question. Dots reach inside one: data.text."
+    )
     solution_field: str | None = _option(_CHOOSING, "NAME", "The column that holds the solution.")
+    context_field: Words = _option(
+        _CHOOSING, "NAME,…", "More columns to send before the question; none turns off the usual ones.", ()
+    )
+    options_field: Words = _option(
+        _CHOOSING, "NAME,…", "The column that holds the options, or one for each; or none.", ()
+    )
+    answer_numbers: Literal["text", "from-0", "from-1"] | None = _option(
+        _CHOOSING, "", "Whether a number gives the correct option's text or its position."
+    )
+    skip_unreadable: bool = _option(
+        _CHOOSING, "", "Leave out rows that cannot be read, and name them.", False
+    )
     missing_solutions: Literal["refuse", "skip", "judge"] = _option(
         _CHOOSING, "", "What to do about them.", "refuse"
     )

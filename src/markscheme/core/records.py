@@ -12,6 +12,8 @@ Message = Mapping[str, Any]
 """A chat message in the OpenAI format."""
 Spec = Mapping[str, Any]
 """JSON from which a task or an evaluator is rebuilt: its `kind`, and its constructor's arguments."""
+Layout = Mapping[str, str]
+"""For some `Files`, in words: the columns that are the `Question`, the `Reference` and so on."""
 
 DEFAULT_DATABASE = "benchmarking.db"
 STUDENT, EVALUATOR = "student", "evaluator"
@@ -46,9 +48,18 @@ class Question:
     inputs: Json = field(default_factory=dict)
     """Whatever else shapes the student's conversation: tools, a signature, scripted results."""
     expected: Json = field(default_factory=dict)
-    """Whatever else evaluators need: tests, expected calls, `options` by letter."""
+    """Whatever else evaluators need: tests, expected calls, `options` by letter, `any_of` references."""
     source_file: str = ""
     metadata: Json = field(default_factory=dict)
+
+    @property
+    def whole_reference(self) -> str:
+        """All that a judge or a person is given to mark by."""
+        if any_of := self.expected.get("any_of"):
+            worked = [self.solution] if self.solution and self.solution not in any_of else []
+            listing = "\n".join(["Any one of these is right:", *(f"- {each}" for each in any_of)])
+            return "\n\n".join([*worked, listing])
+        return "\n\nFinal answer: ".join(filter(None, (self.solution, self.final_answer)))
 
     @property
     def name(self) -> str:
@@ -248,3 +259,4 @@ class Suite:
     """The format's own default limit on a student's reply."""
     notices: Sequence[str] = ()
     """Things to tell the user that do not stop a run: duplicates, skipped files."""
+    layouts: Sequence[Layout] = ()

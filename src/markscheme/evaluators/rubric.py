@@ -61,12 +61,9 @@ class RubricJudge(Evaluator):
         return read_grade(text, self.criteria, student_answer=case.answer.text, cut_off=cut_off)
 
     def _request(self, question: Question, answer: Answer) -> Request:
-        reference = question.solution or question.final_answer or ""
-        if question.solution and question.final_answer:
-            reference += f"\n\nFinal answer: {question.final_answer}"
         text = self._prompt.render(
             question=question.text,
-            solution=reference,
+            solution=question.whole_reference,
             answer=answer.text,
             criteria=self.criteria,
             low=self._low,

@@ -1,16 +1,18 @@
 """From the values in a row to text and metadata that can be stored."""
 
+import ast
 import json
 import math
+import re
 import unicodedata
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from sys import intern
-from typing import Any
+from typing import Any, TypeVar
 
 from markscheme.core.text import shorten, storable
 from markscheme.questions.columns import plain_name
 from markscheme.questions.findings import Unreadable
-from markscheme.questions.formats import Misread
 from markscheme.questions.limits import MEGABYTE, MOST_DEPTH, MOST_METADATA_TEXT, JsonBudget, too_deep
 
 _SPREADSHEET_ERRORS = {
@@ -28,10 +30,25 @@ _ANALYSED = {
     "topic": ("topic", "subject", "category", "chapter", "domain", "type"),
     "difficulty": ("difficulty", "difficultylevel", "level"),
 }
+_PYTHON_TEXT = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NUMPY_TEXTS = re.compile(rf"\[(?:(?:{_PYTHON_TEXT})\s*+)++\]")
+_Read = TypeVar("_Read", str, list[str])
 
 
-def text_of(value: Any, column: str) -> str:
-    """Empty where the value is missing."""
+class Misread(str):
+    """A cell that a spreadsheet has changed: good enough for metadata, but not to ask or to mark by."""
+
+    __slots__ = ("why",)
+    why: str
+
+    def __new__(cls, text: str, why: str = "") -> "Misread":
+        cell = super().__new__(cls, text)
+        cell.why = why
+        return cell
+
+
+def text_of(value: Any, column: str, flag: str = "") -> str:
+    """Empty where the value is missing. `flag` could name a part of the column instead."""
     if type(value) is str:
         text = storable(value.rstrip("\0").strip())  # Fixed-width exports pad with NUL.
         if len(text) < 8 and text in _SPREADSHEET_ERRORS:
@@ -42,24 +59,53 @@ def text_of(value: Any, column: str) -> str:
     if value is None or value == [] or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], list):
-        return text_of(value[0], column)
+        return text_of(value[0], column, flag)
     if isinstance(value, list | dict | tuple):
-        raise Unreadable(f"'{column}' holds several values, not one text. Write it as one text, in quotes.")
+        part = next(iter(value), "") if isinstance(value, dict) else 0
+        naming = f", or name a part of it, such as {flag} {column}.{shorten(str(part), 40)}" if flag else ""
+        raise Unreadable(f"'{column}' holds several values. Write it as one text, in quotes{naming}.")
     if isinstance(value, bytes):
         return text_of(value.decode(errors="replace"), column)
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def agreed_text(row: Mapping[str, Any], columns: list[str], flag: str) -> str:
-    """The text in these columns, which all have the same role."""
-    text = chosen = ""
+def agreed(
+    row: Mapping[str, Any], columns: list[str], flag: str, read: Callable[[Any, str], _Read]
+) -> _Read | None:
+    """What these columns hold, which all have the same role."""
+    held, chosen = None, ""
     for column in columns:
-        other = text_of(row.get(column), column)
-        if text and other and other.split() != text.split():
+        other = read(row.get(column), column)
+        if held and other and _words(other) != _words(held):
             raise Unreadable(f"'{chosen}' and '{column}' differ. Choose one with {flag}.")
-        if not text:
-            text, chosen = other, column
-    return text
+        if not held:
+            held, chosen = other, column
+    return held
+
+
+def _words(held: str | list[str]) -> list[str]:
+    return (held if isinstance(held, str) else " ".join(held)).split()
+
+
+def list_in(cell: str) -> Any:
+    """The list or object that JSON, pandas or NumPy wrote in a cell. None if it holds neither."""
+    if not cell.startswith(("[", "{")) or len(cell) > 100_000:
+        return None
+    try:
+        return json.loads(cell, parse_float=str)
+    except (ValueError, RecursionError):
+        pass
+    # NumPy prints no commas, and Python would join the neighbours into one.
+    if _NUMPY_TEXTS.fullmatch(cell):
+        cell = f"[{', '.join(re.findall(_PYTHON_TEXT, cell))}]"
+    elif re.search(r"""['"]\s+['"]""", cell):
+        return None
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.literal_eval(cell)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
 
 
 def metadata_of(row: Mapping[str, Any], used: frozenset[str], budget: JsonBudget) -> dict[str, Any]:

@@ -13,11 +13,12 @@ class Collection:
     def __init__(self) -> None:
         self._questions: dict[str, Question] = {}
         self._places: dict[str, str] = {}
+        self._disputed: set[str] = set()
         self._kinds: list[tuple[Suite, list[str]]] = []
         """Each way of asking and marking that has been met, and the files that use it."""
 
     def __len__(self) -> int:
-        return len(self._questions)
+        return len(self._questions) - len(self._disputed)
 
     def note_kind(self, suite: Suite, source: Source) -> None:
         for index, (known, files) in enumerate(self._kinds):
@@ -36,9 +37,11 @@ class Collection:
             return
         file = "" if first.source_file == source.name else f"{first.source_file}, "
         if _conflict(first, question):
-            source.problem(
+            self._disputed.add(key)  # Nothing says which is right, so skipping leaves out both.
+            source.bad_row(
                 f"asks the same as {file}{self._places[key]} ('{shorten(question.text, 40)}') "
-                "but has a different solution. Correct or remove one of them.",
+                "but has a different solution, so neither can be asked. Correct or remove one of them, "
+                "or name a column that tells them apart with --context-field.",
                 place,
             )
             return
@@ -58,7 +61,8 @@ class Collection:
         )
 
     def suite(self) -> Suite:
-        return replace(self._kinds[0][0], questions=list(self._questions.values()))
+        kept = [question for key, question in self._questions.items() if key not in self._disputed]
+        return replace(self._kinds[0][0], questions=kept)
 
 
 def _way(suite: Suite) -> tuple[object, ...]:

@@ -53,15 +53,16 @@ class Remarks:
             lines.append(f"… and {rest:,} more.")
         return lines
 
-    def refusal(self, path: Path) -> InputError:
+    def refusal(self, path: Path, *advice: str) -> InputError:
         heading = f"{printable(str(path))} has {counted(len(self._places), 'problem')}:"
-        return InputError("\n".join([heading, *(f"- {line}" for line in self.lines())]))
+        return InputError("\n".join([heading, *(f"- {line}" for line in self.lines()), *advice]))
 
 
 @dataclass(slots=True)
 class Findings:
     problems: Remarks = field(default_factory=Remarks)
     notices: Remarks = field(default_factory=Remarks)
+    has_bad_rows: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,14 @@ class Source:
 
     def problem(self, message: str, place: str = "") -> None:
         self.findings.problems.add(message, self.name, place)
+
+    def bad_row(self, message: str, place: str) -> None:
+        """A problem that leaves the other rows sound."""
+        if self.options.skip_unreadable:
+            self.notice(f"was left out: {message}", place)
+        else:
+            self.findings.has_bad_rows = True
+            self.problem(message, place)
 
     def notice(self, message: str, place: str = "") -> None:
         self.findings.notices.add(message, self.name, place)

@@ -18,12 +18,14 @@ from markscheme.questions.formats import FORMATS, Contents, Row, read_contents, 
 from markscheme.questions.formats.documents import NotQuestions
 from markscheme.questions.images import Images
 from markscheme.questions.label_spelling import with_one_spelling
+from markscheme.questions.layout import Layouts
 from markscheme.questions.limits import MOST_QUESTIONS
 from markscheme.questions.plain import questions_of
 from markscheme.questions.selection import select
 
 _CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
 _TOOL_CALL_FLAGS = ("technique", "max_turns")
+_SKIPPING = "To go on without the rows that cannot be read, add --skip-unreadable."
 _ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata", "topic", "difficulty", "id"}
 
 
@@ -46,11 +48,13 @@ READERS: Registry[SuiteReader] = Registry("reader")
 def load_suite(path: Path, options: QuestionOptions) -> Suite:
     """Raise InputError with every problem at once. What does not stop a run is in `Suite.notices`."""
     folder, files = _files(path)
-    findings, collection, images = Findings(), Collection(), Images(folder)
+    findings, collection, images, layouts = Findings(), Collection(), Images(folder), Layouts()
     skipped = []
     for file in files:
         source = Source(file, storable(file.relative_to(folder).as_posix()), options, findings)
-        if suffix_of(file) not in FORMATS or not _load(source, collection, images, alone=file == path):
+        if suffix_of(file) not in FORMATS or not _load(
+            source, collection, images, layouts, alone=file == path
+        ):
             skipped.append(source)
         if len(collection) > MOST_QUESTIONS:
             raise InputError(f"{path} holds more than {MOST_QUESTIONS:,} questions. Use a part of it.")
@@ -59,7 +63,8 @@ def load_suite(path: Path, options: QuestionOptions) -> Suite:
     if disagreement := collection.disagreement():
         findings.problems.add(disagreement)
     if findings.problems:
-        raise findings.problems.refusal(path)
+        can_skip = findings.has_bad_rows and len(collection) > 0
+        raise findings.problems.refusal(path, *[_SKIPPING] * can_skip)
     if not collection:
         advice = f"Question files end in {', '.join(FORMATS)}; check also any flag that leaves questions out."
         raise InputError("\n".join([f"{path} has no questions to ask. {advice}", *findings.notices.lines()]))
@@ -67,7 +72,8 @@ def load_suite(path: Path, options: QuestionOptions) -> Suite:
     _refuse_flags_for_other_kinds(path, suite, options)
     refuse_unmatched(suite.questions, options)
     questions = with_one_spelling(suite.questions, findings.notices)
-    return replace(suite, questions=select(questions, options), notices=findings.notices.lines())
+    chosen = select(questions, options)
+    return replace(suite, questions=chosen, notices=findings.notices.lines(), layouts=layouts.described())
 
 
 def _files(path: Path) -> tuple[Path, list[Path]]:
@@ -86,7 +92,7 @@ def _files(path: Path) -> tuple[Path, list[Path]]:
     return path.parent, [path]
 
 
-def _load(source: Source, collection: Collection, images: Images, *, alone: bool) -> bool:
+def _load(source: Source, collection: Collection, images: Images, layouts: Layouts, *, alone: bool) -> bool:
     """Whether the file was meant to hold questions."""
     try:
         if not source.path.is_file():
@@ -95,7 +101,7 @@ def _load(source: Source, collection: Collection, images: Images, *, alone: bool
         if isinstance(found, Suite):
             _add_suite(found, source, collection)
         else:
-            _add_tables(found, source, collection, images)
+            _add_tables(found, source, collection, images, layouts)
     except Unreadable as fault:
         if isinstance(fault, NotQuestions) and not alone:
             return False
@@ -142,12 +148,14 @@ def _add_suite(suite: Suite, source: Source, collection: Collection) -> None:
         collection.add(question, source, f"item {number}")
 
 
-def _add_tables(tables: list[list[Row]], source: Source, collection: Collection, images: Images) -> None:
+def _add_tables(
+    tables: list[list[Row]], source: Source, collection: Collection, images: Images, layouts: Layouts
+) -> None:
     if not any(tables) and not source.findings.problems.concern(source.name):
         raise Unreadable("holds no questions. Add some, or remove the file.")
     collection.note_kind(PLAIN, source)
     for rows in filter(None, tables):
-        for place, question in questions_of(rows, source, images):
+        for place, question in questions_of(rows, source, images, layouts):
             collection.add(question, source, place)
 
 

@@ -1,120 +1,126 @@
 """From a table's rows to plain questions."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from markscheme.core.records import Json, Question
-from markscheme.questions import choices
-from markscheme.questions.cells import agreed_text, metadata_of
-from markscheme.questions.columns import Columns, find_columns
-from markscheme.questions.findings import Source, Unreadable, quoted
+from markscheme.questions import choices, correct_options
+from markscheme.questions.cells import metadata_of
+from markscheme.questions.columns import Columns, is_turned_off
+from markscheme.questions.findings import Source, Unreadable
 from markscheme.questions.formats import Row
 from markscheme.questions.images import Images
+from markscheme.questions.layout import WITHOUT_SOLUTIONS, Layouts
 from markscheme.questions.limits import JsonBudget
+from markscheme.questions.nesting import flattened
+from markscheme.questions.references import references_in
+from markscheme.questions.wording import question_in, turn_asked, with_context
 
 _NOTHING: Json = {}
 """Shared, because two empty dictionaries for each question add up."""
 _PLACEHOLDERS = {"nan", "n/a", "null", "tbd", "todo", "?", "-"}
-_WITHOUT_SOLUTIONS = "--missing-solutions skip|judge"
+_NO_OPTIONS = (
+    "has a letter for its reference, but no options would be sent. Name their columns with --options-field; "
+    "if the letter itself is the answer, use --options-field none."
+)
 
 
-def questions_of(rows: list[Row], source: Source, images: Images) -> Iterator[tuple[str, Question]]:
+def questions_of(
+    rows: list[Row], source: Source, images: Images, layouts: Layouts
+) -> list[tuple[str, Question]]:
     """Each sound question and its place. `rows` is emptied on the way, to keep memory low."""
-    columns = _columns(rows, source)
-    reading = _reading(rows, columns)
-    budget = JsonBudget()
+    rows[:] = flattened(rows, source.options)
+    table = _Table(rows, layouts.settle(rows, source), source, images)
+    found = []
     rows.reverse()
     while rows:
         place, row = rows.pop()
         try:
-            question = _question(row, columns, reading, source, images, budget)
+            question = table.question(row, place)
         except Unreadable as fault:
-            source.problem(str(fault), place)
+            source.bad_row(str(fault), place)
             continue
         if _is_kept(question, source, place):
-            yield place, question
+            found.append((place, question))
+    if is_turned_off(source.options.options_field):
+        return found
+    return _with_their_options(found, source, has_options=bool(table.columns.option_columns))
 
 
-def _columns(rows: list[Row], source: Source) -> Columns:
-    """Chosen for the whole table, so that a row with a gap does not fall back on some other column."""
-    names = list({name: None for _, row in rows for name in row})
-    columns, options = find_columns(names, source.options), source.options
-    has = f"it has {quoted(names)}"
-    if not columns.question:
-        wanted = f"'{options.question_field}'" if options.question_field else "for the question"
-        raise Unreadable(f"has no column {wanted}; {has}. Name the right one with --question-field.")
-    if options.solution_field and not columns.worked:
-        raise Unreadable(f"has no column '{options.solution_field}'; {has}. Correct --solution-field.")
-    if not columns.has_reference and options.missing_solutions == "refuse":
-        raise Unreadable(
-            f"has no column for the solution; {has}. "
-            f"Name it with --solution-field, or use {_WITHOUT_SOLUTIONS}."
-        )
-    for name in columns.unseen:
-        source.notice(f"'{name}' is kept as metadata. If students need it, make it part of the question.")
-    return columns
+class _Table:
+    def __init__(self, rows: list[Row], columns: Columns, source: Source, images: Images) -> None:
+        self.columns, self._source, self._images = columns, source, images
+        self._budget, self._turn = JsonBudget(), turn_asked(columns)
+        self._reading = self._choose_reading(rows) if columns.option_columns else None
 
+    def _choose_reading(self, rows: list[Row]) -> correct_options.Reading:
+        answered = []
+        for _, row in rows:
+            with suppress(Unreadable):  # It is reported when the row itself is read.
+                worked, answers = references_in(row, self.columns, self._turn)
+                keys = answers if self.columns.answer else worked
+                offer = choices.offer_in(row, self.columns, "", keys)
+                if offer.options and not offer.right:
+                    answered += [(key, offer.options) for key in correct_options.parts(keys, offer.options)]
+        counts_from_0 = "".join(self.columns.one_option_each[:1]).endswith("0")
+        stated = self._source.options.answer_numbers
+        return correct_options.choose_reading(answered, stated, counts_from_0=counts_from_0)
 
-def _references(row: dict[str, Any], columns: Columns) -> tuple[str, str]:
-    return (
-        agreed_text(row, columns.worked, "--solution-field"),
-        agreed_text(row, columns.answer, "--solution-field"),
-    )
-
-
-def _reading(rows: list[Row], columns: Columns) -> choices.Reading | None:
-    if not columns.options and not columns.one_option_each:
-        return None
-    answered = []
-    for _, row in rows:
-        with suppress(Unreadable):  # It is reported when the row itself is read.
-            worked, answer = _references(row, columns)
-            key = answer if columns.answer else worked
-            if key and (options := choices.options_of(row, columns)):
-                answered.append((key, options))
-    return choices.choose_reading(answered)
-
-
-def _question(
-    row: dict[str, Any],
-    columns: Columns,
-    reading: choices.Reading | None,
-    source: Source,
-    images: Images,
-    budget: JsonBudget,
-) -> Question:
-    text = agreed_text(row, columns.question, "--question-field")
-    if not text:
-        raise Unreadable("has no question. Write one, or remove the row.")
-    if text.isdecimal() and not source.options.question_field and not columns.image:
-        raise Unreadable(
-            f"'{columns.question[0]}' holds only a number. Name the question's column with --question-field."
-        )
-    worked, answer = _references(row, columns)
-    solution, final_answer, expected = worked or answer, answer if worked else "", _NOTHING
-    if reading and (options := choices.options_of(row, columns)):
-        text, expected = choices.with_options(text, options), {"options": options}
-        key = answer or worked
-        letter = reading(key, options)
-        if answer and not letter:
-            raise Unreadable(
-                f"the answer does not name one of the options. Give its letter, such as {min(options)}."
+    def question(self, row: dict[str, Any], place: str) -> Question:
+        columns, source = self.columns, self._source
+        text = self._text(row, place)
+        worked, answers = references_in(row, columns, self._turn)
+        keys, expected = answers or worked, _NOTHING
+        solution, final_answer = _first(worked or answers), _first(answers) if worked else ""
+        offer = choices.offer_in(row, columns, text, keys) if self._reading else None
+        if self._reading and offer and offer.options:
+            text, expected = choices.with_options(text, offer.options), {"options": offer.options}
+            final_answer = offer.right or correct_options.letters(keys, offer.options, self._reading)
+            if not final_answer and (answers or len(keys) > 1):
+                raise Unreadable(
+                    f"the answer does not name one of the options. Give its letter, such as "
+                    f"{min(offer.options)}, or name its column with --solution-field."
+                )
+            is_only_a_key = not (worked and (answers or offer.is_scored))
+            is_clear = (
+                len(keys) == 1 and correct_options.letter_or_text(keys[0], offer.options) == final_answer
             )
-        final_answer = letter or ""
-        if letter and solution == key and choices.letter_or_text(key, options) != letter:
-            solution = letter  # A position would mean nothing to a judge.
-    urls = (images.url(row.get(column), column, source.path) for column in columns.image)
-    return Question(
-        text=text,
-        solution=solution or None,
-        final_answer=final_answer or None,
-        image=next(filter(None, urls), None) if columns.image else None,
-        inputs=_NOTHING,
-        expected=expected,
-        source_file=source.name,
-        metadata=metadata_of(row, columns.used, budget),
-    )
+            if final_answer and is_only_a_key and not is_clear:
+                solution = final_answer  # A position would mean nothing to a judge.
+        elif len(keys) > 1 and (letters := correct_options.as_letters(keys)):
+            solution, final_answer = (solution, letters) if worked and answers else (letters, "")
+        elif len(keys) > 1:
+            expected = {"any_of": keys}
+            source.notice("has a list of references, and any one of them counts as right.", place)
+        urls = (self._images.url(row.get(column), column, source.path) for column in columns.image)
+        return Question(
+            text=text,
+            solution=solution or None,
+            final_answer=final_answer or None,
+            image=next(filter(None, urls), None) if columns.image else None,
+            inputs=_NOTHING,
+            expected=expected,
+            source_file=source.name,
+            metadata=metadata_of(row, columns.used, self._budget),
+        )
+
+    def _text(self, row: dict[str, Any], place: str) -> str:
+        columns, column = self.columns, self.columns.question[0]
+        text = question_in(row, columns)
+        if not text:
+            raise Unreadable("has no question. Write one, or remove the row.")
+        if text.isdecimal() and not self._source.options.question_field and not columns.image:
+            raise Unreadable(
+                f"'{column}' holds only a number. Name the question's column with --question-field."
+            )
+        turns = row.get(column) if self._turn is not None else None
+        if isinstance(turns, list) and len(turns) > 1 and isinstance(turns[0], str):
+            self._source.notice("has several turns. Only the first is asked, with its own reference.", place)
+        return with_context(text, row, columns) if columns.context else text
+
+
+def _first(texts: list[str]) -> str:
+    return texts[0] if texts else ""
 
 
 def _is_kept(question: Question, source: Source, place: str) -> bool:
@@ -126,9 +132,26 @@ def _is_kept(question: Question, source: Source, place: str) -> bool:
         return True
     choice = source.options.missing_solutions
     if choice == "refuse":
-        source.problem(f"has no solution. Write one, or use {_WITHOUT_SOLUTIONS}.", place)
+        source.problem(f"has no solution. Write one, or use {WITHOUT_SOLUTIONS}.", place)
     elif choice == "skip":
         source.notice("has no solution, and was left out.", place)
     else:
         source.notice("has no solution, so judges will grade it without a reference.", place)
     return choice == "judge"
+
+
+def _with_their_options(
+    found: list[tuple[str, Question]], source: Source, *, has_options: bool
+) -> list[tuple[str, Question]]:
+    """Without those whose letter names nothing that is sent. Among other answers, 'C' may be a vitamin."""
+    lettered = [(place, question) for place, question in found if correct_options.is_lettered(question)]
+    bare = dict.fromkeys(place for place, question in lettered if not correct_options.are_shown(question))
+    is_multiple_choice = has_options or 2 * len(lettered) > len(found)
+    for place in bare:
+        if is_multiple_choice:
+            source.bad_row(_NO_OPTIONS, place)
+        else:
+            source.notice(
+                "has a letter for its reference and no options, so that letter is the answer.", place
+            )
+    return [each for each in found if each[0] not in bare] if bare and is_multiple_choice else found

@@ -10,6 +10,7 @@ from markscheme.database.questions import questions_by_source, stored_questions
 from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.reports.console import say, show
 from markscheme.reports.grid import Grid, show_grids
+from markscheme.reports.layouts import layout_lines
 from markscheme.reports.task_reports import report_for
 from markscheme.runs.cost_estimate import Ceiling
 from markscheme.runs.invocation import Invocation
@@ -33,6 +34,8 @@ def announce(invocation: Invocation) -> None:
         say(f"  {count:>6,}  {source}")
     if rest := sources[_SOURCES_LISTED:]:
         say(f"  {sum(count for _, count in rest):>6,}  in {counted(len(rest), 'other file')}")
+    for line in layout_lines(first.notes.get("layouts", ())):
+        say(line)
     for run in runs if first.student.name else ():
         name = "Student" if options.dry_run else f"{'Resuming run' if options.resume else 'Run'} {run.id}"
         limit = run.student.max_tokens or 0

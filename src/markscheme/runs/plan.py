@@ -39,6 +39,11 @@ def read_suite(options: Experiment) -> Suite:
     return load_suite(local_or_bundled(options.data_dir), options)
 
 
+def layouts_of(suite: Suite | None) -> dict[str, object]:
+    """A note for a run, so that a resume can say what is sent without reading the files again."""
+    return {"layouts": list(suite.layouts)} if suite and suite.layouts else {}
+
+
 def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     suite = read_suite(options)
     tasks = tasks_for(suite, options)
@@ -54,7 +59,7 @@ def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     unnamed = [option for option, is_used in usual.items() if is_used and not getattr(options, option)]
     paths = {"data_dir": [options.data_dir]} | {option: [""] for option in unnamed}
     notes = {"sources": source_files.snapshot(options, paths), "is_labelled": bool(options.label)}
-    runs = _runs(students, tasks, evaluators, options.label, notes)
+    runs = _runs(students, tasks, evaluators, options.label, notes | layouts_of(suite))
     notices = [*suite.notices, *(line for option in unnamed for line in on_usual_prompt(f"{option}.md"))]
     return Plan(runs=runs, questions=suite.questions, notices=notices)
 
@@ -71,7 +76,12 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
     else:
         in_file_order = sorted(stored_questions(db, earlier), key=lambda stored: stored[1])
         own_task = {} if is_prompted(earlier.task) else {"": earlier.task}
-        suite = Suite(kind="stored", questions=[stored[2] for stored in in_file_order], tasks=own_task)
+        suite = Suite(
+            kind="stored",
+            questions=[stored[2] for stored in in_file_order],
+            tasks=own_task,
+            layouts=earlier.notes.get("layouts", ()),
+        )
     is_same_task = not (suite.tasks or options.student_prompt) and is_prompted(earlier.task)
     tasks = {"": earlier.task} if is_same_task else tasks_for(suite, options)
     names = options.student_model or [earlier.student.name]
@@ -81,7 +91,7 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
     fresh = {"sources": notes["sources"], "is_labelled": bool(options.label)}
     if is_same_task and "prompt_file" in notes:
         fresh["prompt_file"] = notes["prompt_file"]
-    runs = _runs(students, tasks, evaluators, options.label, fresh)
+    runs = _runs(students, tasks, evaluators, options.label, fresh | layouts_of(suite))
     if not (options.label or options.student_model) and len(runs) == 1:
         kept = {**runs[0].notes, "is_labelled": notes.get("is_labelled")}
         runs = [dataclasses.replace(runs[0], label=earlier.label, notes=kept)]

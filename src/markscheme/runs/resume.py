@@ -18,7 +18,7 @@ from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping
 from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.panel import changed_panel
-from markscheme.runs.plan import is_prompted, read_suite, tasks_for
+from markscheme.runs.plan import is_prompted, layouts_of, read_suite, tasks_for
 from markscheme.runs.source_files import with_sources_read
 from markscheme.students import build_responder
 
@@ -96,7 +96,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     if options.cap_nano is not None:
         require_prices(directory, [dataclasses.replace(run, evaluators=panels[run.id]) for run in runs])
 
-    notes = {run.id: with_sources_read(run, options) for run in runs}
+    notes = {run.id: {**with_sources_read(run, options), **layouts_of(suite)} for run in runs}
 
     def apply(connection: Transaction) -> list[str]:
         notices = [*(suite.notices if suite else ()), *of_the_race]

@@ -34,6 +34,8 @@ def show_question(question: Question, *, plain: bool = False) -> None:
             widgets.passage((reference or "") if place else question.text, plain=plain)
             if place and question.final_answer not in (None, reference):
                 widgets.note(f"Final answer: {question.final_answer}")
+            if place and (any_of := question.expected.get("any_of")):
+                widgets.note(f"Any one of these is right: {'; '.join(any_of)}")
             # Only the picture itself, never an address to fetch it from.
             if not place and question.image and question.image.startswith("data:image/"):
                 st.image(question.image)

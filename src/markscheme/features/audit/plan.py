@@ -17,7 +17,7 @@ from markscheme.features.audit.figures import AUDIT, FEWEST_PLANTS, Probe
 from markscheme.features.audit.planted_answers import plants_for
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.runs import panel
-from markscheme.runs.plan import Plan, read_suite
+from markscheme.runs.plan import Plan, layouts_of, read_suite
 
 DEFAULT_SAMPLE = 20
 
@@ -47,7 +47,9 @@ def plan_audit(options: Experiment, directory: Directory) -> Plan:
         notice += f" {counted(skipped, 'other')} had no result that could be made surely wrong."
     usual = [] if options.evaluation_prompt or suite.marking else on_usual_prompt(panel.EVALUATION_PROMPT)
     label = printable(judges[0].name) if len(judges) == 1 else counted(len(judges), "judge")
-    run = PlannedRun(label=label, student=NOBODY, task={"kind": "planted"}, evaluators=judges)
+    run = PlannedRun(
+        label=label, student=NOBODY, task={"kind": "planted"}, evaluators=judges, notes=layouts_of(suite)
+    )
     return Plan(kind=AUDIT, runs=[run], questions=planted, notices=[*suite.notices, *usual, notice])
 
 

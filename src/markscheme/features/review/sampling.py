@@ -35,8 +35,7 @@ class Item:
 
     @property
     def reference(self) -> str:
-        parts = (self.question.solution, self.question.final_answer)
-        return "\n\nFinal answer: ".join(filter(None, parts))
+        return self.question.whole_reference
 
     @property
     def name(self) -> str:

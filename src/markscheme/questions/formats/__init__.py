@@ -23,18 +23,6 @@ Row = tuple[str, dict[str, Any]]
 """A place in a file ('row 7'), and the values there by column name."""
 
 
-class Misread(str):
-    """A cell that a spreadsheet has changed: good enough for metadata, but not to ask or to mark by."""
-
-    __slots__ = ("why",)
-    why: str
-
-    def __new__(cls, text: str, why: str = "") -> "Misread":
-        cell = super().__new__(cls, text)
-        cell.why = why
-        return cell
-
-
 @dataclass(frozen=True, slots=True)
 class Contents:
     rows: Callable[[], list[list[Row]]]

@@ -8,7 +8,8 @@ from itertools import islice
 
 from markscheme.questions.columns import find_columns
 from markscheme.questions.findings import Source, Unreadable
-from markscheme.questions.formats import Contents, suffix_of
+from markscheme.questions.formats import Contents, Row, suffix_of
+from markscheme.questions.formats.decimal_commas import with_decimal_points
 from markscheme.questions.formats.decoding import read_text
 from markscheme.questions.formats.tables import (
     HEADER_WITHIN,
@@ -20,6 +21,7 @@ from markscheme.questions.formats.tables import (
 from markscheme.questions.limits import MEGABYTE, MOST_FILE_BYTES, check_rows, check_values
 
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*(?=\n)', re.IGNORECASE)
+_MOST_FAULTS = 1000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -32,7 +34,12 @@ def read(source: Source) -> Contents:
         separator = _separator(text[: 2 * MEGABYTE], source)
     check_values(text.count(separator))
     grid = _grid(text, separator, source)
-    return Contents(lambda: [rows_of_table(grid, source, separated=True)])
+
+    def tables() -> list[list[Row]]:
+        rows = rows_of_table(grid, source, separated=True)
+        return [with_decimal_points(rows, source) if separator == ";" else rows]
+
+    return Contents(tables)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -63,7 +70,7 @@ def _grid(text: str, separator: str, source: Source) -> Grid:
     reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True)
     grid: list[tuple[int, list[str]]] = []
     faults: list[str] = []
-    while len(faults) < 1000:
+    while len(faults) < _MOST_FAULTS:
         line = reader.line_num + 1
         try:
             for cells in reader:
@@ -73,13 +80,18 @@ def _grid(text: str, separator: str, source: Source) -> Grid:
             break
         except csv.Error:
             grid.append((len(grid) + 1, []))
-            faults.append(f"row {len(grid)}" + (f" (line {line})" if line != len(grid) else ""))
+            lines = f" (line {line})" if line != len(grid) else ""
+            if (
+                source.options.skip_unreadable and reader.line_num > line
+            ):  # An open quote takes in later rows.
+                lines = f" (lines {line} to {reader.line_num})"
+            faults.append(f"row {len(grid)}{lines}")
     if faults and separator == "\t" and (unquoted := _unquoted(text)):
         return unquoted
     advice = 'has a stray or unclosed quote. Put the whole cell in quotes, and write a quote inside it as "".'
     for place in faults:
-        source.problem(advice, place)
-    if faults and not without_blank_rows(grid):
+        source.bad_row(advice, place)
+    if len(faults) == _MOST_FAULTS or (faults and not without_blank_rows(grid)):
         raise Unreadable(advice, faults[0])
     return grid
 

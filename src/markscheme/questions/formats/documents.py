@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from markscheme.core.text import shorten
-from markscheme.questions.columns import names_a_question
+from markscheme.questions import nesting
+from markscheme.questions.columns import names_a_question, role_name
 from markscheme.questions.findings import Source, Unreadable
 from markscheme.questions.formats import Contents, Row
 from markscheme.questions.formats.decoding import read_text
 from markscheme.questions.formats.tables import rows_of_table
 from markscheme.questions.limits import check_rows
+from markscheme.questions.messages import is_chat
 
 REPEATED = "\0repeated"
 """Under this key, a parser notes a key that an object has twice: one of the values would be lost."""
@@ -46,11 +48,11 @@ def rows_of_items(items: Iterable[tuple[str, Any]], source: Source) -> list[Row]
     rows = []
     for place, item in items:
         if isinstance(item, dict) and REPEATED in item:
-            source.problem(repeated_key(item), place)
+            source.bad_row(repeated_key(item), place)
         elif isinstance(item, dict) and item:
             rows.append((place, item))
         elif item not in (None, {}):
-            source.problem('is not a record. Write it as {"question": …, "solution": …}.', place)
+            source.bad_row('is not a record. Write it as {"question": …, "solution": …}.', place)
     return rows
 
 
@@ -65,20 +67,28 @@ def _numbered(items: list[Any], prefix: str = "") -> list[tuple[str, Any]]:
 
 def _items_of_object(document: dict[str, Any], source: Source) -> list[tuple[str, Any]]:
     def is_record(value: Any) -> bool:
-        return isinstance(value, dict) and names_a_question(value, source.options)
+        return nesting.is_record(value, source.options)
 
     lists = {key: v for key, v in document.items() if isinstance(v, list) and any(map(is_record, v))}
+    if names_a_question(document, source.options):  # One question's options have a `text` too.
+        lists = {
+            key: v for key, v in lists.items() if role_name(key) not in ("choices", "options", "answers")
+        }
     if lists:
         items = []
+        # What the document says once for all its questions: a passage, or BIG-bench's instruction.
+        shared = {key: document[key] for key in ("passage", "context", "task_prefix") if key in document}
         for key, records in lists.items():
             group = {"group": key} if len(lists) > 1 else {}
-            grouped = [group | record if is_record(record) else record for record in records]
+            grouped = [shared | group | record if is_record(record) else record for record in records]
             items += _numbered(grouped, f"{shorten(key, 30)} " if group else "")
         return items
-    if is_record(document):
+    if names_a_question(document, source.options):
         return _numbered(_transposed(document) or [document])
     if any(map(is_record, document.values())):
         return [(f"'{shorten(key, 30)}'", v) for key, v in document.items() if isinstance(v, dict)]
+    if is_record(document):
+        return _numbered([document])
     # Records under 'questions' whose keys are unusual are still meant as questions.
     return _numbered(document["questions"]) if isinstance(document.get("questions"), list) else []
 
@@ -87,6 +97,8 @@ def _transposed(columns: dict[str, Any]) -> list[dict[str, Any]]:
     """The rows of a table that is stored column by column, as pandas does unless told otherwise."""
     if not all(isinstance(column, list | dict) for column in columns.values()):
         return []
+    if "turns" in columns or any(is_chat(column) or "stem" in column for column in columns.values()):
+        return []  # One question, all of whose parts are nested.
     if len({len(column) for column in columns.values()}) > 1:
         raise Unreadable("has columns of different lengths. Give each question a record of its own.")
     records: dict[Any, dict[str, Any]] = {}

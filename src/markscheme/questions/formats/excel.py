@@ -15,8 +15,9 @@ from openpyxl.cell.rich_text import CellRichText
 from openpyxl.worksheet._reader import WorkSheetParser
 
 from markscheme.core.text import shorten
+from markscheme.questions.cells import Misread
 from markscheme.questions.findings import Source, Unreadable
-from markscheme.questions.formats import Contents, Misread, Row
+from markscheme.questions.formats import Contents, Row
 from markscheme.questions.formats.decoding import read_bytes
 from markscheme.questions.formats.tables import Grid, find_header, rows_of_table
 from markscheme.questions.limits import check_rows, check_size, check_values

@@ -41,7 +41,7 @@ def read(source: Source) -> Contents:
             found = rows_of_items(items, source)
         if may_hide_latex:
             for index, (place, row) in enumerate(found):
-                found[index] = place, latex.restore_row(row, source, place)
+                found[index] = place, latex.restore_row(row, source, place, is_damaged=bool(repaired))
         return [found]
 
     def whole(parsed: list[tuple[int, Any]]) -> Any:
@@ -145,9 +145,9 @@ def _parse_or_explain(text: str, source: Source) -> list[tuple[int, Any]]:
         try:
             values += [(number, value) for _, value in _parse(line, _AS_TYPED)]
         except json.JSONDecodeError as error:
-            source.problem(_advice(error), f"line {number}")
+            source.bad_row(_advice(error), f"line {number}")
             if (faults := faults + 1) > 50 * MOST_LISTED:
-                break
+                raise Unreadable("has too many faulty lines to read on. Save it again.") from None
     return values
 
 

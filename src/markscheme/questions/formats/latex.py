@@ -24,6 +24,12 @@ DOUBTFUL = (
 _NEVER_MEANT = {"\b": "b", "\f": "f", "\a": "a", "\v": "v", "\x1b": "e", "\u2028": "L", "\u2029": "P"}
 _SOMETIMES_MEANT = {"\t": "t", "\r": "r", "\n": "n"}
 _COMMANDS = re.compile(f"{LONG_COMMANDS} | {SHORT_COMMANDS}", re.VERBOSE)
+_LONG = re.compile(LONG_COMMANDS, re.VERBOSE)
+_ALSO_WORDS = re.compile("text|right|nparallel|nexists|nsu[bp]set")
+"""A real tab or line break may well come before 'ext' or 'exists', but never before 'imes'."""
+_LOST_BACKSLASH = re.compile("[\b\f\a\v][a-z]")
+_OPERAND_BEFORE = re.compile(r"(?:\b[a-zA-Z]|[\d)}]) \Z")
+_OPERAND_AFTER = re.compile(r" (?:[a-zA-Z]\b|-?\d|\\)")
 _AFTER_TAB = {"to", "tan", "tau", "top", "tag", "tt"}
 _AFTER_LINE_BREAK = {"ne", "ni", "nu", "neg", "not"}
 """Commands whose tails also start ordinary lines: 'e = 3', 'i) first'."""
@@ -45,28 +51,33 @@ class _Formula(NamedTuple):
     """Whether it has no line break, other than those that may be LaTeX."""
 
 
-def restore_row(row: dict[str, Any], source: Source, place: str) -> dict[str, Any]:
-    """Restore a row's texts, and those of its options, which lie at most two levels further in."""
+def restore_row(row: dict[str, Any], source: Source, place: str, *, is_damaged: bool) -> dict[str, Any]:
+    """Restore a row's texts, and those of its options, which lie at most three levels further in."""
 
     def within(value: Any, levels: int) -> Any:
         if isinstance(value, str):
-            return restore(value, source, place)
+            return restore(value, source, place, is_damaged=is_damaged)
         if levels and isinstance(value, list):
             return [within(item, levels - 1) for item in value]
         if levels and isinstance(value, dict):
             return {key: within(item, levels - 1) for key, item in value.items()}
         return value
 
-    return {column: within(value, 2) for column, value in row.items()}
+    return {column: within(value, 3) for column, value in row.items()}
 
 
-def restore(text: str, source: Source, place: str, *, yaml: bool = False) -> str:
+def restore(text: str, source: Source, place: str, *, yaml: bool = False, is_damaged: bool = False) -> str:
+    """`is_damaged` says that the file has single backslashes that start no escape."""
+    is_damaged = is_damaged or bool(_LOST_BACKSLASH.search(text))
+
     def replace(match: re.Match[str]) -> str:
         control, tail = match.groups()
         if control in _NEVER_MEANT:
             return "\\" + _NEVER_MEANT[control] + tail if yaml or control in "\b\f" else match[0]
         command = _SOMETIMES_MEANT[control] + tail
         is_latex = _is_latex(command, text, match.start())
+        if is_latex and not is_damaged and not _is_in_mathematics(command, text, match):
+            is_latex = False
         if is_latex is None:
             source.notice(DOUBTFUL, place)
         return "\\" + command if is_latex else match[0]
@@ -89,6 +100,15 @@ def _is_latex(command: str, text: str, at: int) -> bool | None:
     if _BETWEEN_OPERANDS.match(text, at):
         return True if _maths_round(text, at) else None
     return _in_one_line_maths(text, at)
+
+
+def _is_in_mathematics(command: str, text: str, match: re.Match[str]) -> bool:
+    """Between delimiters, or plainly a formula without them: `3 \\times 4`, `\\text{cm}`, `x \\to 0`."""
+    start, end = match.span()
+    if _maths_round(text, start) or (_LONG.fullmatch(command) and not _ALSO_WORDS.fullmatch(command)):
+        return True
+    before, after = text[max(start - 3, 0) : start], text[end : end + 3]
+    return after.startswith("{") or bool(_OPERAND_BEFORE.search(before) and _OPERAND_AFTER.match(after))
 
 
 def _in_one_line_maths(text: str, at: int) -> bool:

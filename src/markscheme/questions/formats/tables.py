@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from string import ascii_uppercase
 from typing import Any
 
 from markscheme.core.experiment import QuestionOptions
@@ -30,7 +31,7 @@ def without_blank_rows(grid: Grid) -> Grid:
 
 def find_header(grid: Grid, options: QuestionOptions) -> int | None:
     """The first row to name both a question and a reference, else the fullest to name a question."""
-    if _by_number(options):
+    if _by_number(options) or _names_of_options(grid, options):
         return None
     rows = [_names(cells[:MOST_COLUMNS]) for _, cells in grid[:HEADER_WITHIN]]
     naming = [index for index, names in enumerate(rows) if names_a_question(names, options)]
@@ -38,6 +39,22 @@ def find_header(grid: Grid, options: QuestionOptions) -> int | None:
     # In a table with no header, an answer may happen to be 'q' or 'text'.
     partial = (index for index in naming if not _is_question_and_answer(rows[index]))
     return next(whole, max(partial, key=lambda index: sum(map(bool, rows[index])), default=None))
+
+
+def _names_of_options(grid: Grid, options: QuestionOptions) -> list[str]:
+    """For rows with no header that hold perhaps a number, then a question, its options and a letter."""
+    rows = [_names(cells[:30]) for _, cells in grid[:HEADER_WITHIN]]
+    for cells in rows:
+        while cells and not cells[-1]:
+            cells.pop()
+    if not rows or options.question_field or names_a_question(rows[0][:1], options):
+        return []
+    opening = ["id", "question"] if all(cells and cells[0].isdecimal() for cells in rows) else ["question"]
+    letters = list(ascii_uppercase[: max(len(rows[0]) - len(opening) - 1, 0)])
+    fits = [len(cells) == len(rows[0]) and "".join(cells[-1:]).upper() in letters for cells in rows]
+    if len(letters) < 2 or not fits[0] or 2 * sum(fits) <= len(fits):
+        return []
+    return [*opening, *(f"option {letter}" for letter in letters), "answer"]
 
 
 def _by_number(options: QuestionOptions) -> bool:
@@ -85,6 +102,9 @@ def _names_without_header(grid: Grid, source: Source) -> list[str]:
     first = _names(grid[0][1])
     if _by_number(source.options):
         return [str(number) for number in range(1, max(len(cells) for _, cells in grid[:HEADER_WITHIN]) + 1)]
+    if names := _names_of_options(grid, source.options):
+        source.notice("has no header, so its columns were read as question, options and correct letter.")
+        return names
     if _is_question_and_answer(first) and not source.options.question_field:
         source.notice("has no header, so its two columns were read as question and solution.")
         roles = iter(["question", "solution"])
@@ -92,7 +112,8 @@ def _names_without_header(grid: Grid, source: Source) -> list[str]:
     wanted = f"'{source.options.question_field}'" if source.options.question_field else "for the question"
     raise Unreadable(
         f"has no column {wanted}; its first row holds {quoted(first)}. "
-        "Name the columns with --question-field and --solution-field (by number, if there is no header)."
+        "Name the columns with --question-field, --solution-field and any --options-field "
+        "(by number, if there is no header)."
     )
 
 
@@ -102,7 +123,7 @@ def _aligned(body: Grid, width: int, source: Source, unit: str) -> Grid:
     seen: list[set[Any]] = []
     for number, cells in body:
         if len(cells) > width and not all(map(is_blank, cells[width:])):
-            source.problem(
+            source.bad_row(
                 f"has more cells than the table's {counted(width, 'column')}. "
                 'Put a cell that holds the separator in double quotes, such as "1,500".',
                 f"{unit} {number}",
@@ -111,7 +132,7 @@ def _aligned(body: Grid, width: int, source: Source, unit: str) -> Grid:
         if len(cells) < width:
             seen = seen or [{full[i] for _, full in body if len(full) >= width} for i in range(width)]
             if any(cell and cell in seen[i + 1] and cell not in seen[i] for i, cell in enumerate(cells)):
-                source.problem(
+                source.bad_row(
                     "has too few cells, and some seem to belong one column to the right. "
                     "Look for a misplaced quote or a missing separator.",
                     f"{unit} {number}",

@@ -19,6 +19,7 @@ from markscheme.llm.local import DEMO_MODEL
 from markscheme.questions.bundled_suites import DEMO_FLAGS, DEMO_SET, question_sets
 from markscheme.questions.formats import FORMATS
 from markscheme.reports.grid import ABSENT, Grid
+from markscheme.reports.layouts import layout_grids
 from markscheme.runs.panel import EVALUATION_PROMPT
 from markscheme.runs.plan import STUDENT_PROMPT, read_suite
 from markscheme.ui import models, navigation, starting, widgets
@@ -34,6 +35,7 @@ _KEPT: dict[str, Any] = {"persist_state": "session"}
 class _Preview:
     count: int
     grid: Grid
+    layouts: Sequence[Grid]
     notices: Sequence[str]
     has_own_prompt: bool
     has_own_rubric: bool
@@ -84,6 +86,7 @@ def _questions(standing: Experiment) -> tuple[Flags, _Preview | None]:
         with place:
             preview = _preview(starting.filled(flags), repr(standing.question_choices))
             widgets.maths_table(preview.grid, {0: 110, 1: 50}, "preview")
+            widgets.tables(preview.layouts)
             widgets.warn(preview.notices)
     except MarkschemeError as error:
         widgets.problem(str(error))
@@ -114,6 +117,8 @@ def _uploaded() -> str | None:
 def _reading() -> Flags:
     left, right = st.columns(2)
     missing = {None: "Refuse the file", "skip": "Leave them out", "judge": "Have judges grade them"}
+    numbers = {None: "Found from the file", "text": "The option's text"}
+    numbers |= {"from-0": "Its position, from 0", "from-1": "Its position, from 1"}
     return {
         "question_field": left.text_input(
             "Question column", placeholder="Found by name", key="q_field", **_KEPT
@@ -121,14 +126,30 @@ def _reading() -> Flags:
         "solution_field": right.text_input(
             "Solution column", placeholder="Found by name", key="s_field", **_KEPT
         ),
-        "sample": left.number_input("Random sample", 1, value=None, placeholder="All", key="sample", **_KEPT),
-        "missing_solutions": right.selectbox(
+        "context_field": left.text_input(
+            "More context columns", placeholder="Names with commas, or none", key="c_field", **_KEPT
+        ),
+        "options_field": right.text_input(
+            "Options columns", placeholder="Found by name", key="o_field", **_KEPT
+        ),
+        "answer_numbers": left.selectbox(
+            "A correct option's number is",
+            list(numbers),
+            format_func=numbers.__getitem__,
+            key="numbers",
+            **_KEPT,
+        ),
+        "sample": right.number_input(
+            "Random sample", 1, value=None, placeholder="All", key="sample", **_KEPT
+        ),
+        "missing_solutions": left.selectbox(
             "Questions with no solution",
             list(missing),
             format_func=missing.__getitem__,
             key="missing",
             **_KEPT,
         ),
+        "skip_unreadable": st.checkbox("Leave out rows that cannot be read", key="skip", **_KEPT) or None,
     }
 
 
@@ -145,7 +166,15 @@ def _preview(flags: Flags, version: str) -> _Preview:
         text_columns=(0, 1),
         notes=[found + (f"; these are the first {_PREVIEWED}." if count > _PREVIEWED else ".")],
     )
-    return _Preview(count, grid, suite.notices, bool(suite.tasks), bool(suite.marking), bool(suite.models))
+    return _Preview(
+        count,
+        grid,
+        layout_grids(suite.layouts),
+        suite.notices,
+        bool(suite.tasks),
+        bool(suite.marking),
+        bool(suite.models),
+    )
 
 
 def _models(standing: Experiment, preview: _Preview | None) -> Flags:

@@ -1,0 +1,94 @@
+"""Settle a table's columns, and say what became of each."""
+
+from markscheme.core.errors import flag
+from markscheme.core.records import Layout
+from markscheme.core.text import shorten
+from markscheme.questions import columns as roles
+from markscheme.questions.columns import Columns, find_columns, is_empty, named
+from markscheme.questions.findings import Source, Unreadable, quoted, some
+from markscheme.questions.formats import Row
+from markscheme.questions.nesting import names_in
+from markscheme.questions.wording import turn_asked
+
+WITHOUT_SOLUTIONS = "--missing-solutions skip|judge"
+_MOST_LAYOUTS = 8
+
+
+class Layouts:
+    """Files whose columns have the same roles are described together."""
+
+    def __init__(self) -> None:
+        self._met: dict[tuple[str, ...], tuple[dict[str, None], dict[str, None]]] = {}
+
+    def settle(self, rows: list[Row], source: Source) -> Columns:
+        """Chosen for the whole table, so that a row with a gap does not fall back on some other column."""
+        names, records = names_in(rows), [row for _, row in rows]
+        columns = find_columns(names, source.options, records)
+        filled = [name for name in names if not all(is_empty(row.get(name)) for row in records)]
+        if not columns.used.issubset(filled):
+            without_empty = find_columns(filled, source.options, records)
+            if without_empty.question and (without_empty.has_reference or not columns.has_reference):
+                columns = without_empty
+        _check(columns, names, filled, source)
+        unused = [name for name in filled if name not in columns.used]
+        for name in roles.may_be_needed(unused):
+            source.notice(f"'{name}' is not sent. If the question needs it, add --context-field {name}.")
+        for name in [] if source.options.solution_field else roles.may_be_the_reference(unused):
+            source.notice(f"'{name}' is not the reference. If it should be, add --solution-field {name}.")
+        files, unsent = self._met.setdefault(_roles(columns), ({}, {}))
+        files[source.name] = None
+        holders = {name.partition(".")[0] for name in columns.used}
+        unsent.update({f"the rest of {name}" if name in holders else name: None for name in unused})
+        return columns
+
+    def described(self) -> list[Layout]:
+        met = list(self._met.items())
+        layouts: list[Layout] = [
+            {"Files": _listed([*files], 3)}
+            | dict(zip(("Question", "Context", "Options", "Reference"), parts, strict=True))
+            | {"Not sent": _listed([*unsent])}
+            for parts, (files, unsent) in met[:_MOST_LAYOUTS]
+        ]
+        if rest := [name for _, (files, _) in met[_MOST_LAYOUTS:] for name in files]:
+            layouts.append(
+                {"Files": _listed(rest, 3), "Question": "other columns; validate each to see them"}
+            )
+        return layouts
+
+
+def _check(columns: Columns, names: list[str], filled: list[str], source: Source) -> None:
+    options, has = source.options, f"it has {quoted(names)}"
+    if not columns.question:
+        wanted = f"'{options.question_field}'" if options.question_field else "for the question"
+        raise Unreadable(
+            f"has no column {wanted}; {has}. Name the right one with --question-field, "
+            "with dots if it lies within another (data.text)."
+        )
+    if options.solution_field and not columns.worked:
+        raise Unreadable(f"has no column '{options.solution_field}'; {has}. Correct --solution-field.")
+    for field in ("context_field", "options_field"):
+        for wanted in getattr(options, field):
+            if not (named(names, wanted) or roles.is_turned_off([wanted])):
+                raise Unreadable(f"has no column '{wanted}'; {has}. Correct {flag(field)}.")
+    if not columns.has_reference and options.missing_solutions == "refuse":
+        # Skipping would leave nothing to ask.
+        naming = "Name it with --solution-field, or use" if set(filled) - columns.used else "Add one, or use"
+        raise Unreadable(f"has no column for the solution; {has}. {naming} --missing-solutions judge.")
+
+
+def _roles(columns: Columns) -> tuple[str, ...]:
+    question = _listed([*columns.question, *columns.material, *columns.image])
+    options = _listed(columns.option_columns)
+    if columns.wrong_answers:
+        options = f"{_listed(columns.answer or columns.worked)}, {options}, shuffled"
+    is_first_turn = turn_asked(columns) is not None and "." not in columns.question[0]
+    return (
+        question + " (the first)" * is_first_turn,
+        _listed(columns.context),
+        options,
+        _listed([*columns.worked, *columns.answer]),
+    )
+
+
+def _listed(names: list[str], most: int = 20) -> str:
+    return some([shorten(name, 60) for name in names], most) or "none"

@@ -1,0 +1,46 @@
+"""A question that is written as a list of chat messages."""
+
+from typing import Any
+
+from markscheme.questions.cells import text_of
+from markscheme.questions.findings import Unreadable
+
+_SPEAKERS = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
+
+
+def is_chat(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(_speaker, value))
+
+
+def split_off_reply(value: list[Any]) -> tuple[list[Any], Any] | None:
+    """The messages to send, and the assistant's last word, which would give the answer away."""
+    if not is_chat(value):
+        return None
+    return (value[:-1], _content(value[-1])) if _speaker(value[-1]) == "assistant" else (value, None)
+
+
+def text_of_chat(messages: list[Any], column: str) -> str:
+    """Instructions and a question follow one another. An exchange says who spoke."""
+    said = [(_speaker(message), _words(_content(message), column)) for message in messages]
+    is_exchange = any(speaker not in ("system", "user") for speaker, _ in said)
+    return "\n\n".join(f"{who.capitalize()}: {text}" if is_exchange else text for who, text in said if text)
+
+
+def _speaker(message: Any) -> str:
+    if not isinstance(message, dict) or message.keys().isdisjoint(("content", "value")):
+        return ""
+    role = str(message.get("role") or message.get("from") or "").casefold()
+    if role == "system" and str(message.get("name")).startswith("example_"):  # OpenAI Evals' few-shot turns.
+        role = message["name"].removeprefix("example_")
+    return _SPEAKERS.get(role, role)
+
+
+def _content(message: dict[str, Any]) -> Any:
+    return message.get("content", message.get("value"))
+
+
+def _words(content: Any, column: str) -> str:
+    parts = content if isinstance(content, list) else [content]
+    if any(isinstance(part, dict) and "text" not in part for part in parts):
+        raise Unreadable(f"'{column}' has a message that is not text. Name a picture in an 'image' column.")
+    return "\n\n".join(text_of(part["text"] if isinstance(part, dict) else part, column) for part in parts)
