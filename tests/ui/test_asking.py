@@ -110,6 +110,7 @@ def test_a_built_chain_is_attempted_by_each_technique_and_its_wrong_call_shown(a
     missed = tab.card(f"{FIRST} json").get_by_role("row").last
     expect(missed).to_have_text(re.compile(r"2 ✕ship_crate\(.*\)no call"))
 
+    tab.settle()  # The page is drawn once more when the run ends, and a click made meanwhile is lost.
     tab.press("Results")
     tab.page.get_by_role("tab", name="Task").click()
     expect(tab.page.get_by_test_id("stVegaLiteChart").first).to_contain_text("Accuracy by chain length")
