@@ -6,6 +6,7 @@ from typing import Literal
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Answer, Grade, Json, Question, Status
 from markscheme.evaluators.matching import TOLERANCE, ExactText, Number, SameJson, as_float, marked
+from markscheme.features.code.extraction import program_in
 from markscheme.sandbox.choice import toolchain_for
 from markscheme.sandbox.fences import code_in
 from markscheme.sandbox.toolchain import Unsupported
@@ -32,7 +33,10 @@ class ProgramOutput(Evaluator):
     def evaluate(self, question: Question, answer: Answer) -> Grade:
         toolchain = self._toolchain()
         detail = {"sandbox": toolchain.sandbox_name, "version": toolchain.version}
-        code = code_in(answer.text, toolchain.language.fence_tags).strip()
+        if self._benchy or self._expression:
+            code = code_in(answer.text, toolchain.language.fence_tags).strip()
+        else:
+            code = program_in(answer.text, toolchain.language).strip()
         code = _unquoted(code) if self._benchy else code
         if not code:
             return Grade(scores={"correct": 0}, feedback="The reply holds no code.", detail=detail)

@@ -6,6 +6,7 @@ from functools import partial
 
 from markscheme.core.protocols import Task
 from markscheme.core.records import Json, Question, Request, Turn
+from markscheme.features.code.extraction import program_in
 from markscheme.sandbox.choice import toolchain_for
 from markscheme.sandbox.fences import code_in
 from markscheme.sandbox.language import Language
@@ -56,8 +57,12 @@ def _fix_request(diagnostics: Sequence[str]) -> str:
 def check_attempt(toolchain: Toolchain, question: Question, reply: str) -> Json:
     """What is stored as a turn's observation."""
     language = toolchain.language
-    code = code_in(reply, language.fence_tags)
     entry_point, starter = question.inputs.get("entry_point"), question.inputs.get("starter")
+    if is_from_vera_bench(question):
+        code = code_in(reply, language.fence_tags)  # Its own rule, so that its published marks reproduce.
+    else:
+        tested = question.expected.get("python_tests", {}).get("names", ())
+        code = program_in(reply, language, [name for name in (entry_point, *tested) if name])
     # Compilers accept an empty file, and one that solves some other problem.
     if not without_comments(code, language).strip():
         verdict = Verdict(passed=False, diagnostics=["The reply holds no code."])
@@ -74,6 +79,10 @@ def check_attempt(toolchain: Toolchain, question: Question, reply: str) -> Json:
         "version": toolchain.version,
         "sandbox": toolchain.sandbox_name,
     }
+
+
+def is_from_vera_bench(question: Question) -> bool:
+    return question.metadata.get("mode") in ("full-spec", "spec-from-nl")
 
 
 def without_comments(code: str, language: Language) -> str:
