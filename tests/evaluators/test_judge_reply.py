@@ -63,6 +63,9 @@ def with_clarity(written):
         '{"feedback": "A slip in step 2.", "scores": [{"criterion": "Correctness", "score": 3},'
         ' {"criterion": "Completeness", "score": 6.5}, {"criterion": "Clarity", "score": 8}]}',
         "**Feedback:** A slip in step 2.\n\n- **Correctness:** 3/10\n- **Completeness**: 6.5\n3. Clarity = 8",
+        "Feedback: A slip in step 2.\nCorrectness (0-10): 3\n"
+        "**Completeness (out of 10):** 6.5\nClarity [0–10]: 8",
+        '{"feedback": "A slip in step 2.", "Correctness (0-10)": 3, "completeness /10": 6.5, "clarity": 8}',
     ],
 )
 def test_the_grade_is_read_however_it_is_wrapped(reply):

@@ -10,6 +10,12 @@ from markscheme.evaluators.judge_reply.loose_json import MAX_DEPTH, Members
 
 NUMBER = r"[-+]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,3})?"
 _SCORE = re.compile(rf"[\s*]*+({NUMBER})[\s*]*+(?:(?:/|out of)\s*+({NUMBER})[\s*]*+)?(?:points?)?", re.I)
+_SCALE = (
+    rf"(?:(?:score|scale|rating)[ ,]*(?:of|from)? *)?(?:{NUMBER} *(?:[-–—]|\.\.|to) *|out of |max\.? *|/ *)"
+)
+_SCALE_IN_A_LABEL = re.compile(
+    rf"(?:[(\[] *{_SCALE}(\d+(?:\.\d+)?)(?: *(?:points|scale))? *[)\]]|{_SCALE}(\d+(?:\.\d+)?))[\s*_]*$", re.I
+)
 _DECORATION = re.compile(r"[\s_*\\-]+")
 _SCORE_KEYS = ("score", "rating", "grade", "value", "points", "mark")
 _SCALE_KEYS = ("max", "maxscore", "maximum", "outof")
@@ -49,7 +55,15 @@ class ClaimFinder:
         }
 
     def named(self, key: str) -> Criterion | None:
-        return self._criteria.get(key) or self._criteria.get(_fold(key))
+        """A label may repeat the scale, as in `Clarity (0-10)`, but under another scale it is no score."""
+        if found := self._criteria.get(key) or self._criteria.get(_fold(key)):
+            return found
+        scale = _SCALE_IN_A_LABEL.search(key[-40:])
+        name = _fold(key.removesuffix(scale[0])) if scale else ""
+        found = self._criteria.get(name) or self._criteria.get(
+            name.removesuffix("score").removesuffix("rating")
+        )
+        return found if found and scale and float(scale[1] or scale[2]) == found.high else None
 
     def in_json(self, value: Any, source: str, feedback: str = "", depth: int = 0) -> Iterator[Claim]:
         if depth > MAX_DEPTH:
