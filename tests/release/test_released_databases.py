@@ -125,3 +125,12 @@ def test_a_new_run_can_be_compared_with_an_old_one(workspace, expected):
     (pair,) = printed(workspace, "compare 1 today")["pairs"]
     assert (pair["questions"], pair["difference"]) == (12, 0)
     assert workspace.summary()["student_model"] == STUDENT
+
+
+def test_a_newer_checker_offers_to_mark_it_again_at_no_cost(workspace, provider, expected):
+    offer = "To mark again at no cost: markscheme run --resume --run 1"
+    assert offer in " ".join(workspace.run("analyze", "--run", 1).out.split())
+    assert "at no cost" not in " ".join(workspace.run("analyze", "--run", "pilot").out.split())
+    workspace.run("run", "--resume", "--run", 1)
+    assert "older checker" not in " ".join(workspace.run("analyze", "--run", 1).out.split())
+    assert provider.requests == []

@@ -29,3 +29,9 @@ def class_if_installed(spec: Spec) -> type[Evaluator]:
 def build_evaluator(spec: Spec) -> Evaluator:
     """A judge's model is part of its identity, and no concern of the evaluator's."""
     return evaluator_class(spec)(**arguments_of(spec, "model", "reasoning_effort"))
+
+
+def is_outdated(spec: Spec) -> bool:
+    """Whether a newer version is installed. A user's own file is never run to find out."""
+    kind = class_if_installed(spec)
+    return not kind.is_users_own and kind.current(spec) != spec

@@ -14,7 +14,9 @@ from markscheme.analysis.verdict import runs_by_id
 from markscheme.core.records import Json
 from markscheme.core.text import counted, dollars
 from markscheme.database.batches import Run
+from markscheme.evaluators import is_outdated
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent, score, with_left_out
+from markscheme.runs.early_stopping import is_decided_by_checker
 
 
 def name_of(run: Run) -> str:
@@ -62,9 +64,26 @@ def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> G
         title="Scores, with 95% intervals",
         headers=["Run", *(["Overall", "Graded"] if has_judges else []), "Accuracy", "Answered", "Cost"],
         rows=rows,
-        notes=[*notes, *(f"Run {s.run.id}: {' '.join(said)}" for s in summaries if (said := caveats(s)))],
+        notes=[
+            *notes,
+            *(f"Run {s.run.id}: {' '.join(said)}" for s in summaries if (said := caveats(s))),
+            *offer_to_mark_again(summaries),
+        ],
         warnings=judge_warnings(summaries),
     )
+
+
+def offer_to_mark_again(summaries: Sequence[RunSummary]) -> list[str]:
+    older = [s for s in summaries if s.run.checker and is_outdated(s.run.checker.spec)]
+    if not older:
+        return []
+    said = f"An older checker marked {runs_by_id([s.run.id for s in older])}."
+    runs = [s.run for s in older if not s.owed and s.run.end == s.run.question_count]
+    # A resume of any other run would go on to buy more.
+    if free := [run.id for run in runs if not is_decided_by_checker(run)]:
+        others = f" (likewise for {runs_by_id(free[1:])})" if free[1:] else ""
+        said += f" To mark again at no cost: markscheme run --resume --run {free[0]}{others}"
+    return [said]
 
 
 def caveats(summary: RunSummary) -> list[str]:

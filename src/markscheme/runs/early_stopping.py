@@ -122,6 +122,10 @@ def reopened_by_resume(
     ]
 
 
+def is_decided_by_checker(run: Run) -> bool:
+    return may_stop_early(run) and not run.judges
+
+
 def _deciders(panel: Sequence[RunEvaluator]) -> frozenset[int]:
     judges = frozenset(member.id for member in panel if member.judge)
     return judges or frozenset(member.id for member in panel if member.fills_accuracy)

@@ -13,7 +13,7 @@ from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, 
 from markscheme.database.job_inputs import Inputs
 from markscheme.database.owed import is_unfinished, owe_cut_off_answers, owed_jobs
 from markscheme.database.questions import stored_questions
-from markscheme.evaluators import class_if_installed, evaluator_class
+from markscheme.evaluators import class_if_installed, evaluator_class, is_outdated
 from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping
 from markscheme.runs.cost_estimate import require_prices
@@ -78,6 +78,8 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
         _refuse_other_answers(run, options)
         tasks[run.id] = _same_task(run, options, suite)
         panels[run.id] = changed_panel(db, run, suite.evaluators if suite else (), options, directory)
+        if early_stopping.is_decided_by_checker(run) and options.until_decided is not False:
+            panels[run.id] = _with_its_own_checker(run, panels[run.id])
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
         if _is_raised(run, options):
             _refuse_a_futile_limit(run, directory)
@@ -118,10 +120,21 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     return db.transact(apply)
 
 
+def _with_its_own_checker(run: Run, panel: Sequence[RunEvaluator]) -> list[RunEvaluator]:
+    """New marks would replay the race, which can cost money that nobody asked to spend."""
+    old = run.checker
+    newer = evaluator_class(old.spec).current(old.spec) if old and is_outdated(old.spec) else None
+    return [old if old and member.fills_accuracy and member.spec == newer else member for member in panel]
+
+
 def end_a_finished_pilot(db: Database, runs: Sequence[Run]) -> None:
     """Go on to the other questions only once the pilot, with any changes just made to it, has been tried."""
     inputs, batch = Inputs(db), runs[0].batch
-    for job in (job for run in runs for job in owed_jobs(db, run, 0, run.end)):
+    # Marks that a newer checker owes are no change of the user's.
+    free = (member for run in runs for member in run.evaluators if not member.judge)
+    built_in = {member.id for member in free if not class_if_installed(member.spec).is_users_own}
+    owed = (job for run in runs for job in owed_jobs(db, run, 0, run.end))
+    for job in (job for job in owed if job.evaluator_id not in built_in):
         stored = inputs.to_answer(job) if job.evaluator_id is None else inputs.to_grade(job)
         if stored.status is not Status.FAILED:
             return

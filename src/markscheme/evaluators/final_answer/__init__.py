@@ -3,6 +3,7 @@
 finding → notation → reading → comparing. Symbolic work goes through `children` to `algebra`.
 """
 
+from dataclasses import replace
 from importlib.util import find_spec
 
 from markscheme.core.errors import InputError, SetupError
@@ -12,11 +13,12 @@ from markscheme.core.text import shorten
 from markscheme.evaluators.final_answer.children import REMEDY, OutOfTime
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, find_answer, without_reasoning
 from markscheme.evaluators.final_answer.marking import mark
+from markscheme.evaluators.final_answer.prose import is_a_copy
 from markscheme.evaluators.final_answer.reference import reference_answer
 
 __all__ = ["VERSION", "FinalAnswerChecker", "reference_answer", "same_answer"]
 
-VERSION = 1
+VERSION = 2
 """Part of the checker's identity. Raise it with any change that can alter a mark."""
 
 CHECKER: Spec = {"kind": "final_answer", "version": VERSION}
@@ -44,27 +46,37 @@ class FinalAnswerChecker(Evaluator):
                 raise SetupError(f"The final-answer checker needs {library}, which is missing. {REMEDY}")
 
     def evaluate(self, question: Question, answer: Answer) -> Grade:
-        cut_off = answer.finish_reason == "length"
-        found = find_answer(without_reasoning(answer.text), cut_off=cut_off)
-        reference = reference_answer(question)
-        if reference is None:
-            return _cannot_say(
-                "The reference has no final answer that can be checked.", found.text if found else None
-            )
-        if found is None:
-            reason = (
-                "The reply was cut off before a final answer." if cut_off else "No final answer was found."
-            )
-            return Grade(scores={"correct": 0}, feedback=reason)
-        expected = shorten(reference, 200)
-        try:
-            verdict, marked = mark(question, reference, found)
-        except OutOfTime:
-            return _cannot_say(f"Ran out of time or memory comparing it with {expected}", found.text)
-        if verdict is None:
-            return _cannot_say(f"Cannot tell whether it is the same as {expected}", marked)
-        feedback = f"{'Matches' if verdict else 'Does not match'} {expected}"
-        return Grade(scores={"correct": int(verdict)}, final_answer=marked, feedback=feedback)
+        """With several references, any of them will do."""
+        references = question.expected.get("any_of") or ()
+        questions = [replace(question, final_answer=each, solution=None) for each in references] or [question]
+        grades = [_graded(each, answer) for each in questions]
+        return max(grades, key=lambda grade: grade.scores.get("correct", 0.5))
+
+
+def _graded(question: Question, answer: Answer) -> Grade:
+    cut_off = answer.finish_reason == "length"
+    reply = without_reasoning(answer.text)
+    found = find_answer(reply, cut_off=cut_off)
+    reference, whole = reference_answer(question), question.final_answer or question.solution or ""
+    expected = shorten(reference or whole, 200)
+    if whole and not cut_off and any(is_a_copy(whole, text) for text in (reply, found.text if found else "")):
+        marked = found.text if found else shorten(reply, LONGEST_ANSWER)
+        return Grade(scores={"correct": 1}, final_answer=marked, feedback=f"Matches {expected}")
+    if reference is None:
+        return _cannot_say(
+            "The reference has no final answer that can be checked.", found.text if found else None
+        )
+    if found is None:
+        reason = "The reply was cut off before a final answer." if cut_off else "No final answer was found."
+        return Grade(scores={"correct": 0}, feedback=reason)
+    try:
+        verdict, marked = mark(question, reference, found)
+    except OutOfTime:
+        return _cannot_say(f"Ran out of time or memory comparing it with {expected}", found.text)
+    if verdict is None:
+        return _cannot_say(f"Cannot tell whether it is the same as {expected}", marked)
+    feedback = f"{'Matches' if verdict else 'Does not match'} {expected}"
+    return Grade(scores={"correct": int(verdict)}, final_answer=marked, feedback=feedback)
 
 
 def same_answer(first: str, second: str) -> bool | None:

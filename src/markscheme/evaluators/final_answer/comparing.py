@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from markscheme.evaluators.final_answer import moments
 from markscheme.evaluators.final_answer.notation import squeezed
 from markscheme.evaluators.final_answer.prose import same_words
 from markscheme.evaluators.final_answer.scalars import ScalarComparison
 from markscheme.evaluators.final_answer.values import (
     RATIO,
+    Moment,
     Ordered,
     Relation,
     Scalar,
@@ -45,6 +47,8 @@ class Comparison:
                 return self._parts(expected, given)
             case (Unordered(), _) | (_, Unordered()):
                 return self._lists(expected, given)
+            case (Moment(), _) | (_, Moment()):
+                return self._moments(expected, given)
             case _ if _is_ratio(expected) or _is_ratio(given):
                 return self._in_order(_quotients(expected), _quotients(given))
             case (Ordered(), Scalar()) | (Scalar(), Ordered()):
@@ -57,6 +61,22 @@ class Comparison:
                     return False
                 return self._in_order(expected.items, given.items)
         return _spelling(expected) == _spelling(given) != ""
+
+    def _moments(self, expected: Value, given: Value) -> Verdict:
+        as_ratios = _as_ratio(expected), _as_ratio(given)
+        is_ratio = moments.may_be_a_ratio(
+            expected.text if isinstance(expected, Moment) else "", self.question
+        )
+        if is_ratio is not False and not any(isinstance(value, Moment) for value in as_ratios):
+            verdict = self.same(*as_ratios)
+            # With no hint either way, 6:20 may be the ratio 3:10 or another time.
+            return None if verdict and not is_ratio and isinstance(given, Moment) else verdict
+        match expected, given:
+            case Moment(), Moment():
+                return moments.same_moment(expected, given, self.question)
+            case (Moment() as moment, Scalar() as amount) | (Scalar() as amount, Moment() as moment):
+                return moments.same_as_amount(moment, amount, is_expected=moment is expected)
+        return False
 
     def _in_order(self, expected: Sequence[Value], given: Sequence[Value]) -> Verdict:
         return len(expected) == len(given) > 0 and _every(map(self.same, expected, given))
@@ -166,6 +186,12 @@ def _in_unit_vectors(value: Value) -> Scalar | None:
 
 def _is_ratio(value: Value) -> bool:
     return isinstance(value, Ordered) and value.brackets == RATIO
+
+
+def _as_ratio(value: Value) -> Value:
+    if isinstance(value, Moment) and re.fullmatch(r"\d+(?::[1-9]\d)+", value.text):
+        return Ordered(tuple(map(Scalar, value.text.split(":"))), RATIO)
+    return value
 
 
 def _quotients(value: Value) -> list[Value]:

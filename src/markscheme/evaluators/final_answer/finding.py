@@ -4,30 +4,48 @@ import re
 from dataclasses import dataclass, replace
 
 from markscheme.core.text import split_reasoning
+from markscheme.evaluators.final_answer.notation import with_lost_backslashes
 
 LONGEST_ANSWER = 1000
 WINDOW = 100_000
 """A final answer is looked for in this many characters at the end of a text."""
 
-_BOX = re.compile(r"\\(?:boxed|fbox|framebox)(?![a-zA-Z])\s{0,9}")
+# Without a brace or a value after it, the command is only being mentioned.
+_BOX = re.compile(
+    r"\\(?:boxed|fbox|framebox)(?![a-zA-Z])(?:\s{0,9}(?=\{)| ?(?=-?\d|[A-Za-z](?:[$.]|\s*+\Z)))"
+    r"(?!\{\s{0,3}(?:\.\.\.|…|\\[lc]?dots|(?:\\text\{)?<?(?i:(?:your |final )?answer)>?\}?)?\s{0,3}\})"
+)
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _JOINS_BOXES = re.compile(r"(?:[\s$,;]|\\[()\[\], ]|\\q?quad|\\text|[{}]|\band\b|\bor\b|\w(?:_\w)? ?=)*+")
 _TRAILING_NAME = re.compile(r"(?<![\w^\\+-])(?<![-+] )([a-zA-Z](?:_\w)?) ?= ?$")
 _TAG = re.compile(r"<(answer|final_answer)>", re.IGNORECASE)
 _MARKER = re.compile(
     r"(?m:^[ \t]{0,9}(?:####(?= ?[-$]?\d[\d,./]*+[ \t]*+$)|A:(?=[^\n]*+\s*+\Z)))"
-    r"|(?i:\b(?:answer|ans|antwort|respuesta|réponse)s?|答案|答え)[* ]{0,4}"
-    r"(?:[:：=]|(?:is|are|would be|should be)\b[* ]{0,4}:?|[是为は]|(?m:$))"
+    r"|(?i:\b(?:answer|ans|antwort|respuesta|réponse)s?|\bfinal_answer|答案|答え|정답|(?<!\w)[答답]"
+    r"|\b(?:correct|right|best) (?:option|choice))[*\"' ]{0,4}"
+    r"(?:[:：=]|(?:is|are|would be|should be|must be)\b[* ]{0,4}:?|应?[是为选]|[は은]|(?m:$))"
+    r"|(?:故|所以|因此|应)选[:：择]?(?= ?[(（]?[A-Z])"
     r"|(?i:\b(?:answer|ans|correct (?:option|choice)))[ .:-]{1,3}(?=\(?[A-Z]\)?\.?(?m:$))"
 )
-_NEXT_EXERCISE = re.compile(r"\n[#* ]{0,6}(?:Question|Problem|Q|Human|User)[ \d]{0,4}[*]{0,2}:")
+_NEXT_EXERCISE = re.compile(
+    r"\n[#* ]{0,6}(?:Question|Problem|Exercise|Q|Human|User|Frage|Pregunta|问题?|题目|問題|문제|질문)"
+    r"[ \d]{0,4}[*]{0,2}[:：]"
+)
+_SUPPOSED = re.compile(
+    r"(?i)(?:\b(?:if|otherwise)\b[^.\n]*\bwould be"
+    r"|\b(?:tempting|common|wrong|incorrect|naive|(?:might|may) (?:think|say)(?: that)? the) answer \w+)"
+    r"[* :]*$"
+)
+_JSON_VALUE = re.compile(r"""(["'])((?:\\.|(?!\1).)*+)\1|\[[^\]]*\]|[^,}\n]+""")
 _DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
-_MATHS = re.compile(
+MATHS = re.compile(
     r"\$\$[^$]++\$\$|\$[^$\s](?:[^$\n]*[^$\s])?\$(?!\d)"
     r"|\\\((?:(?!\\[()]).)++\\\)|\\\[(?:(?!\\[\[\]]).)++\\\]",
     re.DOTALL,
 )
-_SENTENCE_ENDS = re.compile(r"(?<!\bRs)(?<!\bsq)(?<!approx)(?<!\b[A-Z])[.!?]\**+\s++(?=[A-Z*(])|。")
+_SENTENCE_ENDS = re.compile(
+    r"(?<!\bRs)(?<!\bsq)(?<!approx)(?<!\b[A-Z])[.!?]\**+\s++(?=[A-Z*(])|。|(?<=[다요])\.\s"
+)
 _ASIDE = re.compile(
     r",? (?:which|because|since|as (?:required|expected|shown))\b.*"
     r"|(?<=\d)(?:, (?!or\b|and\b)[a-z]{2,}+(?: [a-z]++)++)+\.?$"
@@ -37,11 +55,11 @@ _CONNECTIVE = re.compile(
     r".*\b(?:so|thus|hence|therefore|giving|gives|we get|we have|we find)\b(?: that)?[,:]?",
     re.IGNORECASE | re.DOTALL,
 )
-_NUMBER = re.compile(
-    r"(?<![A-Za-z\d_.^/*{)}+-])(?<![-+*/×] )(?!(?<=\()\d\))"
-    r"-?\$?\d++(?:,\d{3})*+(?:\.\d++)?+(?:/\d++)?+%?+(?![\^/{}]| ?[-+*×] ?\d)"
+NUMBER = re.compile(
+    r"(?<![A-Za-z\d_.^/*{)}+-])(?<![-+*/×] )(?<!\d[:,'])(?!(?<=\()\d\))"
+    r"-?\$?(?:\d{1,3}(?:(?:[ '\xa0\u2009\u202f]|\\,)\d{3}(?!\d))++|\d++)(?:,\d++)*+(?:\.\d++)?+(?:/\d++)?+%?+"
+    r"(?![\^/{}]|:\d| ?[-+*×] ?\d)"
 )
-_RESULT = re.compile(f"{_MATHS.pattern}|{_NUMBER.pattern}", re.DOTALL)
 _OPENING = re.compile(r"(?i)[\s*]{0,9}(yes|no)\**[,.!]")
 _LIST_LINE = re.compile(r"\s*(?:[-*•] |\**\(?(?:[a-h]|[ivx]{1,4}|\d)[).]\** |\\\[|\$\$)")
 
@@ -55,6 +73,11 @@ class Found:
     """The boxes before it, in order, which may hold the other parts of the answer."""
     opening: str = ""
     """The yes or no with which a text that marks no answer begins."""
+    unmarked: str = ""
+    """The whole text, if it marks no answer."""
+    closing: str = ""
+    """What a phrase such as 'the answer is' gives after the last box."""
+    is_boxed: bool = False
 
 
 def without_reasoning(reply: str) -> str:
@@ -65,15 +88,16 @@ def without_reasoning(reply: str) -> str:
 
 def find_answer(text: str, *, cut_off: bool = False) -> Found | None:
     """In order of trust: answer tags, the last box, a phrase such as 'the answer is', the ending."""
-    text = _before_next_exercise(text[-WINDOW:])
+    text = _before_next_exercise(with_lost_backslashes(text[-WINDOW:]))
     if "<" in text and (tagged := _tagged(text)) is not None:
         found = find_answer(tagged) if _BOX.search(tagged) else Found(tagged.strip())
     elif boxes := list(_BOX.finditer(text))[-40:]:
         found = _boxed(text, boxes)
     else:
         found = _marked(text, cut_off=cut_off)
-        if not found and not cut_off and (found := _ending(text)) and (opening := _OPENING.match(text)):
-            found = replace(found, opening=opening[1])
+        if not found and not cut_off and (found := _ending(text)):
+            opening = _OPENING.match(text)
+            found = replace(found, opening=opening[1] if opening else "", unmarked=text)
     return found if found and 0 < len(found.text) <= LONGEST_ANSWER else None
 
 
@@ -129,16 +153,30 @@ def _boxed(text: str, boxes: list[re.Match[str]]) -> Found | None:
     if not groups:
         return _marked(text, cut_off=False)
     revised = _marked(text[end:], cut_off=False)
-    if revised and _NUMBER.fullmatch(revised.text.strip("*$. ")) and "final answer" in text[end:].lower():
+    closing = revised.text if revised else ""
+    # The box was then a step, unless the closing line only rounds it.
+    is_number = NUMBER.fullmatch(closing.strip("*$. ")) and (
+        "." not in closing.strip(". ") or "\\" not in last
+    )
+    if revised and is_number and re.search(r"(?im)final answer|^\W*answer\W*:", text[end:]):
         return revised
     *earlier, final = (", ".join(group) for group in groups)
-    return Found(final if len(groups[-1]) > 1 else last, earlier=tuple(earlier))
+    return Found(
+        final if len(groups[-1]) > 1 else last, earlier=tuple(earlier), closing=closing, is_boxed=True
+    )
 
 
 def _marked(text: str, *, cut_off: bool) -> Found | None:
-    for marker in reversed(list(_MARKER.finditer(text))[-5:]):
+    markers = list(_MARKER.finditer(text))[-5:]
+    # "If it were smaller, the answer would be 3" does not replace an answer that was given outright.
+    outright = [each for each in markers if not _SUPPOSED.search(text[max(each.end() - 200, 0) : each.end()])]
+    for marker in reversed(outright or markers):
         rest = text[marker.end() : marker.end() + 2 * LONGEST_ANSWER]
-        rest = re.sub(r"^(?:[\s:]|\*\*(?=\s))++", "", rest)
+        rest = re.sub(r"^(?:[\s:：—]|\*\*(?=\s))++", "", rest)
+        if re.search(r"[\"'] ?:$", marker[0]) and (value := _JSON_VALUE.match(rest)):
+            if cut_off and value.end() == len(rest):
+                continue
+            return Found(value[2] if value[1] else value[0].strip().replace('"', ""))
         if cut_off and not re.search(r"\n|\. ", rest):
             continue  # Its last digits may be missing.
         statement = _first_statement(rest)
@@ -201,14 +239,3 @@ def _calculated(sentence: str) -> str | None:
     )
     has_a_sum = re.search(r"\d[^=,]{0,30}[-+*/×–x] ?\$?[\d.]", story) and re.match(r" ?\$?-?[\d.]", result)
     return result.strip() if is_story and has_a_sum and "=" not in result else None
-
-
-def result_in(sentence: str, question: str) -> str | None:
-    """The one formula or number that a sentence reports, where it cannot be read whole."""
-    if re.search(r"\b(?:not|cannot|no|or|than|at least|at most|if|squared|cubed|factorial)\b|n't", sentence):
-        return None
-    results = [match[0] for match in _RESULT.finditer(sentence)]
-    # What the question supplied is being repeated, not reported: "18 dollars for the 9 eggs".
-    supplied = {match[0].strip("$\\() ") for match in _RESULT.finditer(question[-LONGEST_ANSWER:])}
-    fresh = [each for each in results if each.strip("$\\() ") not in supplied] or results
-    return fresh[-1] if fresh else None

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from markscheme.core.records import Question
 from markscheme.evaluators.final_answer.comparing import Comparison
-from markscheme.evaluators.final_answer.finding import Found, result_in
-from markscheme.evaluators.final_answer.options import choice_in, options_of
+from markscheme.evaluators.final_answer.finding import Found
+from markscheme.evaluators.final_answer.notation import squeezed
+from markscheme.evaluators.final_answer.options import choice_in, choosing_part, options_of
 from markscheme.evaluators.final_answer.parsing import read
+from markscheme.evaluators.final_answer.prose import changes_the_value, words
 from markscheme.evaluators.final_answer.quantities import is_plain_integer
+from markscheme.evaluators.final_answer.sentences import results_in, yes_or_no
 from markscheme.evaluators.final_answer.values import (
     PARTS,
     Ordered,
@@ -20,8 +24,13 @@ from markscheme.evaluators.final_answer.values import (
     entries,
     parts_of,
 )
+from markscheme.evaluators.final_answer.worded_numbers import as_mixed_number, with_decimal_points
 
 _YES_OR_NO = (Words("yes"), Words("no"))
+_MARKS = r"""\s*_"'“”‘’«»„「」『』【】《》()（）\[\],;:!！?¡…—~"""
+_PUNCTUATED = re.compile(
+    rf"(?:[^\d\\$]*\b(?:is|are|gets?)\b)?[{_MARKS}]*+(-?\$?\d(?:[\d.,/]*\d)?%?)[{_MARKS}.]*+"
+)
 
 
 def mark(question: Question, reference: str, found: Found) -> tuple[Verdict, str]:
@@ -36,12 +45,30 @@ def mark(question: Question, reference: str, found: Found) -> tuple[Verdict, str
         options = options_of(question)
         # With no options in sight, only a lone capital is taken for a letter and not for algebra.
         if right and (right <= options.keys() or re.fullmatch(r"[($]*[A-Z][)$.]*", reference)):
-            return _choice(comparison, right, options, found), answer
+            answer = choosing_part(found, question.text, options)
+            return _choice(comparison, right, options, replace(found, text=answer)), answer
         if len(picked) == 1 and picked <= options.keys() and not comparison.same(expected, given):
             given = read(options[min(picked)])
         elif len(right) == 1 and (value := choice_in(reference).value):
             expected = read(value)  # "(C) 31" where the question has been stripped of its options.
-    return _value(comparison, expected, given, found)
+    verdict, marked = _value(comparison, expected, given, found)
+    if not verdict and _is_another_spelling(comparison, reference, found):
+        return True, answer
+    return verdict, marked
+
+
+def _is_another_spelling(comparison: Comparison, reference: str, found: Found) -> bool:
+    """2,5 and '7 and 1/4' are lists, and 42! is a factorial, except beside the one number that they spell."""
+    answer = found.text
+    if not found.is_boxed and not changes_the_value(answer) and (bare := _PUNCTUATED.fullmatch(answer)):
+        answer = bare[1]
+    respelt = [as_mixed_number(with_decimal_points(text)) for text in (reference, answer)]
+    if respelt == [reference, found.text]:
+        return False
+    expected, given = map(read, respelt)
+    return (
+        isinstance(expected, Scalar) and isinstance(given, Scalar) and bool(comparison.same(expected, given))
+    )
 
 
 def _choice(
@@ -53,7 +80,9 @@ def _choice(
     if choice.letters and (not options or choice.letters <= options.keys()):
         quoted = read(choice.value)
         if choice.letters == right and isinstance(expected, Scalar) and isinstance(quoted, Scalar):
-            return comparison.same(expected, quoted) or None  # The right letter, beside another value.
+            # The right letter beside another value, or beside the value of something else.
+            names = {squeezed(each.name) for each in (expected, quoted)} - {""}
+            return (len(names) < 2 and comparison.same(expected, quoted)) or None
         return choice.letters == right
     if expected is None:
         return False
@@ -74,12 +103,19 @@ def _value(comparison: Comparison, expected: Value, given: Value, found: Found) 
         return True, found.text
     if wider := _with_earlier_boxes(found, expected, given):
         return comparison.same(expected, wider[0]), wider[1]
-    if expected in _YES_OR_NO and given not in _YES_OR_NO and found.opening:
-        return expected == read(found.opening), found.opening
-    if not _is_prose(expected) and _is_prose(given) and not parts_of(given):
-        result = result_in(found.text, comparison.question)
-        if result and comparison.same(expected, read(result)):
-            return True, result
+    if expected in _YES_OR_NO and given not in _YES_OR_NO:
+        said = found.opening or yes_or_no(found.text, comparison.question)
+        return (expected == read(said), said) if said else (verdict, found.text)
+    is_sentence = _is_prose(given) or (
+        len(entries(given)) > 1
+        and len(words(found.text)) > 2
+        and not found.is_boxed
+        and " and " not in found.text
+    )
+    if not _is_prose(expected) and is_sentence and not parts_of(given):
+        results = results_in(found.text, comparison.question)
+        if any(comparison.same(expected, read(result)) for result in results):
+            return (True, results[0]) if len(results) == 1 else (None, found.text)
     return verdict, found.text
 
 
@@ -95,9 +131,11 @@ def _with_earlier_boxes(found: Found, expected: Value, given: Value) -> tuple[Va
     if parts_of(given) or not found.earlier:
         return None
     texts, values = [found.text], [read(found.text, part=True)]
+    is_a_point = isinstance(expected, Ordered) and expected.brackets == "()" and isinstance(given, Scalar)
+    wanted = len(expected.items if isinstance(expected, Ordered) and is_a_point else entries(expected))
     for box in reversed(found.earlier):
         results = sum(len(entries(value)) for value in values)
-        if results >= len(entries(expected)) and len(values) >= len(parts_of(expected)):
+        if results >= wanted and len(values) >= len(parts_of(expected)):
             break
         texts.insert(0, box)
         values.insert(0, read(box, part=True))

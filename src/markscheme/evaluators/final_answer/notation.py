@@ -12,7 +12,7 @@ _SYMBOLS = {
     "σ": r"\sigma ", "φ": r"\phi ", "ω": r"\omega ", "ρ": r"\rho ", "ε": r"\epsilon ", "∠": r"\angle ",
     "⌊": r"\lfloor ", "⌋": r"\rfloor ", "⌈": r"\lceil ", "⌉": r"\rceil ", "⟨": "(", "⟩": ")", "。": ".",
     "√": " sqrt", "∛": " cbrt", "ℝ": r"\mathbb{R}", "º": "°", "€": "", "£": "", "₹": "", "¥": "", "、": ",",
-    "Å": " angstrom", "′": "'",
+    "Å": " angstrom", "∀": r"\forall ", "′": "'",
 }  # fmt: skip
 _TRANSLATION = str.maketrans(_SYMBOLS)
 _COMMANDS = {
@@ -60,6 +60,8 @@ _UNICODE = _rewrites(
     (r"(?![0-9])\d", lambda match: str(int(match[0]))),
 )
 _DECORATION = _rewrites(
+    (r"(?<=\d) ?\$(?=10\^)", r"*$"),  # Some sets lose the times sign between a number and its power of ten.
+    (r"(?<=\d)'(?=\d{3}(?!\d))", ","),
     # Inside dollar signs a space means nothing, so "2 m" there is a product and not two metres.
     (r"(?<!\\)\$[^$]*+\$", lambda match: re.sub(r"(?<=\d) (?=[a-zA-Z](?![a-zA-Z]))", "", match[0])),
     (r"(?<![\w)}])\*\*|\*\*(?![\w(-])|`|(?m:^[ \t]*+(?:[*•]|#++) )", ""),
@@ -118,6 +120,8 @@ _CALLED = {
     "floor": (r"\lfloor ", r"\rfloor "),
     "ceil": (r"\lceil ", r"\rceil "),
 }
+_ESCAPES = {"\f": "f", "\b": "b", "\t": "t"}
+_LOST_BACKSLASH = re.compile(r"\f(?=rac)|\x08(?=oxed|egin|inom|eta)|\t(?=ext\{|imes\b|heta\b)")
 _BRACKET = re.compile(_CALL.pattern + r"|[()]")
 _NESTING = re.compile(r"\\begin\{\w+\}|\\end\{\w+\}|[(\[{}\])]")
 
@@ -134,6 +138,11 @@ def normalise(answer: str) -> str:
     if "\\begin" not in answer:
         answer = answer.replace("&", " ").replace(r"\\", "\n")
     return re.sub(" +", " ", answer).strip().removesuffix(".").strip(" \n,;")
+
+
+def with_lost_backslashes(text: str) -> str:
+    """LaTeX that was once read as a string with escapes has a form feed and `rac` for each fraction."""
+    return _LOST_BACKSLASH.sub(lambda match: "\\" + _ESCAPES[match[0]], text)
 
 
 def squeezed(text: str) -> str:

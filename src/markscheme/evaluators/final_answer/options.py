@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from markscheme.core.records import Question
-from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, WINDOW
+from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, WINDOW, Found
 from markscheme.evaluators.final_answer.notation import normalise
 
 _LABEL = re.compile(
@@ -14,13 +14,35 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _OPTION_ENDS = re.compile(r"\n[ \t]*\n|\\end\{align|\\item")
-_LEAD = re.compile(r"^.*\b(?:is|are|be|choose|select)\b:? ?|^(?:answer:? )", re.IGNORECASE)
-_FIRST = re.compile(
-    r"(?:(?i:option|choice)s? )?"
-    r"(?:\(([A-Za-z])\)|([A-Z])(?:[).:]|(?= ?$|,| and | or | - | \(| is\b))|([a-z])(?:\)|$))"
+_LEAD = re.compile(
+    r"^.*(?:\b(?:is|are|be|it's|choose|select|pick)\b|[是为选]):? ?|^(?:answer:? )", re.IGNORECASE
 )
-_FURTHER = re.compile(r"(?:,|\band|\bor) ?(?:\(?([A-Z])\)|([A-Z])(?= ?$|,| and | or ))")
+_FIRST = re.compile(
+    r"(?:(?i:option|choice)s? |选项)?[\"'“\[]?"
+    r"(?:\(([A-Za-z])\)|([A-Z])(?:[).:]|(?= ?$|[,;!\"'”\]]| and | or | ?- | \(| is\b| ?[^\x00-\u2e7f]))"
+    r"|([a-z])(?:\)|$))"
+)
+_FURTHER = re.compile(
+    r"(?:,|/|\band|\bor|\bpossibly|\bmaybe|[和或与와과]|또는) ?(?:option )?"
+    r"(?:\(?([A-Z])\)|([A-Z])(?= ?$|\. |[,\]]| and | or | are\b| ?[^\x00-\u2e7f]))"
+)
 _LAST = re.compile(r"(?:\b(?i:option|choice) \(?([A-Z])\b|\(([A-Z])\)$)")
+_DENIES = re.compile(r"(?i)\b(?:not|cannot|never|neither|unlikely|eliminat\w+|rul\w+ out|exclud\w+)\b|n't|不")
+_IS_WRONG = (
+    r" ?(?:is|are|-|:)? ?(?:\w+ly )?(?:not\b|n't|incorrect|wrong|false|ruled out|eliminated|错误|不正确|不对)"
+)
+_IS_RIGHT = (
+    r" (?:is|are|must be|seems|would be) (?:\w+ly )?(?:the )?(?:only |most )?"
+    r"(?:correct|right|best|true|answer)\b| ?(?:是正确|正确|[이가] 정답)"
+)
+_LETTERS = r"(?<![A-Za-z\\])(\(?[A-Z]\)?(?:(?:,|,? and|,? or) \(?[A-Z]\)?)*)(?![A-Za-z])"
+_CHOOSES = r"(?i:choose|select|pick|go with|going with|opt for) (?i:option |choice )?"
+_ASKS_FOR_THE_WRONG_ONE = re.compile(r"(?i)\b(?:not|incorrect|false|wrong|except)\b|不正确|错误|않은")
+_RETRACTS = re.compile(r"(?i)\b(?:wait|actually|correction|on (?:second thought|reflection)|I was wrong)\b")
+_LINE_LABEL = re.compile(r"(?m)^[ #-]*(?:(?i:option) )?\(?([A-Z])(?:[).:](?= |$)| *$| - |,? because\b)")
+_PASSES_OVER = re.compile(
+    r"(?i)\b(?:next|second|runner|tempting|close|unlike|whereas|while|compared|distractor|than|mistake)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +78,40 @@ def _tidy(option: str) -> str:
     return option.lstrip("& \t").removeprefix("\\ ").rstrip("\\& \t\n").lstrip("& \t")
 
 
+def choosing_part(found: Found, question: str, options: Mapping[str, str]) -> str:
+    """The words in which a reply makes its choice. Options that it goes on to discuss are not chosen."""
+    stem = _LABEL.split(question[-LONGEST_ANSWER:])[0]
+    praise = _IS_WRONG if _ASKS_FOR_THE_WRONG_ONE.search(stem) else _IS_RIGHT
+    if not found.unmarked:
+        stated = found.closing if choice_in(found.closing).letters else found.text
+        return re.sub(f"^{_LETTERS}(?:{praise}).*", r"\1", stated)
+    *retracted, reply = _RETRACTS.split(re.sub(r"[*_`]", "", found.unmarked[-5 * LONGEST_ANSWER :]).strip())
+    labels = list(_LINE_LABEL.finditer(reply))
+    goes_through_them = (
+        len(labels) > 1 and labels[0][1] == "A" and len(labels[0][0]) < len(reply.split("\n")[0])
+    )
+    if labels and labels[0].start() == 0 and not retracted and not goes_through_them:
+        paragraph = reply.split("\n\n")[0].splitlines()
+        is_a_list = all(map(_LINE_LABEL.match, paragraph))
+        line = ", ".join(paragraph) if is_a_list else re.split(r"(?<=\w\w)\. |,? because\b", paragraph[0])[0]
+        if not re.search(_IS_WRONG, line.replace(options.get(labels[0][1], ""), "")):
+            return line
+    chosen = [
+        match[1] or match[2]
+        for match in re.finditer(f"{_LETTERS}(?:{praise})|{_CHOOSES}{_LETTERS}", reply)
+        if not re.search(rf"{_DENIES.pattern}|\b(?:if|whether|might|may)\b", _clause(reply[: match.start()]))
+    ]
+    if chosen:
+        return " and ".join(chosen)
+    if {word.lower() for word in _PASSES_OVER.findall(found.text)} - set(re.findall(r"\w+", stem.lower())):
+        return re.split(r"\n|(?<=\w\w)\. |,? (?:while|whereas|unlike|but)\b", reply)[0][:LONGEST_ANSWER]
+    return found.text
+
+
+def _clause(before: str) -> str:
+    return re.split(r"[.,;:\n]|\b(?:but|so)\b", before[-200:])[-1]
+
+
 def choice_in(answer: str) -> Choice:
     """What an answer picks: 'C', '(C) 31 m', 'the answer is option C', 'B and C', 'BC'."""
     text = normalise(answer)
@@ -63,8 +119,11 @@ def choice_in(answer: str) -> Choice:
         return Choice(frozenset(text))
     for candidate in (text, _LEAD.sub("", text)):
         if first := _FIRST.match(candidate):
+            is_denied = _DENIES.search(_clause(text.removesuffix(candidate)))
+            if is_denied or (first[0][-1] not in ".:" and re.match(_IS_WRONG, candidate[first.end() :])):
+                return Choice(frozenset())
             letters = frozenset(map(_letter, [first, *_FURTHER.finditer(candidate, first.end())]))
             return Choice(letters, candidate[first.end() :].lstrip(" :.") if first[0][-1] in ").:" else "")
-    if re.search(r"\bnot\b|incorrect", text):
+    if _DENIES.search(text) or re.search(r"\b(?:incorrect|wrong)\b", text):
         return Choice(frozenset())
     return Choice(frozenset(map(_letter, _LAST.finditer(text))))

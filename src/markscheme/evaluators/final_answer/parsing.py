@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from markscheme.evaluators.final_answer import prose
+from markscheme.evaluators.final_answer.moments import MOMENT, only_moment, with_plain_moments
 from markscheme.evaluators.final_answer.notation import normalise, outermost
 from markscheme.evaluators.final_answer.quantities import read_number
 from markscheme.evaluators.final_answer.values import (
@@ -17,6 +18,7 @@ from markscheme.evaluators.final_answer.values import (
     Words,
     entries,
 )
+from markscheme.evaluators.final_answer.worded_numbers import as_plain_numbers
 
 DEEPEST = 12
 _PART_LABEL = re.compile(r"(?:^|(?<=[\s,;]))(?:[Pp]art )?\(?([a-h]|[ivx]{1,4}|[1-9])\)[:.]?(?= |\d|\\|-)")
@@ -40,7 +42,7 @@ _LOWEST, _HIGHEST = Scalar(r"-\infty"), Scalar(r"\infty")
 
 def read(answer: str, *, part: bool = False) -> Value:
     """With `part`, the answer is one part among several, and may open with its own label."""
-    text = normalise(answer)
+    text = with_plain_moments(as_plain_numbers(normalise(answer)))
     if lines := _STACKED_LINES.fullmatch(text):
         text = lines[1].replace("&", " ").replace(r"\\", "\n").strip()
     if part and (label := _PART_LABEL.match(text)):
@@ -68,8 +70,8 @@ def _parts(text: str) -> list[str]:
 
 def _split(text: str, separator: str | re.Pattern[str], *, grouped_digits: bool = False) -> list[str]:
     outer = outermost(text)
-    if grouped_digits:
-        outer = _GROUPED_DIGITS.sub(lambda match: "#" * len(match[0]), outer)
+    for whole in (MOMENT, _GROUPED_DIGITS) if grouped_digits else ():  # Their commas separate nothing.
+        outer = whole.sub(lambda match: "#" * len(match[0]), outer)
     cuts = [0, *(edge for match in re.finditer(separator, outer) for edge in match.span()), len(text)]
     return [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
 
@@ -105,6 +107,9 @@ def _both_signs(text: str) -> list[str]:
 def _item(text: str, depth: int) -> Value:
     if depth > DEEPEST:
         return Words(text)
+    if dated := only_moment(text):
+        is_qualified = prose.changes_the_value(dated[1]) or re.search(r"\b(?:before|after)\s+$", dated[1])
+        return Words(text) if is_qualified else dated[0]
     label, stated = prose.split_label(text)
     value = _statement(stated, depth + 1)
     if isinstance(value, Words):
@@ -141,7 +146,11 @@ def _inequality(sides: list[str], signs: list[str], depth: int) -> Value | None:
         sides[0] = lead[1]
     if any(map(prose.words, sides)):
         return None
-    if signs[0] in (">", r"\ge"):
+    is_descending = signs[0] in (">", r"\ge")
+    if any(side[:1] == "-" and _LETTER.fullmatch(side[1:].strip()) for side in sides) and r"\ne" not in signs:
+        # Multiplied through by -1. Any other multiple may be the question's own inequality, unsolved.
+        sides, signs = [_negated(side) for side in sides[::-1]], signs[::-1]
+    if is_descending:
         sides, signs = sides[::-1], [{">": "<", r"\ge": r"\le"}.get(sign, ">") for sign in signs[::-1]]
     letters = [bool(_LETTER.fullmatch(side)) for side in sides]
     ends = [_term(side, depth) for side in sides]
@@ -160,8 +169,21 @@ def _inequality(sides: list[str], signs: list[str], depth: int) -> Value | None:
     return Relation(sides[0], signs[0], sides[1])
 
 
+def _negated(side: str) -> str:
+    if re.search(r"[-+]", outermost(side)[1:]):
+        return f"-({side})"
+    return side[1:].strip() if side.startswith("-") else side if side == "0" else f"-{side}"
+
+
 def _all_but(point: Value) -> Value:
-    return Unordered((Ordered((_LOWEST, point), "()"), Ordered((point, _HIGHEST), "()")))
+    return _without_point(Ordered((_LOWEST, _HIGHEST), "()"), point) or point
+
+
+def _without_point(interval: Value, point: Value) -> Value | None:
+    if not isinstance(interval, Ordered) or len(interval.items) != 2 or len(interval.brackets) != 2:
+        return None
+    (low, high), (opening, closing) = interval.items, tuple(interval.brackets)
+    return Unordered((Ordered((low, point), opening + ")"), Ordered((point, high), "(" + closing)))
 
 
 def _term(text: str, depth: int) -> Value:
@@ -173,6 +195,10 @@ def _term(text: str, depth: int) -> Value:
         rf"(?:{_REALS}|R) ?(?:-|\\setminus|except) ?(?:\\?\{{)?([^,]+?)(?:\\\}})?", text
     ):
         return _all_but(_term(match[1], depth + 1))
+    if (match := re.fullmatch(r"(.+[)\]}]) ?(?:-|\\setminus) ?\\\{([^,{}]+)\\\}", text)) and (
+        punctured := _without_point(_term(match[1], depth + 1), Scalar(match[2]))
+    ):
+        return punctured
     if match := _MATRIX.fullmatch(text):
         factor = {"": "", "-": "-1"}.get(match[1].strip(" *"), match[1].strip(" *"))
         rows = [_split(row, "&") for row in _split(match[3], r"\\\\") if row]

@@ -3,7 +3,8 @@
 import re
 
 from markscheme.evaluators.final_answer.notation import squeezed
-from markscheme.evaluators.final_answer.quantities import NUMBER_WORDS, read_unit
+from markscheme.evaluators.final_answer.quantities import NUMBER_WORDS
+from markscheme.evaluators.final_answer.units import is_unit_symbol
 from markscheme.evaluators.final_answer.values import Verdict
 
 # Letters with no vowel (mgh, xyz) or that run from the start of the alphabet (abc) are a product.
@@ -14,7 +15,8 @@ _WORD = re.compile(
 )
 _CHANGES_THE_VALUE = re.compile(
     r"\b(?:not|no|never|cannot|than|least|most|all|any|every|except|multiples?|divisible|mod|modulo|plus|minus"
-    r"|squared|cubed|factorial|root|half|twice|negative|between|more|less|fewer|above|below|under|over|if)\b|n't",
+    r"|squared|cubed|factorial|root|half|twice|negative|between|more|less|fewer|above|below|under|over|if)\b|n't"
+    r"|不是|不等于|[大小多少]于|至[少多]|以[上下]|아[니닙닌]|이[상하]|보다",
     re.IGNORECASE,
 )
 _LABEL_ENDS = re.compile(r"\b(?:is|are|was|were|be|equals?)\b(?: equal to)?:?|(?<=[^\W\d]|\)) ?:(?= |\d)")
@@ -33,17 +35,17 @@ _UNIT_STARTS = re.compile(
 )
 _UNIT = re.compile(r"(?:[^\W\d_]|[%°/*.'() ]|-(?=[a-zA-Z]{2})|[_^](?:\{-?\d+\}|\d))+")
 _ONE_NUMBER = re.compile(
-    r"[^\d\\=<>^+*/]*?(?<![A-Za-z\d_.-])(-?\d[\d,]*+(?:\.\d++)?(?:/\d++)?)([^\d\\=<>^+*]*+)"
+    r"[^\d\\=<>^+*/]*?(?<![A-Za-z\d_.-])(-?\d[\d,]*+(?: \d{3}(?!\d))*+(?:\.\d++)?(?:/\d++)?)([^\d\\=<>^+*]*+)"
 )
 _SUBJECT = re.compile(r"[A-Za-z][^=:;\n]*? (?:is|are) ")
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _FILLER = frozenset(["a", "an", "the", "is", "are", "it", "they"])
 _NEGATIONS = frozenset(["no", "not", "non", "never", "neither", "nor", "cannot", "t"])
 _SYNONYMS = {
-    "yes": r"(?:yes|true)(?:[,.!:;] .*)?",
-    "no": r"(?:no|false)(?:[,.!:;] .*)?",
+    "yes": r"(?:yes|true|是的?|对|正确|예|네|맞습니다|참)(?:[,.!:;] .*)?",
+    "no": r"(?:no|false|否|不是|不对|错误?|아니[요오]|아닙니다|거짓)(?:[,.!:;] .*)?",
     "none": r"(?:there (?:is|are) )?no (?:real |such |integer )?(?:solution|root|value)s?(?: exists?)?"
-    r"|no such [^.]*|none|(?:the )?empty(?: set)?|\\emptyset|\\?\{ ?\\?\}",
+    r"|no such [^.]*|none|无解|해가 없다|(?:the )?empty(?: set)?|\\emptyset|\\?\{ ?\\?\}",
     "undefined": r"undefined|not defined|dne|(?:(?:it|the limit) )?does not exist",
     "infinitely many": r"infinite(?:ly many)?(?: solutions)?",
 }
@@ -51,6 +53,10 @@ _SYNONYMS = {
 
 def words(text: str) -> list[str]:
     return _WORD.findall(text)
+
+
+def changes_the_value(text: str) -> bool:
+    return bool(_CHANGES_THE_VALUE.search(text))
 
 
 def stock_phrase(text: str) -> str | None:
@@ -109,7 +115,7 @@ def _is_unit(text: str, *, spaced: bool) -> bool:
     first = re.split(r"[^a-zA-Z]", text.lstrip("("))[0]
     if not spaced and first in ("mn", "nm", "ms", "dm", "mg", "ml", "kl", "ks"):
         return False  # More likely to be a product of two letters.
-    return bool(read_unit(first) or words(first)) or first in (
+    return bool(is_unit_symbol(first) or words(first) or text[0] >= "\u3000") or first in (
         "sq",
         "AM",
         "PM",
@@ -140,3 +146,14 @@ def same_words(expected: str, given: str) -> Verdict:
     if not ours or not theirs or (set(ours) ^ set(theirs)) & _NEGATIONS:
         return False
     return None if set(ours) <= set(theirs) or set(theirs) <= set(ours) else False
+
+
+def is_a_copy(reference: str, text: str) -> bool:
+    """Whether prose is the reference word for word. Only in words does the case of a letter not matter."""
+    if len(text) > 2 * len(reference) + 20 or not _WORD.search(reference):
+        return False
+    first, second = (
+        re.sub(r"[^\W\d]{3,}|^A\b", lambda word: word[0].lower(), " ".join(each.split()).strip('*"“”.。! '))
+        for each in (reference, text)
+    )
+    return first == second

@@ -4,6 +4,7 @@ import re
 
 from markscheme.core.records import Question
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, find_answer
+from markscheme.evaluators.final_answer.notation import with_lost_backslashes
 from markscheme.evaluators.final_answer.options import choice_in
 from markscheme.evaluators.final_answer.parsing import read
 from markscheme.evaluators.final_answer.prose import words
@@ -29,7 +30,7 @@ _PART = re.compile(r"(?<!\S)\((?:[a-h]|[ivx]{1,4})\)")
 
 def reference_answer(question: Question) -> str | None:
     """The checkable final answer of the question's reference, as written there; None if there is none."""
-    source = (question.final_answer or question.solution or "").strip()
+    source = with_lost_backslashes(question.final_answer or question.solution or "").strip()
     if is_plain_integer(source):
         return source
     found = find_answer(source)

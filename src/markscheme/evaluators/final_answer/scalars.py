@@ -9,6 +9,7 @@ from markscheme.evaluators.final_answer.children import POOL, Kind, Outcome, Out
 from markscheme.evaluators.final_answer.notation import outermost, squeezed
 from markscheme.evaluators.final_answer.prose import words
 from markscheme.evaluators.final_answer.quantities import Number, read_number
+from markscheme.evaluators.final_answer.units import is_unit_symbol
 from markscheme.evaluators.final_answer.values import Scalar, Verdict
 
 CPU_SECONDS = 5.0
@@ -20,6 +21,10 @@ _NAME = re.compile(
 )
 _FUNCTION_OF = re.compile(r"[A-Za-z]\(([a-z])\)")
 _STILL_TO_WORK_OUT = re.compile(r"\\(?:int|sum|prod|lim)(?![a-z])")
+_MEASURES = re.compile(
+    r"\d ?(?:[ck]?m|k?g|m?[lL]|s|h)\b|met(?:re|er)|gram|lit(?:re|er)|second|hour"
+    r"|\b(?:area|volume|length|width|height|distance|perimeter|mass|weigh\w*|speed|long|far|tall|high|wide)\b"
+)
 _ASKS_FOR_FACTORS = re.compile(r"\b[Ff]actor(?:i[sz]e\b| completely| the |:| \$)")
 
 
@@ -34,12 +39,15 @@ class ScalarComparison:
         if self._is_unfinished(expected.text, given.text):
             return False
         if _is_curve(expected) or (expected.name in ("x", "y") and _is_rearranged(expected, given)):
+            if not given.name and "x" in given.text and "y" in expected.name and expected.name != "y":
+                given = replace(given, name="y")  # A curve may be given as its function of x.
             if not given.name or words(given.name):
                 return False
             return self.related("equation", (expected.name, expected.text), (given.name, given.text))
         if _is_curve(given) and given.text == "0":
             return False
         given = _with_same_argument(expected, given)
+        expected, given = self._unit_apart(expected, given), self._unit_apart(given, expected)
         verdict = self._amounts(expected, given)
         if not verdict and expected.rounded and read_number(given.text):
             return self._amounts(Scalar(expected.rounded, expected.unit), given)
@@ -49,6 +57,17 @@ class ScalarComparison:
         """Whether two equations or inequalities, each given as its two sides, say the same."""
         first, second = (f"({left})-({right})" for left, right in (expected, given))
         return squeezed(first) == squeezed(second) or self._ask(kind, first, second).same
+
+    def _unit_apart(self, scalar: Scalar, other: Scalar) -> Scalar:
+        """12m is a product, unless it is set beside a plain amount and m is no variable of the question."""
+        match = re.fullmatch(r"(-?[\d.,]+)(([a-zA-Z]{1,2})(?:\^\{\d\}|/[a-z]+(?:\^\{\d\})?)?)", scalar.text)
+        if scalar.unit or not match or not is_unit_symbol(match[3]) or not read_number(other.text):
+            return scalar
+        is_variable = re.search(
+            rf"(?<![\w'/{{])(?<!\d )(?<!\bin ){match[3]}\b(?! [a-z]{{3}})", self._question
+        )
+        is_measured = other.unit or "." in match[1] or _MEASURES.search(self._question)
+        return replace(scalar, text=match[1], unit=match[2]) if is_measured and not is_variable else scalar
 
     def _is_unfinished(self, expected: str, given: str) -> bool:
         """A copy of the question has the right value, and is no answer."""
@@ -61,7 +80,7 @@ class ScalarComparison:
     def _amounts(self, expected: Scalar, given: Scalar) -> Verdict:
         if squeezed(expected.text + expected.unit) == squeezed(given.text + given.unit):
             return True
-        factors = tolerance.conversions(expected, given)
+        factors = tolerance.conversions(expected, given, self._question)
         if not factors:
             return False
         first, second = read_number(expected.text), read_number(given.text)

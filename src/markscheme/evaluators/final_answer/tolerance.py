@@ -3,7 +3,8 @@
 import re
 from fractions import Fraction
 
-from markscheme.evaluators.final_answer.quantities import Number, multiplier, read_unit
+from markscheme.evaluators.final_answer.quantities import Number, multiplier, scale_word
+from markscheme.evaluators.final_answer.units import read_unit
 from markscheme.evaluators.final_answer.values import Scalar
 
 MEASUREMENT_ERROR = Fraction(5, 1000)
@@ -18,18 +19,19 @@ _FIXES_THE_PRECISION = re.compile(
 )
 
 
-def conversions(expected: Scalar, given: Scalar) -> list[Fraction]:
+def conversions(expected: Scalar, given: Scalar, question: str) -> list[Fraction]:
     """What the given amount may be multiplied by to be in the reference's unit. Empty if the units clash."""
     if expected.unit == given.unit:
         return [_ONE]
-    ours, theirs = read_unit(expected.unit), read_unit(given.unit)
-    if ours and theirs:
+    if given.unit and (ours := read_unit(expected.unit)) and (theirs := read_unit(given.unit)):
         return [theirs.size / ours.size] if ours.dimensions == theirs.dimensions else []
     if _is_degrees(expected) and _is_radians(given):
         return [_DEGREES_IN_A_RADIAN]
     if _is_degrees(given) and _is_radians(expected):
         return [1 / _DEGREES_IN_A_RADIAN]
     factor = _scale(given) / _scale(expected)
+    if _scale(given) > 1 and question and scale_word(given.unit) not in question.lower():
+        return [factor]  # 8 million is no answer to a question that never speaks of millions, and wants 8.
     # A side with no scale may have left it out: 35 for 35%, or 500 for 500 million.
     return [factor] if factor == 1 or 1 not in (_scale(given), _scale(expected)) else [factor, _ONE]
 
@@ -45,7 +47,9 @@ def accepts(expected: Number, given: Number, factor: Fraction, unit: str, questi
     if expected.step == given.step == 1 or not size:
         return False
     fixed = bool(_FIXES_THE_PRECISION.search(question))
-    if _reference_was_rounded(expected, given, gap / size, fixed=fixed, measured=read_unit(unit) is not None):
+    # Nobody counts in steps of a million: 3.55 × 10^10 of anything has been measured.
+    measured = ((expected.step or 0) >= 10**6 and bool(unit)) or read_unit(unit) is not None
+    if _reference_was_rounded(expected, given, gap / size, fixed=fixed, measured=measured):
         return True
     if (fixed and expected.step) or re.search(r"\bexact (?:value|form|answer)", question):
         return False

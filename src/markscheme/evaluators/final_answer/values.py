@@ -22,6 +22,15 @@ class Words:
 
 
 @dataclass(frozen=True, slots=True)
+class Moment:
+    """A date, a time of day, or both."""
+
+    text: str
+    qualifiers: frozenset[str] = frozenset()
+    """The weekday, time zone or era that goes with it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Relation:
     """An inequality that is not simply a range of one letter, as `left sign right`."""
 
@@ -46,7 +55,7 @@ class Unordered:
     items: tuple["Value", ...]
 
 
-Value = Scalar | Words | Relation | Ordered | Unordered
+Value = Scalar | Words | Moment | Relation | Ordered | Unordered
 RATIO = "ratio"
 PARTS = "parts"
 
@@ -66,7 +75,7 @@ def entries(value: Value) -> tuple[Value, ...]:
     return (value,)
 
 
-def leaves(value: Value) -> Iterator[Scalar | Words | Relation]:
+def leaves(value: Value) -> Iterator[Scalar | Words | Moment | Relation]:
     if isinstance(value, Ordered | Unordered):
         for item in value.items:
             yield from leaves(item)
