@@ -47,6 +47,8 @@ def test_context_is_sent_and_tells_questions_apart(folder, name):
             {"context_field": "x.y.0"},
             f"{STORY}\n\nNote.\n\n{ASKED}",
         ),
+        (record("So?", premise=STORY, hypothesis="She has hens."), {}, f"{STORY}\n\nSo?\n\nShe has hens."),
+        ({"turns": [{"content": ASKED}], "answer": 4}, {}, ASKED),
         (record(ASKED, passage=STORY), {"context_field": "none"}, ASKED),
         ({"instruction": ASKED, "input": STORY, "output": "4"}, {}, f"{ASKED}\n\n{STORY}"),
         ({"instruction": ASKED, "input": "", "output": "4"}, {}, ASKED),
@@ -75,6 +77,12 @@ def test_dotted_paths_reach_into_records_under_a_key(folder):
     suite = folder.load("q.json", document, question_field="item.text", solution_field="item.gold.n")
     assert [(q.text, q.solution) for q in suite.questions] == [(ASKED, "4")]
     assert suite.layouts[0]["Not sent"] == "the rest of item"
+
+
+def test_a_refusal_lists_the_paths_that_could_be_named(folder):
+    rows = [{"prompt": chat(("user", ASKED)), "reward": {"truth": 4}}]
+    assert "'reward.truth'. Name it with --solution-field" in folder.refusal("q.json", rows)
+    assert folder.pairs("q.json", solution_field="reward.truth") == [(ASKED, "4")]
 
 
 def test_each_question_of_a_passage_is_asked_with_it(folder):
@@ -118,6 +126,7 @@ def test_any_of_a_list_of_references_is_right_and_a_judge_sees_them_all(folder, 
         ({"turns": [ASKED, "And twice that?"], "reference": ["4", "8"]}, "4", None),
         ({"question": ASKED, "solution": ["Count.", "Ask."], "final_answer": ["4"]}, "Count.\n\nAsk.", "4"),
         ({"question": ASKED, "working": ["2", "2 + 2 = 4"]}, "2\n\n2 + 2 = 4", None),
+        ({"question": ASKED, "solution": "4", "answers": ["3", "4"]}, "4", None),
         ({"question": "What is printed?", "answer": "['a', 'b']"}, "['a', 'b']", None),
     ],
 )

@@ -21,6 +21,9 @@ def marked(folder, name, content=None, **options):
         {"answers": [{"text": text, "isCorrect": text == "green"} for text in COLOURS]},
         {"answers": COLOURS, "correct_answer": "green"},
         {"Options (joined by |)": "red|green|blue", "Answer (A-C)": "B"},
+        {"answers": COLOURS, "answer": "B"},
+        {"answer1": "red", "answer2": "green", "answer3": "blue", "answer": "B"},
+        {"options": "A. red B. green C. blue", "answer": "B"},
         {"ans0": "red", "ans1": "green", "ans2": "blue", "label": 1},
         {"options": "['red' 'green' 'blue']", "answer": None, "label": ["B"]},
         {"options": "a ) red , b ) green , c ) blue", "correct": "b"},
@@ -34,6 +37,18 @@ def test_options_are_found(folder, row):
 @pytest.mark.parametrize("row", ["Grass is?,red,green,blue,B", "7,Grass is?,red,green,blue,b,"])
 def test_a_table_of_options_needs_no_header(folder, row):
     assert marked(folder, "q.csv", row) == [(ASKED, "B")]
+
+
+def test_a_passage_may_list_its_questions_options_and_answers_side_by_side(folder):
+    lists = {"questions": ["Grass is?", "Sky is?"], "options": [COLOURS] * 2, "answers": ["B", "C"]}
+    found = marked(folder, "q.json", {"article": "Look out of the window.", **lists})
+    assert found[0] == (f"Look out of the window.\n\n{ASKED}", "B")
+    assert found[1][1] == "C"
+
+
+def test_two_lettered_columns_are_options_only_if_the_answers_name_them(folder):
+    assert marked(folder, "q.csv", "question,A,B,answer\nOdd?,2,3,B") == [("Odd?\n\nA) 2\nB) 3", "B")]
+    assert marked(folder, "q.csv", "question,A,B,answer\n2 + 3?,2,3,5") == [("2 + 3?", None)]
 
 
 def test_options_that_resemble_headings_are_not_a_header(folder):

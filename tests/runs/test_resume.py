@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -247,3 +248,16 @@ def test_like_repeats_a_runs_stored_questions_and_settings(workspace, provider):
     workspace.run("run", "--like", 1, "--student-model", "test/student-100")
     assert workspace.summary()["accuracy"] == 1
     assert {seen.body["temperature"] for seen in provider.asked("test/student-100")} == {0.5}
+
+
+def test_a_run_and_its_resume_say_what_is_sent_and_keep_the_named_columns(workspace, provider):
+    rows = [row | {"hint": "Add them.", "note": "private"} for row in sums(6)]
+    file = workspace.write("hinted.json", json.dumps(rows))
+    run_out_of_credit(workspace, 2, *job("--data-dir", file, "--context-field", "hint"))
+    for again in ([], ["--data-dir", file]):
+        said = workspace.run("run", "--resume", "--dry-run", *again)
+        assert "Question question Context hint Options none Reference solution Not sent" in said
+    workspace.run("run", "--resume", "--data-dir", file)
+    prompts = [seen.prompt for seen in provider.asked(STUDENT)]
+    assert all("Add them.\n\n" in prompt and "private" not in prompt for prompt in prompts)
+    assert (provider.sold, provider.sold_again) == (18, 0)

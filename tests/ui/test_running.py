@@ -130,3 +130,19 @@ def test_a_run_from_a_terminal_appears_and_fills_in(app, tab):
     assert process.wait() == 0
     expect(tab.page.get_by_role("group", name="test/student-100")).to_contain_text("Perfect")
     expect(tab.squares("test/student-0", "wrong")).to_have_count(6)
+
+
+def test_the_page_says_what_is_sent_and_has_the_flags_that_a_refusal_names(app, tab):
+    tab.open()
+    tab.upload(
+        {"hens.csv": "id,note,question,x,y,answer\n1,Ida has four.,How many hens?,3,4,B\n2,,Why?,3,#N/A,A"}
+    )
+    tab.sees("no options would be sent")
+    tab.page.get_by_text("Columns, and how many").click()
+    tab.fill("Options columns", "x,y")
+    tab.sees("add --skip-unreadable")
+    tab.page.get_by_text("Leave out rows that cannot be read").click()
+    tab.sees("row 3: was left out")
+    tab.fill("More context columns", "note")
+    for role, columns in {"Context": "note", "Options": "x, y", "Not sent": "id"}.items():
+        expect(tab.page.get_by_role("row").filter(has_text=role)).to_have_text(role + columns)

@@ -121,7 +121,8 @@ def _from_cell(cell: str) -> Any:
     if LABELLED.match(cell) and len(by_label) > 1 and "\n" not in cell:
         return by_label
     separator = next((mark for mark in "\n|;" if mark in cell), "\n")
-    return [part for part in cell.split(separator) if part.strip()]
+    parts = [part for part in cell.split(separator) if part.strip()]
+    return re.split(r",?\s+(?=[B-Z][.:]\s)", cell) if len(parts) == 1 and LABELLED.match(cell) else parts
 
 
 def _lettered(letters: Sequence[str], texts: list[str]) -> Options:

@@ -44,7 +44,7 @@ _CONTEXT_IF_PROSE = re.compile("paragraphs?|story|article|.+passage")
 _MAY_BE_NEEDED = re.compile(
     "input|instructions?|system|systemprompt|taskprefix|code|table|documents?|hypothesis"
 )
-HOLDERS = ("question", "problem", "input", "inputs", "outputs", "vars", "data")
+HOLDERS = ("question", "problem", "input", "inputs", "outputs", "vars", "data", "qa")
 """Objects whose keys are read as columns: `question.stem`, `vars.question`."""
 LAST_REPLY = "last reply"
 """The column made of an assistant's message that ends a list of chat messages."""
@@ -126,6 +126,7 @@ def find_columns(all_names: Iterable[str], options: QuestionOptions, records: Re
     together, apart, wrong = map(take, _options(names, options.options_field, records))
     if not is_turned_off(options.context_field):
         context = take([name for name in names if _is_context(name, records)]) + context
+        material += take(_best(names, ("hypothesis",))) if _best(context, ("premise",)) else []
     has_options = bool(together or apart)
     if options.solution_field:
         # A column that merely has a usual name must not overrule the one that the user chose.
@@ -145,7 +146,7 @@ def find_columns(all_names: Iterable[str], options: QuestionOptions, records: Re
         one_option_each=apart,
         wrong_answers=wrong,
         image=image,
-        used=frozenset([*question, *context, *worked, *answer, *together, *apart, *wrong, *image]),
+        used=frozenset([*question, *material, *context, *worked, *answer, *together, *apart, *wrong, *image]),
     )
 
 
@@ -190,12 +191,35 @@ def _references(names: list[str], records: Records, *, has_options: bool) -> tup
         answer = (
             cited if any(str(one) == str(other) and not is_empty(one) for one, other in pairs) else answer
         )
+    if (
+        worked
+        and answer
+        and any(_is_among(record.get(worked[0]), record.get(answer[0])) for record in records)
+    ):
+        return worked, []  # The others in such a list may be wrong.
     if worked or answer:
         return worked, answer
     if not _best(names, ("b",)) and (beside_q := _best(names, ("a",))):
         return [], beside_q
     verdicts = [name for name in _best(names, ("label",)) if _holds_verdicts(name, records)]
     return [], verdicts or _by_first_words(names, ranks)
+
+
+def _is_among(value: Any, items: Any) -> bool:
+    return isinstance(items, list) and len(items) > 1 and str(value) in map(str, items)
+
+
+def _picks_among(columns: list[str], names: list[str], records: Records) -> bool:
+    """Whether another column says which of these is right, so that they are options and not all right."""
+    if keys := _best(names, _CORRECT_OPTION + _CORRECT + _OPTION_NUMBER):
+        return not _holds_verdicts(keys[0], records)
+    if not (records and (keys := _best(names, ("answer", "solution")))):
+        return False
+    for record in records:
+        key, offered = str(record.get(keys[0]) or 0).strip(), [record.get(name) for name in columns]
+        if len(key) != 1 or _is_among(key, offered if len(offered) > 1 else offered[0]):
+            return False
+    return True
 
 
 def _holds_verdicts(name: str, records: Records) -> bool:
@@ -212,13 +236,22 @@ def _options(names: list[str], field: Sequence[str], records: Records) -> tuple[
         return (chosen, [], []) if len(field) == 1 else ([], chosen, [])
     if together := _best(names, _OPTIONS + _SCORED_OPTIONS) or _by_first_words(names, _OPTIONS):
         return together, [], []
-    keys = _best(names, _CORRECT_OPTION + _CORRECT + _OPTION_NUMBER)
-    has_key = bool(keys) and not _holds_verdicts(keys[0], records)
     for name in _best(names, ("answers",)):
         is_list = any(isinstance(value, list | dict) and len(value) > 1 for value in _values(name, records))
-        if (has_key and is_list) or _is_scored(name, records):
+        if (is_list and _picks_among([name], names, records)) or _is_scored(name, records):
             return [name], [], []
-    apart = _one_option_each(names, _ONE_OPTION) or (_one_option_each(names, _ONE_ANSWER) if has_key else [])
+    apart = _one_option_each(names, _ONE_OPTION)
+    if (
+        len(apart) == 2 and len(plain_name(apart[0])) == 1
+    ):  # More often a problem's variables than its options.
+        said = {
+            str(value).strip()
+            for name in _best(names, _CORRECT_OPTION + _ANSWER)
+            for value in _values(name, records)
+        }
+        apart = apart if said and said <= {"A", "B"} else []
+    if not apart and (numbered := _one_option_each(names, _ONE_ANSWER)):
+        apart = numbered if _picks_among(numbered, names, records) else []
     return [], apart, [] if apart else [name for name in names if _WRONG.fullmatch(role_name(name))]
 
 
@@ -262,7 +295,6 @@ def _one_option_each(names: list[str], pattern: re.Pattern[str]) -> list[str]:
             if label not in by_label:
                 break
             found.append(by_label[label])
-        # Two bare letters are more often a problem's variables than its options.
-        if len(found) > 2 or (len(found) == 2 and len(plain_name(found[0])) > 1):
+        if len(found) > 1:
             return found
     return []

@@ -1,5 +1,7 @@
 """Settle a table's columns, and say what became of each."""
 
+from typing import Any
+
 from markscheme.core.errors import flag
 from markscheme.core.records import Layout
 from markscheme.core.text import shorten
@@ -29,7 +31,7 @@ class Layouts:
             without_empty = find_columns(filled, source.options, records)
             if without_empty.question and (without_empty.has_reference or not columns.has_reference):
                 columns = without_empty
-        _check(columns, names, filled, source)
+        _check(columns, names, filled, records[0], source)
         unused = [name for name in filled if name not in columns.used]
         for name in roles.may_be_needed(unused):
             source.notice(f"'{name}' is not sent. If the question needs it, add --context-field {name}.")
@@ -56,8 +58,11 @@ class Layouts:
         return layouts
 
 
-def _check(columns: Columns, names: list[str], filled: list[str], source: Source) -> None:
-    options, has = source.options, f"it has {quoted(names)}"
+def _check(
+    columns: Columns, names: list[str], filled: list[str], first: dict[str, Any], source: Source
+) -> None:
+    inner = [f"{name}.{key}" for name, value in first.items() if isinstance(value, dict) for key in value]
+    options, has = source.options, f"it has {quoted([*names, *inner])}"
     if not columns.question:
         wanted = f"'{options.question_field}'" if options.question_field else "for the question"
         raise Unreadable(

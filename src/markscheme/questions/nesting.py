@@ -10,7 +10,7 @@ from markscheme.questions.limits import check_rows
 from markscheme.questions.messages import split_off_reply
 
 _Row = tuple[str, dict[str, Any]]
-_GROUPS = ("paragraphs", "qas", "questions")
+_GROUPS = ("paragraphs", "qas", "qa_pairs", "questions")
 _MOST_GROUPS_DEEP = 3
 
 
@@ -28,7 +28,7 @@ def is_record(value: Any, options: QuestionOptions) -> bool:
 
 def flattened(rows: list[_Row], options: QuestionOptions) -> list[_Row]:
     """Rows that need no change are not copied."""
-    if any(_group_in(row) for _, row in rows[:100]):
+    if any(_group_in(row) or _side_by_side(row) for _, row in rows[:100]):
         grouped, rows = rows, []
         for place, row in grouped:
             rows += _ungrouped(place, row, _MOST_GROUPS_DEEP)
@@ -46,7 +46,7 @@ def flattened(rows: list[_Row], options: QuestionOptions) -> list[_Row]:
         if isinstance(value, str) and value.startswith("[{"):  # A table holds messages as text.
             value = list_in(value)
         if isinstance(value, list) and (parts := split_off_reply(value)):
-            rows[index] = place, {**row, asked[0]: parts[0], LAST_REPLY: parts[1]}
+            rows[index] = place, {**row, asked[0]: parts[0]} | ({LAST_REPLY: parts[1]} if parts[1] else {})
     return rows
 
 
@@ -66,12 +66,24 @@ def _ungrouped(place: str, record: dict[str, Any], levels: int) -> Iterator[_Row
     """Each question of a passage, with the passage's own columns."""
     key = _group_in(record) if levels else None
     if key is None:
-        yield place, record
+        split = enumerate(_side_by_side(record), 1)
+        yield from [(f"{place} question {number}", one) for number, one in split] or [(place, record)]
         return
     shared = {name: value for name, value in record.items() if name != key}
     for number, item in enumerate(record[key], 1):
         own = item if isinstance(item, dict) else {}
         yield from _ungrouped(f"{place} {key} {number}", shared | own, levels - 1)
+
+
+def _side_by_side(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """RACE gives a passage's questions, their options and their answers as lists of one length."""
+    questions = record.get("questions")
+    if not isinstance(questions, list) or "question" in record:
+        return []
+    lists = {name: v for name, v in record.items() if isinstance(v, list) and len(v) == len(questions)}
+    own = {name: v for name, v in lists.items() if name in ("questions", "options", "choices", "answers")}
+    count = len(questions) if "answers" in own else 0
+    return [record | {name: value[place] for name, value in own.items()} for place in range(count)]
 
 
 def _opened(record: dict[str, Any]) -> dict[str, Any]:

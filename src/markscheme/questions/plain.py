@@ -12,6 +12,7 @@ from markscheme.questions.formats import Row
 from markscheme.questions.images import Images
 from markscheme.questions.layout import WITHOUT_SOLUTIONS, Layouts
 from markscheme.questions.limits import JsonBudget
+from markscheme.questions.messages import is_chat
 from markscheme.questions.nesting import flattened
 from markscheme.questions.references import references_in
 from markscheme.questions.wording import question_in, turn_asked, with_context
@@ -114,7 +115,7 @@ class _Table:
                 f"'{column}' holds only a number. Name the question's column with --question-field."
             )
         turns = row.get(column) if self._turn is not None else None
-        if isinstance(turns, list) and len(turns) > 1 and isinstance(turns[0], str):
+        if isinstance(turns, list) and len(turns) > 1 and not is_chat(turns):
             self._source.notice("has several turns. Only the first is asked, with its own reference.", place)
         return with_context(text, row, columns) if columns.context else text
 

@@ -40,7 +40,8 @@ def _question(value: Any, column: str) -> str:
         if is_chat(value):
             return text_of_chat(value, column)
         if _TURNS.fullmatch(column):
-            return _question(value[0], column) if is_chat(value[0]) else text_of(value[0], column)
+            first = value[0].get("content", value[0]) if isinstance(value[0], dict) else value[0]
+            return text_of_chat(first, column) if is_chat(first) else text_of(first, column)
     return text_of(value, column, "--question-field")
 
 
