@@ -50,6 +50,9 @@ def write_the_readers_own_files(workspace):
         workspace.write(name, sheet)
     workspace.write("aufgaben.csv", "Aufgabe;Lösung\nWas ist 7 × 8?;56\n")
     workspace.write("no-header.tsv", "1\tWhat is 7 × 8?\t56\n2\tWhat is 6 × 9?\t54\n")
+    workspace.write(
+        "nested.jsonl", """{"item": {"text": "Sum?", "table": "2 3"}, "notes": ["Add."], "answer": 5}"""
+    )
     workspace.write("change.diff", "-return a - b\n+return a + b\n")
     workspace.write("shapes.py", "class Circle:\n    pass\n")
     benchy = {

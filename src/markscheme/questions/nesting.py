@@ -1,6 +1,7 @@
 """Make columns of what records hold further in: dotted paths, `question.stem`, a passage's questions."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from markscheme.core.experiment import QuestionOptions
@@ -51,7 +52,7 @@ def flattened(rows: list[_Row], options: QuestionOptions) -> list[_Row]:
 
 
 def names_in(rows: list[_Row]) -> list[str]:
-    return list({name: None for _, row in rows for name in row})
+    return list(dict.fromkeys(chain.from_iterable(row for _, row in rows)))
 
 
 def _group_in(record: dict[str, Any]) -> str | None:
