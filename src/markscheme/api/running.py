@@ -55,6 +55,7 @@ def run(
     *,
     quiet: bool = False,
     show: Callable[[Invocation, Analysis, Sequence[Path]], None] | None = None,
+    before_work: Callable[[], None] = lambda: None,
 ) -> Finished:
     """`show` draws the results, given their folders, and then the next command is named too."""
     with invoke(options, planner) as invocation:
@@ -68,6 +69,7 @@ def run(
         if options.dry_run:
             opening.show_dry_run(invocation)
             return Finished(is_dry=True)
+        before_work()
         analysis, ending, folders = _work(invocation, None if quiet else console(stderr=True))
         if show:
             show(invocation, analysis, folders)

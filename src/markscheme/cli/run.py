@@ -25,7 +25,6 @@ def command(experiment: Experiment) -> int:
     from markscheme.api import gates, running
     from markscheme.reports.closing import show_results
 
-    tuning.before_work()
-    finished = running.run(experiment, show=show_results)
+    finished = running.run(experiment, show=show_results, before_work=tuning.before_work)
     gates.say_checks(finished.checks)
     return finished.exit_status

@@ -11,7 +11,7 @@ from markscheme.database.rows import QUESTION_COLUMNS, question_from
 from markscheme.database.tables import asked, questions, run_questions, same, student_answers
 
 _QUESTIONS_AT_ONCE = 64
-_MOST_HELD = 4_096
+_MOST_HELD = 1_024
 _LONGEST_ANSWER_HELD = 50_000
 _UNTOUCHED = (
     sa.select(*QUESTION_COLUMNS, run_questions.c.position, run_questions.c.question_version)
