@@ -21,6 +21,9 @@ FORMS = [
     ("04/06/2020", "4/6/2020", "02/03/2020"),
     ("25.03.2019", "2019-03-25", "25.03.2018"),
     ("3 October", "the 3rd of October", "October 30"),
+    ("2019-03-08", "2019. 3. 8.", "2019. 8. 3."),
+    ("7.5 cm²", "7.5㎠", "7.5cm3"),
+    ("150 minutes", "2시간 반", "3个半小时"),
     ("3 October", "10월 3일", "3 November"),
     ("1969", "July 20, 1969", "1970-01-01"),
     ("May 1, 1990 and June 2, 1991", "1991-06-02, 1990-05-01", "May 1, 1990"),
@@ -238,3 +241,60 @@ def test_any_of_several_references_will_do():
         correct("Myanmar", f"Answer: {name}", expected=expected) for name in ("Myanmar", "Burma", "Laos")
     ]
     assert marks == [1, 1, 0]
+
+
+PLANETS = "Which is largest?\nA. Mars\nB. Jupiter\nC. Venus"
+
+
+@pytest.mark.parametrize(
+    ("reply", "chosen"),
+    [
+        ("(B) doesn't fit.", ""),
+        ("(B) cannot be right.", ""),
+        ("Option (B) can be excluded.", ""),
+        ("B is a trap.", ""),
+        ("Option B fails.", ""),
+        ("I think A. But Mars is small. So the largest is (B).", "B"),
+        ("Anything but (B).", ""),
+        ("I doubt that B is correct.", ""),
+        ("I don't think the answer is B.", ""),
+        ("B是错误的", ""),
+        ("정답은 B가 아닙니다.", ""),
+        ("It is (C). Jupiter is (B).", "C"),
+        ("Some say B is correct, but it is really C.", "C"),
+        ("B is correct. Many people pick (C).", "B"),
+        ("Answer: B\nWait, no. It is C.", "C"),
+        ("Answer: C\nIf it asked for mass, the answer is B.", "C"),
+        ("The answer is B, and (C) is too small.", "B"),
+        ('{"choice": "B"}', "B"),
+    ],
+)
+def test_an_option_that_is_turned_down_is_not_chosen(reply, chosen):
+    assert [correct(letter, reply, PLANETS) for letter in "ABC"] == [letter == chosen for letter in "ABC"]
+
+
+def test_two_options_named_in_passing_cannot_be_told_apart():
+    reply = "Venus (C) is largest. Gas describes (B)."
+    assert [correct(letter, reply, PLANETS) for letter in "ABC"] == [0, None, None]
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [
+        ("It cannot be 4.", None),
+        ("I don't think the answer is 4.", None),
+        ("4 is too few.", None),
+        ("It would never be 4.", None),
+        ("6 with a remainder of 4", "6"),
+        ("Six boxes, with **4** left over.", "6"),
+        ("He needs 6 boxes. There are 4 eggs left over.", "6"),
+        ("He needs 6 boxes, not 4.", "6"),
+        ("6 out of 4", "6"),
+    ],
+)
+def test_a_number_that_is_denied_or_left_over_is_not_the_result(reply, meant):
+    assert [correct(each, reply, "How many boxes?") for each in "46"] == [0, meant == "6"]
+
+
+def test_a_time_that_is_only_a_bound_is_not_the_result():
+    assert correct("4:40", "after 4:40", "When?") == 0

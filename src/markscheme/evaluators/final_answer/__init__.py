@@ -15,6 +15,7 @@ from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, Found, fi
 from markscheme.evaluators.final_answer.marking import mark
 from markscheme.evaluators.final_answer.prose import is_a_copy
 from markscheme.evaluators.final_answer.reference import reference_answer
+from markscheme.evaluators.final_answer.sentences import without_afterthought
 
 __all__ = ["VERSION", "FinalAnswerChecker", "reference_answer", "same_answer"]
 
@@ -56,8 +57,9 @@ class FinalAnswerChecker(Evaluator):
 def _graded(question: Question, answer: Answer) -> Grade:
     cut_off = answer.finish_reason == "length"
     reply = without_reasoning(answer.text)
-    found = find_answer(reply, cut_off=cut_off)
     reference, whole = reference_answer(question), question.final_answer or question.solution or ""
+    is_a_count = reference is not None and reference.isdecimal() and reply != whole and not cut_off
+    found = find_answer(without_afterthought(reply, question.text) if is_a_count else reply, cut_off=cut_off)
     expected = shorten(reference or whole, 200)
     if whole and not cut_off and any(is_a_copy(whole, text) for text in (reply, found.text if found else "")):
         marked = found.text if found else shorten(reply, LONGEST_ANSWER)

@@ -24,6 +24,7 @@ _MARKER = re.compile(
     r"|(?i:\b(?:answer|ans|antwort|respuesta|réponse)s?|\bfinal_answer|答案|答え|정답|(?<!\w)[答답]"
     r"|\b(?:correct|right|best) (?:option|choice))[*\"' ]{0,4}"
     r"(?:[:：=]|(?:is|are|would be|should be|must be)\b[* ]{0,4}:?|应?[是为选]|[は은]|(?m:$))"
+    r"|\A[`\s]{0,9}(?:json\s)?\{\s{0,9}\"(?:choice|option)\":"
     r"|(?:故|所以|因此|应)选[:：择]?(?= ?[(（]?[A-Z])"
     r"|(?i:\b(?:answer|ans|correct (?:option|choice)))[ .:-]{1,3}(?=\(?[A-Z]\)?\.?(?m:$))"
 )
@@ -32,10 +33,12 @@ _NEXT_EXERCISE = re.compile(
     r"[ \d]{0,4}[*]{0,2}[:：]"
 )
 _SUPPOSED = re.compile(
-    r"(?i)(?:\b(?:if|otherwise)\b[^.\n]*\bwould be"
+    r"(?i)(?:\b(?:if|otherwise)\b[^.\n]*\bwould be|\bif\b[^.\n]*\b(?:asked|were)\b[^.\n]*\bis"
     r"|\b(?:tempting|common|wrong|incorrect|naive|(?:might|may) (?:think|say)(?: that)? the) answer \w+)"
     r"[* :]*$"
 )
+_DOUBTED = re.compile(r"(?i)(?:(?:n't|\bnot) (?:think|believe)|\bI doubt)(?: that)? the (?:\w+ )?$")
+_WITHDRAWN = re.compile(r"(?i)[^\n.]{1,40}[.\s]++(?:wait, no|no, wait)[,.!]")
 _JSON_VALUE = re.compile(r"""(["'])((?:\\.|(?!\1).)*+)\1|\[[^\]]*\]|[^,}\n]+""")
 _DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
 MATHS = re.compile(
@@ -167,7 +170,11 @@ def _boxed(text: str, boxes: list[re.Match[str]]) -> Found | None:
 
 
 def _marked(text: str, *, cut_off: bool) -> Found | None:
-    markers = list(_MARKER.finditer(text))[-5:]
+    markers = [
+        each
+        for each in list(_MARKER.finditer(text))[-5:]
+        if not _DOUBTED.search(text[: each.start()][-60:]) and not _WITHDRAWN.match(text, each.end())
+    ]
     # "If it were smaller, the answer would be 3" does not replace an answer that was given outright.
     outright = [each for each in markers if not _SUPPOSED.search(text[max(each.end() - 200, 0) : each.end()])]
     for marker in reversed(outright or markers):

@@ -8,7 +8,7 @@ from markscheme.core.records import Question
 from markscheme.evaluators.final_answer.comparing import Comparison
 from markscheme.evaluators.final_answer.finding import Found
 from markscheme.evaluators.final_answer.notation import squeezed
-from markscheme.evaluators.final_answer.options import choice_in, choosing_part, options_of
+from markscheme.evaluators.final_answer.options import choice_in, choosing_part, options_of, rival_part
 from markscheme.evaluators.final_answer.parsing import read
 from markscheme.evaluators.final_answer.prose import changes_the_value, words
 from markscheme.evaluators.final_answer.quantities import is_plain_integer
@@ -46,7 +46,10 @@ def mark(question: Question, reference: str, found: Found) -> tuple[Verdict, str
         # With no options in sight, only a lone capital is taken for a letter and not for algebra.
         if right and (right <= options.keys() or re.fullmatch(r"[($]*[A-Z][)$.]*", reference)):
             answer = choosing_part(found, question.text, options)
-            return _choice(comparison, right, options, replace(found, text=answer)), answer
+            verdict = _choice(comparison, right, options, replace(found, text=answer))
+            rival = rival_part(found) if answer == found.text and picked else None
+            is_unclear = rival is not None and rival in options and ({rival} == right) != verdict
+            return None if is_unclear else verdict, answer
         if len(picked) == 1 and picked <= options.keys() and not comparison.same(expected, given):
             given = read(options[min(picked)])
         elif len(right) == 1 and (value := choice_in(reference).value):

@@ -27,9 +27,16 @@ _FURTHER = re.compile(
     r"(?:\(?([A-Z])\)|([A-Z])(?= ?$|\. |[,\]]| and | or | are\b| ?[^\x00-\u2e7f]))"
 )
 _LAST = re.compile(r"(?:\b(?i:option|choice) \(?([A-Z])\b|\(([A-Z])\)$)")
-_DENIES = re.compile(r"(?i)\b(?:not|cannot|never|neither|unlikely|eliminat\w+|rul\w+ out|exclud\w+)\b|n't|不")
+_DENIES = re.compile(
+    r"(?i)\b(?:not|cannot|never|neither|unlikely|eliminat\w+|rul\w+ out|exclud\w+|doubt|no way|impossible for"
+    r"|(?:anything|all) (?:but|except)|other than|reject)\b|n't|不"
+)
 _IS_WRONG = (
-    r" ?(?:is|are|-|:)? ?(?:\w+ly )?(?:not\b|n't|incorrect|wrong|false|ruled out|eliminated|错误|不正确|不对)"
+    r"(?: ?(?:is|are|-|:|(?:would|must|can) be)? ?(?:\w+ly )?"
+    r"(?:not\b|n't|incorrect|wrong|false|ruled out|eliminated|excluded|错误|不正确|不对)"
+    r"| is (?:impossible|unlikely|too|out(?! of)|a (?:trap|distractor))\b| fails\W*$"
+    r"| (?:does|can) ?(?:not|n?'t) (?:fit|work|be (?:right|correct|the answer))\b"
+    r"| ?(?:选项)?(?:是?错|不正确|不对|不是)|번?[이가은는] (?:정답이 )?(?:아[니닙닌]|오답|틀))"
 )
 _IS_RIGHT = (
     r" (?:is|are|must be|seems|would be) (?:\w+ly )?(?:the )?(?:only |most )?"
@@ -37,9 +44,17 @@ _IS_RIGHT = (
 )
 _LETTERS = r"(?<![A-Za-z\\])(\(?[A-Z]\)?(?:(?:,|,? and|,? or) \(?[A-Z]\)?)*)(?![A-Za-z])"
 _CHOOSES = r"(?i:choose|select|pick|go with|going with|opt for) (?i:option |choice )?"
+_LEANS_TO = r"\b(?i:it(?:'s| is| must be)(?: really)?|I think|I'd say) (?=\(?[A-Z]\)?(?:\.|$))"
+_NOT_ITS_OWN_VIEW = (
+    r"\b(?:if|whether|might|may(?:be)?|perhaps|suppose|assume"
+    r"|(?:some|many|people|students) (?:\w+ )?(?:say|think|$))"
+)
+_SENTENCE_BREAK = re.compile(r"(?<=[\w)])\.\s+|\n+")
+_CONCLUDES = re.compile(r"(?i)\b(?:so|thus|hence|therefore|leaves|leaving|only|answer|correct|best)\b")
 _ASKS_FOR_THE_WRONG_ONE = re.compile(r"(?i)\b(?:not|incorrect|false|wrong|except)\b|不正确|错误|않은")
 _RETRACTS = re.compile(r"(?i)\b(?:wait|actually|correction|on (?:second thought|reflection)|I was wrong)\b")
 _LINE_LABEL = re.compile(r"(?m)^[ #-]*(?:(?i:option) )?\(?([A-Z])(?:[).:](?= |$)| *$| - |,? because\b)")
+_LETTER_IN_PASSING = re.compile(r"(?<=\w)(?<![Oo]ption),? (?:\(([A-Z])\)|option ([A-Z])\b)")
 _PASSES_OVER = re.compile(
     r"(?i)\b(?:next|second|runner|tempting|close|unlike|whereas|while|compared|distractor|than|mistake)\b"
 )
@@ -96,16 +111,27 @@ def choosing_part(found: Found, question: str, options: Mapping[str, str]) -> st
         line = ", ".join(paragraph) if is_a_list else re.split(r"(?<=\w\w)\. |,? because\b", paragraph[0])[0]
         if not re.search(_IS_WRONG, line.replace(options.get(labels[0][1], ""), "")):
             return line
+    concludes = _CONCLUDES.search(_SENTENCE_BREAK.split(reply)[-1]) and choice_in(found.text).letters
+    chooses = _CHOOSES if concludes else f"{_CHOOSES}|{_LEANS_TO}"
     chosen = [
         match[1] or match[2]
-        for match in re.finditer(f"{_LETTERS}(?:{praise})|{_CHOOSES}{_LETTERS}", reply)
-        if not re.search(rf"{_DENIES.pattern}|\b(?:if|whether|might|may)\b", _clause(reply[: match.start()]))
+        for match in re.finditer(f"{_LETTERS}(?:{praise})|(?:{chooses}){_LETTERS}", reply)
+        if not re.search(f"{_DENIES.pattern}|{_NOT_ITS_OWN_VIEW}", _clause(reply[: match.start()]))
     ]
     if chosen:
         return " and ".join(chosen)
     if {word.lower() for word in _PASSES_OVER.findall(found.text)} - set(re.findall(r"\w+", stem.lower())):
         return re.split(r"\n|(?<=\w\w)\. |,? (?:while|whereas|unlike|but)\b", reply)[0][:LONGEST_ANSWER]
     return found.text
+
+
+def rival_part(found: Found) -> str | None:
+    """An opening sentence that points to an option, where the reply ends on one without concluding."""
+    first, *others = _SENTENCE_BREAK.split(found.unmarked.strip())
+    if not others or len(first) > LONGEST_ANSWER or _CONCLUDES.search(others[-1]):
+        return None
+    named = _LETTER_IN_PASSING.findall(first)
+    return "".join(named[0]) if len(named) == 1 and not _DENIES.search(first) else None
 
 
 def _clause(before: str) -> str:
@@ -122,8 +148,10 @@ def choice_in(answer: str) -> Choice:
             is_denied = _DENIES.search(_clause(text.removesuffix(candidate)))
             if is_denied or (first[0][-1] not in ".:" and re.match(_IS_WRONG, candidate[first.end() :])):
                 return Choice(frozenset())
-            letters = frozenset(map(_letter, [first, *_FURTHER.finditer(candidate, first.end())]))
+            further = _FURTHER.finditer(candidate, first.end())
+            kept = (each for each in further if not re.match(_IS_WRONG, candidate[each.end() :]))
+            letters = frozenset(map(_letter, [first, *kept]))
             return Choice(letters, candidate[first.end() :].lstrip(" :.") if first[0][-1] in ").:" else "")
-    if _DENIES.search(text) or re.search(r"\b(?:incorrect|wrong)\b", text):
+    if _DENIES.search(text) or re.search(r"\b(?:incorrect|wrong|fails)\b", text):
         return Choice(frozenset())
     return Choice(frozenset(map(_letter, _LAST.finditer(text))))

@@ -16,10 +16,12 @@ _WORD = re.compile(
 _CHANGES_THE_VALUE = re.compile(
     r"\b(?:not|no|never|cannot|than|least|most|all|any|every|except|multiples?|divisible|mod|modulo|plus|minus"
     r"|squared|cubed|factorial|root|half|twice|negative|between|more|less|fewer|above|below|under|over|if)\b|n't"
+    r"|\bis (?:wrong|incorrect|too)\b"
     r"|不是|不等于|[大小多少]于|至[少多]|以[上下]|아[니닙닌]|이[상하]|보다",
     re.IGNORECASE,
 )
 _LABEL_ENDS = re.compile(r"\b(?:is|are|was|were|be|equals?)\b(?: equal to)?:?|(?<=[^\W\d]|\)) ?:(?= |\d)")
+_DENIAL = re.compile(r"(?:n't|not|\bnever)(?: possibly| (?:think|believe) (?:that )?(?:it|the answer))?$")
 _HEDGE = re.compile(
     r"^(?:(?:approximately|approx\.?|about|around|roughly|exactly|only|so|thus|hence|therefore|then)\b,? ?"
     r"|\\approx ?|= ?)++|,? only$",
@@ -89,6 +91,8 @@ def split_label(text: str) -> tuple[str, str]:
     ends = list(_LABEL_ENDS.finditer(text)) if "\\{" not in text.partition(":")[0] or " is " in text else []
     for end in reversed(ends):
         before, after = text[: end.start()].strip(), text[end.end() :].strip()
+        if _DENIAL.search(before):
+            break  # "It cannot be 4" gives no value a name.
         if after and before and (end[0].strip() != ":" or words(before)):
             label, text = before, after
             break

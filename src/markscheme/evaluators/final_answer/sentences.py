@@ -4,10 +4,12 @@ import re
 
 from markscheme.evaluators.final_answer.finding import LONGEST_ANSWER, MATHS, NUMBER
 from markscheme.evaluators.final_answer.moments import MOMENT
+from markscheme.evaluators.final_answer.quantities import NUMBER_WORDS
 
 _RESULT = re.compile(f"{MATHS.pattern}|(?i:{MOMENT.pattern})|{NUMBER.pattern}", re.DOTALL)
 _HEDGED = re.compile(
-    r"\b(?:[Nn]ot|cannot|no|or|than|at least|at most|if|squared|cubed|factorial|between)\b|n't"
+    r"\b(?:[Nn]ot|cannot|never|no|or|than|at least|at most|if|squared|cubed|factorial|between)\b|n't"
+    r"|\bis (?:wrong|incorrect|too)\b"
     r"|或|不是|또는|혹은|아[니닙닌]|\d\$?(?:,|,? and| to) \$?-?\d[\d.,]*\$?\W*$"
 )
 _COUNTED = re.compile(r"(?i)how many (?:more |fewer |total )?(\w+?)(?:e?s)?\b|(?:多少|几|몇 ?)(\w)")
@@ -26,6 +28,11 @@ _NOT_OUTRIGHT = re.compile(
     r"(?i)\b(?:not?|none|never|neither|cannot|if|whether|only|unless|may|might|or)\b|n't"
 )
 _LEFT_OVER = re.compile(r"(?i)(?: \w+)? (?:left ?over|remaining|to spare|spare)\b")
+_WANTS_THE_REST = re.compile(r"(?i)\b(?:left\w*|remain\w*|spare|modulo)\b")
+_AFTERTHOUGHT = re.compile(
+    rf"(?i)(\b(?:\d+|{'|'.join(NUMBER_WORDS)})\b\**(?: [a-z]+\**){{0,2}}?)"
+    r"(?:,? (?:with|and) (?:a remainder of \**\d+|\**\d+\**(?: [a-z]+)? left ?over)|, not \d+)[*.\s]*$"
+)
 
 
 def results_in(sentence: str, question: str) -> list[str]:
@@ -33,25 +40,47 @@ def results_in(sentence: str, question: str) -> list[str]:
     if _HEDGED.search(sentence):
         return []
     question = question[-LONGEST_ANSWER:]
-    asked = re.split(r"[.。]\s*(?=\D)", question.strip())[-1]
+    asked = _last_sentence(question)
     supplied = {_bare(match) for match in _RESULT.finditer(question)}
     counted = _COUNTED.search(asked)
     noun = re.escape(counted[1] or counted[2]) if counted else None
-    wants_the_rest = re.search(r"(?i)\b(?:left|remain\w*)\b", asked)
-    results = list(_RESULT.finditer(sentence))
+    wants_the_rest = _WANTS_THE_REST.search(asked)
+    results = [
+        match
+        for match in _RESULT.finditer(sentence)
+        if not (MOMENT.fullmatch(match[0]) and sentence.endswith(("before ", "after "), 0, match.start()))
+    ]
     for is_likelier in (
         # What the question supplied is being repeated, not reported: "18 dollars for the 9 eggs".
         lambda match: _bare(match) not in supplied,
         lambda match: bool(_LEFT_OVER.match(sentence, match.end())) == bool(wants_the_rest),
         lambda match: noun and re.match(rf"(?i)\W*(?:[a-z]+ )?{noun}", sentence[match.end() :]),
         lambda match: _MONEY.search(asked) and re.match(r"\$[\d.,]+$", match[0]),
-        lambda match: re.search(r"(?:=|\b(?:is|are|equals|be|of)|[是为])[ :]*$", sentence[: match.start()]),
+        lambda match: re.search(
+            r"(?:=|\b(?:is|are|equals|be|(?<!out )of)|[是为])[ :]*$", sentence[: match.start()]
+        ),
         lambda match: not _ASIDE.search(sentence[: match.start()]),
     ):
         results = list(filter(is_likelier, results)) or results
     if results and "=" in sentence[: results[-1].start()].rstrip()[-1:]:
         results = results[-1:]  # The end of a chain of sums.
     return list({_bare(match): match[0] + _scale_after(match) for match in results}.values())
+
+
+def without_afterthought(reply: str, question: str) -> str:
+    """'6 boxes, with 4 left over' and '6 boxes, not 4' both report 6, unless the rest was asked for."""
+    asked = _last_sentence(question[-LONGEST_ANSWER:])
+    if _WANTS_THE_REST.search(asked):
+        return reply
+    start, ending = reply[:-LONGEST_ANSWER], reply[-LONGEST_ANSWER:]
+    if (counted := _COUNTED.search(asked)) and (noun := counted[1]):
+        of_something_else = rf"\.\s+[a-z ]+\d+ (?!{noun})[a-z]+s left ?over\W*$"
+        ending = re.sub(rf"(?i)(\d {noun}\w*){of_something_else}", r"\1", ending)
+    return start + _AFTERTHOUGHT.sub(r"\1", ending)
+
+
+def _last_sentence(question: str) -> str:
+    return re.split(r"[.。]\s*(?=\D)", question.strip())[-1]
 
 
 def _bare(match: re.Match[str]) -> str:

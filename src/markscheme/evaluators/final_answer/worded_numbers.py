@@ -31,6 +31,7 @@ _EAST_ASIAN = [
         (r"(?<![\d.])100分之([\d.]+)", r"\1%"),
         (r"(?<![\d.])(\d+) ?(?:分之|분의) ?(\d+)", r"\2/\1"),
         (r"(?:负|마이너스) ?(?=\d)", "-"),
+        (r"(?<![\d.])(\d+) ?(?:시간 ?반|个半小时)", r"\1.5 hours"),
         (r"(?<=\d) ?(?:퍼센트|프로)", "%"),
         (r" ?(?:입니다|이다|이에요|예요|이며|임)$", ""),
         (r"(?<=[\d}]) ?(?:或者?|또는|혹은) ?", " or "),
@@ -45,6 +46,7 @@ def as_plain_numbers(text: str) -> str:
         text = _NUMERAL.sub(_in_digits, text.replace("百分之", "100分之"))
         for pattern, replacement in _EAST_ASIAN:
             text = pattern.sub(replacement, text)
+    text = re.sub(r"(\d ?[ckm]?m)([23])\b(?![.,]\d| ?[a-z])", r"\1^{\2}", text)  # cm2 and ㎠
     text = _AND_A_PART.sub(lambda match: match[1] + (".5" if match[2] == "half" else ".25"), text)
     return _in_one_unit(_HOURS_AND_MINUTES.sub(r"\1 \2 min", text))
 
