@@ -52,6 +52,17 @@ FUNCTIONS = {
         reply(py("def triple(n):\n    n += 1\n    return 3 * n"), py(RIGHT)),
         12,
     ),
+    "a warning": (reply(py(RIGHT), "A common mistake is to write:", py(WRONG)), 12),
+    "a fix": (reply(py(WRONG), "To fix this common mistake:", py(RIGHT)), 12),
+    "examples in the same block": (py(f"{RIGHT}\nassert triple(2) == 7\nprint(triple(x))"), 12),
+    "a table that is filled": (
+        reply(py("T = []\nfor i in range(9):\n    T.append(3 * i)"), py("def triple(n):\n    return T[n]")),
+        12,
+    ),
+    "an import with a fallback": (
+        reply(py("try:\n    from operator import add\nexcept ImportError:\n    add = None"), py(USES_ADD)),
+        12,
+    ),
     "a lambda": (reply(py(LONG_WRONG), py("triple = lambda n: 3 * n")), 12),
     "fences in a docstring": (
         '```python\ndef triple(n):\n    """So:\n```\ntriple(1)\n```\n"""\n    return 3 * n\n```',

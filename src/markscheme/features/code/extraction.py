@@ -22,6 +22,11 @@ _DECLARATIONS = _FUNCTIONS | _IMPORTS | ast.Assign | ast.AnnAssign
 _CONSOLE = re.compile(r"\s*(>>>|\$ |(python3?|pip3?|pytest|node) +[\w-])")
 _OPENS_PYTHON = re.compile(r"\s*((async +)?def \w+ *\(|class \w+.*:|@\w|import \w|from [\w.]+ import )")
 _CONTINUES = re.compile(r"\s|$|[)\]}#]|(else|elif|except|finally)\b.*:")
+_DISOWNS = re.compile(
+    r"(?i)(?!.*\b(?:fix|correct|instead|avoid))"
+    r".*\b(?:common mistake|for comparison"
+    r"|(?:don't|do not) (?:write|do) (?:this|it)|original .*\bwas)\b.*:\W*$"
+)
 # In languages that cannot be parsed here: after a keyword, or after a type and before a body.
 _DEFINITION = re.compile(
     r"\b(?:fn|def|func|function|fun|sub|proc|class|data|struct|let|const|var|val)\s+(\w+)"
@@ -76,9 +81,13 @@ def program_in(reply: str, language: Language, wanted: Sequence[str] = ()) -> st
 
 def _pieces(reply: str, language: Language) -> Iterator[_Piece]:
     tags = {tag.lower() for tag in language.fence_tags}
+    lead, has_code = "", False
     for tag, text in blocks_and_prose(reply, tags):
         code = text if tag is not None else _python_in_prose(text) if language.is_python else ""
-        if code.strip() and (not tag or tag in tags) and not _CONSOLE.match(code):
+        is_a_warning = has_code and tag is not None and _DISOWNS.match(lead)  # "A common mistake is:"
+        lead = re.split(r"\n|\. ", text.strip()[-200:])[-1] if tag is None else ""
+        if code.strip() and (not tag or tag in tags) and not _CONSOLE.match(code) and not is_a_warning:
+            has_code = True
             yield _Piece(code.strip("\n").rstrip(), is_tagged=bool(tag))
 
 
@@ -161,6 +170,8 @@ def _bound_by(statement: ast.stmt) -> set[str]:
         return {statement.name}
     if isinstance(statement, _IMPORTS):
         return {alias.asname or alias.name.partition(".")[0] for alias in statement.names}
+    if isinstance(statement, ast.Try):  # An import with a fallback.
+        return {name for each in statement.body if isinstance(each, _IMPORTS) for name in _bound_by(each)}
     stored = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     return {
         node.id for node in stored if isinstance(node.ctx, ast.Store) and isinstance(statement, _DECLARATIONS)
@@ -184,6 +195,8 @@ def _with_python_helpers(chosen: _Piece, pieces: Sequence[_Piece], wanted: Seque
         if isinstance(old, _FUNCTIONS) and old.name in corrections:
             first = min(node.lineno for node in (old, *old.decorator_list))
             lines[first - 1 : old.end_lineno] = [ast.unparse(corrections[old.name])]
+        elif wanted and old.col_offset == 0 and _is_an_example(old, wanted[0]):
+            del lines[old.lineno - 1 : old.end_lineno]
     program = _Piece("\n".join(lines))
     sources = {name: each for each in (*after, *before, *corrections.values()) for name in _bound_by(each)}
     known = {name for each in program.statements for name in _bound_by(each)}
@@ -193,8 +206,11 @@ def _with_python_helpers(chosen: _Piece, pieces: Sequence[_Piece], wanted: Seque
         for name in names:
             if name in sources and name not in known:
                 known.add(name)
-                provide(names_needed(ast.Module([sources[name]], [])))
-                helpers[sources[name]] = None
+                block = next(piece.statements for piece in pieces if sources[name] in piece.statements)
+                rest = block[block.index(sources[name]) + 1 :]
+                for each in (sources[name], *(each for each in rest if _fills(each, name, wanted))):
+                    provide(names_needed(ast.Module([each], [])))
+                    helpers[each] = None
 
     provide([*names_needed(program.tree or chosen.tree), *wanted, "*"])
     # `from __future__` must stay first.
@@ -202,6 +218,22 @@ def _with_python_helpers(chosen: _Piece, pieces: Sequence[_Piece], wanted: Seque
         (each.lineno for each in program.statements if getattr(each, "module", "") == "__future__"), default=0
     )
     return "\n".join([*lines[:end], *(ast.unparse(helper) + "\n" for helper in helpers), *lines[end:]])
+
+
+def _is_an_example(statement: ast.stmt, name: str) -> bool:
+    match statement:
+        case ast.Assert() | ast.Expr(ast.Call(ast.Name("print"))):
+            return name in names_needed(ast.Module([statement], []))
+    return False
+
+
+def _fills(statement: ast.stmt, name: str, wanted: Sequence[str]) -> bool:
+    """Whether it puts something into a table, as `squares[n] = …` and `squares.append(…)` do."""
+    used = set(names_needed(ast.Module([statement], [])))
+    if isinstance(statement, _FUNCTIONS) or name not in used or used.intersection(wanted):
+        return False
+    filling = rf"(?m)^\s*{re.escape(name)}(?:\[.*\] [-+*]?= |\.(?:append|extend|add|update)\()"
+    return bool(re.search(filling, ast.unparse(statement)))
 
 
 def _names_defined(piece: _Piece) -> set[str]:
