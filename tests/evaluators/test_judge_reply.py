@@ -65,6 +65,7 @@ def with_clarity(written):
         "**Feedback:** A slip in step 2.\n\n- **Correctness:** 3/10\n- **Completeness**: 6.5\n3. Clarity = 8",
         "Feedback: A slip in step 2.\nCorrectness (0-10): 3\n"
         "**Completeness (out of 10):** 6.5\nClarity [0–10]: 8",
+        "Feedback: A slip in step 2.\nCorrectness (0-10): 3 - a slip\nCompleteness: 6.5 (thin)\nClarity: 8",
         '{"feedback": "A slip in step 2.", "Correctness (0-10)": 3, "completeness /10": 6.5, "clarity": 8}',
     ],
 )

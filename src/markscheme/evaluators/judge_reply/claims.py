@@ -16,6 +16,8 @@ _SCALE = (
 _SCALE_IN_A_LABEL = re.compile(
     rf"(?:[(\[] *{_SCALE}(\d+(?:\.\d+)?)(?: *(?:points|scale))? *[)\]]|{_SCALE}(\d+(?:\.\d+)?))[\s*_]*$", re.I
 )
+# After a score. One with a figure in it may be another score, or another scale.
+_REMARK = re.compile(r"(?<=\d)\** (?:[-–—] |\()(?!out of|or |to |percent)[A-Za-z]\D*+$")
 _DECORATION = re.compile(r"[\s_*\\-]+")
 _SCORE_KEYS = ("score", "rating", "grade", "value", "points", "mark")
 _SCALE_KEYS = ("max", "maxscore", "maximum", "outof")
@@ -88,7 +90,7 @@ class ClaimFinder:
     def in_lines(self, prose: str) -> Iterator[Claim]:
         """A grade with no braces, a criterion to a line: `**Clarity:** 8/10`, a table's row, YAML."""
         lines = [(label, rest.strip(" \t\r*|,\"'")) for label, rest in _LABELLED_LINE.findall(prose)]
-        if written := self._scores(lines):
+        if written := self._scores([(label, _REMARK.sub("", rest)) for label, rest in lines]):
             feedback = next((rest for label, rest in lines if _fold(label) == "feedback"), prose.strip())
             yield Claim(written=written, feedback=feedback, source=prose)
 
