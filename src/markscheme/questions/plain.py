@@ -20,6 +20,10 @@ from markscheme.questions.wording import question_in, turn_asked, with_context
 _NOTHING: Json = {}
 """Shared, because two empty dictionaries for each question add up."""
 _PLACEHOLDERS = {"nan", "n/a", "null", "tbd", "todo", "?", "-"}
+_ANY_OF = (
+    "has a list of references, and any one of them counts as right. If together they are one answer, "
+    'write them as one text: "1, 2" in any order, or "[1, 2]" in that order.'
+)
 _NO_OPTIONS = (
     "has a letter for its reference, but no options would be sent. Name their columns with --options-field; "
     "if the letter itself is the answer, use --options-field none."
@@ -92,7 +96,7 @@ class _Table:
             solution, final_answer = (solution, letters) if worked and answers else (letters, "")
         elif len(keys) > 1:
             expected = {"any_of": keys}
-            source.notice("has a list of references, and any one of them counts as right.", place)
+            source.notice(_ANY_OF, place)
         urls = (self._images.url(row.get(column), column, source.path) for column in columns.image)
         return Question(
             text=text,
