@@ -58,12 +58,18 @@ def _graded(question: Question, answer: Answer) -> Grade:
     cut_off = answer.finish_reason == "length"
     reply = without_reasoning(answer.text)
     reference, whole = reference_answer(question), question.final_answer or question.solution or ""
-    is_a_count = reference is not None and reference.isdecimal() and reply != whole and not cut_off
+    is_a_count = reference is not None and reference.isdecimal() and not cut_off
     found = find_answer(without_afterthought(reply, question.text) if is_a_count else reply, cut_off=cut_off)
-    expected = shorten(reference or whole, 200)
-    if whole and not cut_off and any(is_a_copy(whole, text) for text in (reply, found.text if found else "")):
+    grade = _marked(question, reference, found, cut_off=cut_off)
+    if grade.scores.get("correct") or cut_off:
+        return grade
+    if any(is_a_copy(whole, text) for text in (reply, found.text if found else "")):
         marked = found.text if found else shorten(reply, LONGEST_ANSWER)
-        return Grade(scores={"correct": 1}, final_answer=marked, feedback=f"Matches {expected}")
+        return Grade(scores={"correct": 1}, final_answer=marked, feedback=f"Matches {shorten(whole, 200)}")
+    return grade
+
+
+def _marked(question: Question, reference: str | None, found: Found | None, *, cut_off: bool) -> Grade:
     if reference is None:
         return _cannot_say(
             "The reference has no final answer that can be checked.", found.text if found else None
@@ -71,6 +77,7 @@ def _graded(question: Question, answer: Answer) -> Grade:
     if found is None:
         reason = "The reply was cut off before a final answer." if cut_off else "No final answer was found."
         return Grade(scores={"correct": 0}, feedback=reason)
+    expected = shorten(reference, 200)
     try:
         verdict, marked = mark(question, reference, found)
     except OutOfTime:

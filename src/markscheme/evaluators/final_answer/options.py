@@ -49,6 +49,7 @@ _NOT_ITS_OWN_VIEW = (
     r"\b(?:if|whether|might|may(?:be)?|perhaps|suppose|assume"
     r"|(?:some|many|people|students) (?:\w+ )?(?:say|think|$))"
 )
+_ONLY_WONDERS = re.compile(r"(?i)(?:\?\s*no|\b(?:can ?not|can't|don't|do not) (?:tell|say|know|decide))\W*$")
 _SENTENCE_BREAK = re.compile(r"(?<=[\w)])\.\s+|\n+")
 _CONCLUDES = re.compile(r"(?i)\b(?:so|thus|hence|therefore|leaves|leaving|only|answer|correct|best)\b")
 _ASKS_FOR_THE_WRONG_ONE = re.compile(r"(?i)\b(?:not|incorrect|false|wrong|except)\b|不正确|错误|않은")
@@ -120,6 +121,8 @@ def choosing_part(found: Found, question: str, options: Mapping[str, str]) -> st
     ]
     if chosen:
         return " and ".join(chosen)
+    if _ONLY_WONDERS.search(reply[-LONGEST_ANSWER:]):
+        return ""
     if {word.lower() for word in _PASSES_OVER.findall(found.text)} - set(re.findall(r"\w+", stem.lower())):
         return re.split(r"\n|(?<=\w\w)\. |,? (?:while|whereas|unlike|but)\b", reply)[0][:LONGEST_ANSWER]
     return found.text

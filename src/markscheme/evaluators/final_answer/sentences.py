@@ -74,9 +74,11 @@ def without_afterthought(reply: str, question: str) -> str:
         return reply
     start, ending = reply[:-LONGEST_ANSWER], reply[-LONGEST_ANSWER:]
     if (counted := _COUNTED.search(asked)) and (noun := counted[1]):
-        of_something_else = rf"\.\s+[a-z ]+\d+ (?!{noun})[a-z]+s left ?over\W*$"
+        others = rf"\d+ (?!{noun})[a-z]+s"
+        of_something_else = rf"\.\s+[a-z ]+(?:{others} left ?over|leaves {others})\W*$"
         ending = re.sub(rf"(?i)(\d {noun}\w*){of_something_else}", r"\1", ending)
-    return start + _AFTERTHOUGHT.sub(r"\1", ending)
+    has_one = re.search("left ?over|remainder|, not ", ending.lower())
+    return start + (_AFTERTHOUGHT.sub(r"\1", ending) if has_one else ending)
 
 
 def _last_sentence(question: str) -> str:
