@@ -11,6 +11,9 @@ def upgrade() -> None:
     op.add_column("costs", sa.Column("repeat", sa.Integer(), nullable=True))
     op.add_column("costs", sa.Column("evaluator_id", sa.BigInteger(), nullable=True))
     op.add_column("runs", sa.Column("notes", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("questions", sa.Column("columns", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("questions", sa.Column("reference_columns", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("student_answers", sa.Column("columns", sa.JSON(none_as_null=True), nullable=True))
     op.create_table(
         "gate_results",
         sa.Column("run_id", sa.Integer(), autoincrement=False, nullable=False),

@@ -70,7 +70,7 @@ def _flag(name: str, **settings: Any) -> Decorator:
         "is_flag": types == [bool] or None,
         "type": click.Choice(types) if len(types) > 1 else None,
     }
-    return option(flag(name), *filter(None, [shown["also"]]), name, **declared | settings)
+    return option(flag(name), *filter(None, shown["also"].split(",")), name, **declared | settings)
 
 
 db_option = _flag("db", section="Options", default=default_database)

@@ -1,6 +1,7 @@
 """Every option of a run, declared and checked once. The flag, the keyword and the help follow from it."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
@@ -11,10 +12,12 @@ from markscheme.core.records import DEFAULT_DATABASE, NANO
 from markscheme.core.text import listed
 
 # The headings of the help, in its order.
-SECTIONS = _COMMON, _EARLIER, _ASKING, _CHOOSING, _SUITES, PACE, GATES, _STORAGE = (
+SECTIONS = _COMMON, _EARLIER, _ASKING, _MARKING, _RECORDED, _CHOOSING, _SUITES, PACE, GATES, _STORAGE = (
     "Common options",
     "Earlier runs",
     "Asking and grading",
+    "Mark schemes and free checks",
+    "Answers that you already hold",
     "Choosing questions",
     "Code and tool-call suites",
     "Pace and patience",
@@ -29,7 +32,7 @@ _THREADS: Mapping[str, Any] = {"ge": 1, "le": 4_096}
 def _option(
     section: str, metavar: str, text: str, default: Any = None, *, also: str = "", **limits: Any
 ) -> Any:
-    """An option whose `metavar` ends in … takes a list. `also` is another spelling of its flag."""
+    """An option whose `metavar` ends in … takes a list. `also` lists other spellings of its flag."""
     shown: Any = {"section": section, "metavar": metavar, "also": also}
     return Field(default, description=text, json_schema_extra=shown, **limits)
 
@@ -40,11 +43,20 @@ def _names(value: Any) -> tuple[str, ...]:
     return listed(value)
 
 
+def _students(value: Any) -> tuple[str, ...]:
+    """A command may hold commas of its own, so it runs to the end of its text."""
+    items = [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
+    parts = [part for item in items for part in re.split(r"(?:^|,)\s*(?=command:)", item, maxsplit=1)]
+    names = [name for part in parts for name in ([part] if part.startswith("command:") else listed(part))]
+    return tuple(names) or _names(value)
+
+
 def _judges(value: Any) -> tuple[str, ...]:
     return () if [name.lower() for name in listed(value)] == ["none"] else _names(value)
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Students = Annotated[tuple[str, ...], BeforeValidator(_students)]
 Judges = Annotated[tuple[str, ...], BeforeValidator(_judges)]
 Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
 Numbers = Annotated[tuple[int, ...], BeforeValidator(listed)]
@@ -55,6 +67,14 @@ class QuestionOptions(BaseModel):
     """The part of an experiment that says how question files are read."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    answers: Conditions = _option(
+        _RECORDED, "FILE…", "Grade the answers in this file or folder, a run for each model or pupil.", ()
+    )
+    answer_field: Words = _option(
+        _RECORDED, "NAME,…", "The column that holds the answers. Several give a run each.", ()
+    )
+    model_field: str | None = _option(_RECORDED, "NAME", "The column that says who answered; or none.")
 
     limit: int | None = _option(_CHOOSING, "N", "Only the first N questions in the files.", ge=1)
     sample: int | None = _option(_CHOOSING, "N", "Only N questions, drawn at random.", ge=1)
@@ -82,6 +102,22 @@ class QuestionOptions(BaseModel):
     )
     missing_solutions: Literal["refuse", "skip", "judge"] = _option(
         _CHOOSING, "", "What to do about them.", "refuse"
+    )
+
+    marking: Literal["rubric", "scheme"] = _option(
+        _MARKING,
+        "",
+        "What judges mark by: the evaluation prompt's rubric, or each question's scheme.",
+        "rubric",
+    )
+    marks: float | None = _option(
+        _MARKING, "N", "The marks available, for written schemes with no marks column.", ge=0.01, le=1_000_000
+    )
+    check: Conditions = _option(
+        _MARKING,
+        "CHECK…",
+        "A free check of each answer: contains:TEXT, matches:PATTERN, json or json:FILE.",
+        (),
     )
 
     tier: Numbers = _option(_SUITES, "N,…", "Only problems of these tiers.", ())
@@ -150,12 +186,13 @@ class QuestionOptions(BaseModel):
 class Experiment(QuestionOptions):
     """What the user asked for."""
 
-    student_model: Names = _option(
+    student_model: Students = _option(
         _COMMON,
         "MODEL,…",
-        "The models to test, a run each. Default: deepseek/deepseek-v3.",
+        "The models to test, a run each; or your own application, such as python:app.py:answer. "
+        "Default: deepseek/deepseek-v3.",
         (),
-        also="--model",
+        also="--model,--student",
     )
     evaluator_models: Judges | None = _option(
         _COMMON, "MODEL,…", "The judges, or none. Default: deepseek/deepseek-v3."
@@ -205,6 +242,7 @@ class Experiment(QuestionOptions):
     hosts: Names | None = _option(
         _ASKING, "HOST,…", "Have OpenRouter serve the students from these hosts only."
     )
+    app_version: str | None = _option(_ASKING, "TEXT", "Your application's version, to record with its run.")
     stream: bool | None = _option(
         _ASKING, "", "Stream the students' replies, to measure the time to first token."
     )

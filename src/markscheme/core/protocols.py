@@ -1,14 +1,14 @@
-"""The three things that can be swapped: who replies, what is asked of them, and how it is graded.
+"""The things that can be swapped: who replies, what is asked of them, and how it is graded.
 
 None keeps any state. Each is rebuilt from its stored specification, and called from many threads at once.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from markscheme.core.experiment import Experiment
+from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.core.records import (
     CORRECT,
     Answer,
@@ -54,10 +54,17 @@ class CallContext:
     on_delta: OnDelta | None = None
     cut_off_after: int | None = None
     """For a reply that is to replace one that was cut off after so many tokens."""
+    question: Question | None = None
+    """The one that a student is answering."""
 
 
 class Responder(Protocol):
     """Anything that replies to a request: a student, or a judge. Costs are in nano-dollars."""
+
+    takes_usual_prompt: bool = True
+    """Otherwise, unless a student prompt is named, it gets each question as it is written."""
+    columns: Collection[str] = ()
+    """Those that its answers may have, such as `context`."""
 
     def reply(self, request: Request, context: CallContext) -> Reply:
         """One attempt. Raises CallFailure."""
@@ -89,6 +96,10 @@ class Responder(Protocol):
         """As much of it as a reply can have."""
         return wanted
 
+    def description(self, *, is_to_be_asked: bool) -> str:
+        """What a run's opening says of it, after its name."""
+        return ""
+
     def unapplied(self, request: Request | None = None) -> Json:
         """For the run's notes: the settings that have no effect, or what the request went without."""
         return {}
@@ -104,9 +115,15 @@ class Task:
 
     is_student_prompt: bool = False
     """Whether it is made from the user's student prompt, and not named by the question files."""
+    columns: Collection[str] = ()
+    """The question's columns that it reads."""
 
     def prepare(self) -> None:
         """Raise SetupError, before anything is spent, if this machine cannot do the task."""
+        return
+
+    def check(self, questions: Sequence[Question]) -> None:
+        """Raise InputError, before anything is spent, if it cannot ask these."""
         return
 
     def turns_for(self, question: Question) -> int:
@@ -141,6 +158,9 @@ class Evaluator:
     is_users_own: bool = False
     """Whether it was named by the user, and so may read anything of a question, its metadata too."""
 
+    columns: Collection[str] = ()
+    """The columns that it reads. When one is edited, that question's answers are graded again."""
+
     def next_step(self, case: Case, replies: Sequence[Reply]) -> Request | Grade:
         """The next request to its judge; or scores; or Status.ABSTAINED with the reason.
 
@@ -161,7 +181,25 @@ class Evaluator:
         """A stored specification as it would now be written. If it differs, answers are marked again."""
         return spec
 
+    @classmethod
+    def with_prompt(cls, text: str, origin: str) -> Spec | None:
+        """Its kind, told what to do by the user's --evaluation-prompt. None leaves that to a rubric."""
+        return None
+
     @staticmethod
     def is_same_result(first: str, second: str) -> bool | None:
         """Of two `Grade.final_answer`s. Static, since reading results must not run a user's evaluator."""
         return first == second
+
+
+class Marking(Protocol):
+    """A module, for a way to mark plain questions other than by the rubric. --marking names one."""
+
+    def read(self, question: Question, options: QuestionOptions) -> Question:
+        """With what it is marked by in `expected`, taken from its columns. Raises Unreadable."""
+
+    def evaluator(self) -> Spec:
+        """The one that asks the judges."""
+
+    def suggestion(self, question: Question) -> str | None:
+        """What to tell a user who has not chosen it, if this question seems made for it."""

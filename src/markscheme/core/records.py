@@ -29,9 +29,10 @@ class Status(StrEnum):
     REJECTED = "rejected"  # Failed for good (moderated, too long): counted, no longer owed.
     FAILED = "failed"  # Counted, and owed again.
     STARTED = "started"  # A conversation with stored turns and more to come.
+    MISSING = "missing"  # A file of recorded answers has none here: neither wrong nor a failure.
 
 
-FINAL = (Status.OK, Status.ABSTAINED, Status.REJECTED)
+FINAL = (Status.OK, Status.ABSTAINED, Status.REJECTED, Status.MISSING)
 FAILURES = (Status.FAILED, Status.REJECTED)
 
 
@@ -46,15 +47,32 @@ class Question:
     image: str | None = None
     """A `data:` URL."""
     inputs: Json = field(default_factory=dict)
-    """Whatever else shapes the student's conversation: tools, a signature, scripted results."""
+    """Whatever else shapes the student's conversation: tools, a `history` of messages, `later_turns`."""
     expected: Json = field(default_factory=dict)
     """Whatever else evaluators need: tests, expected calls, `options` by letter, `any_of` references."""
     source_file: str = ""
     metadata: Json = field(default_factory=dict)
+    """The columns that have no part of their own."""
+    columns: Json = field(default_factory=dict)
+    """Those that the text was made from, by the file's names for them."""
+    reference_columns: Json = field(default_factory=dict)
+    """Those that the reference was made from. No student sees them."""
+
+    @property
+    def history(self) -> Sequence[Message]:
+        """The messages before `text`."""
+        return self.inputs.get("history", ())  # type: ignore[no-any-return]
+
+    @property
+    def later_turns(self) -> Sequence[str]:
+        """What the user says after each reply."""
+        return self.inputs.get("later_turns", ())  # type: ignore[no-any-return]
 
     @property
     def whole_reference(self) -> str:
         """All that a judge or a person is given to mark by."""
+        if by_turn := self.expected.get("by_turn"):
+            return "\n\n".join(f"For turn {n}: {text}" for n, text in enumerate(by_turn, 1) if text)
         if any_of := self.expected.get("any_of"):
             worked = [self.solution] if self.solution and self.solution not in any_of else []
             listing = "\n".join(["Any one of these is right:", *(f"- {each}" for each in any_of)])
@@ -155,6 +173,8 @@ class Reply:
     usage: Usage = Usage()
     latency_seconds: float | None = None
     first_token_seconds: float | None = None
+    columns: Json = field(default_factory=dict)
+    """What an application returned beside its answer: its `context`."""
 
     @property
     def cut_off(self) -> bool:
@@ -185,6 +205,8 @@ class Answer:
     finish_reason: str | None = None
     turns: Sequence[Turn] = ()
     """Empty where one unobserved reply was the whole conversation."""
+    columns: Json = field(default_factory=dict)
+    """Its own, and not its question's: an application's `context`, or a column of recorded answers."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

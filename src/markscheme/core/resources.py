@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from markscheme.core.errors import flag
+from markscheme.core.errors import InputError, flag
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -20,6 +20,22 @@ def local_or_bundled(path: str | Path) -> Path:
     if is_bundled_name and not given.exists() and bundled(str(given)).exists():
         return bundled(str(given))
     return given
+
+
+def named_prompt(option: str, given: str) -> Path:
+    """The prompt that an option names: a file, or a bundled one by a short name such as `prose`."""
+    if not given.isidentifier() or Path(given).is_file():
+        return local_or_bundled(given)
+    short = local_or_bundled(f"prompts/{given}_{option}.md")
+    if not short.is_file():
+        known = sorted(
+            path.name.removesuffix(f"_{option}.md") for path in bundled("prompts").glob(f"*_{option}.md")
+        )
+        message = (
+            f"{flag(option)} is {given!r}, which is no file. Give a file, or one of: {', '.join(known)}."
+        )
+        raise InputError(message, option=option)
+    return short
 
 
 def usual_prompt(name: str) -> Path:

@@ -3,6 +3,7 @@
 Only the file is ever a template. Questions and answers go in as values, and stay text.
 """
 
+import hashlib
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,6 +12,7 @@ import jinja2
 from jinja2 import meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from markscheme.core.columns import as_words
 from markscheme.core.errors import InputError
 from markscheme.core.records import Criterion, Message
 from markscheme.core.text import shorten
@@ -29,6 +31,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 # LaTeX such as \frac{#1}{2} would open one of Jinja's own comments.
 _JINJA = _Sandbox(
     undefined=jinja2.StrictUndefined,
+    finalize=lambda value: as_words(value) if isinstance(value, list | dict) else value,
     trim_blocks=True,
     lstrip_blocks=True,
     comment_start_string="<!--",
@@ -46,8 +49,12 @@ class Prompt:
         settings: Collection[str],
         required: Collection[str],
         optional: Collection[str],
+        takes_columns: bool = False,
     ) -> None:
-        """`origin` names the file in errors; the rest are the front matter's keys and the variables."""
+        """`origin` names the file in errors; the rest are the front matter's keys and the variables.
+
+        With `takes_columns`, any other variable is a column, and `columns` names them.
+        """
         self.origin = origin
         found = _FRONT_MATTER.match(text)
         self.settings = self._read_front_matter(found[1], settings) if found else {}
@@ -62,9 +69,10 @@ class Prompt:
                 "To keep {{ or {% as text, put it between {% raw %} and {% endraw %}."
             ) from None
         allowed = ", ".join(f"{{{{ {name} }}}}" for name in (*required, *optional))
-        if unknown := sorted(self.variables - {*required, *optional}):
+        self.columns = sorted(self.variables - {*required, *optional})
+        if self.columns and not takes_columns:
             raise InputError(
-                f"{origin} uses {{{{ {unknown[0]} }}}}, which has no value. It can use {allowed}."
+                f"{origin} uses {{{{ {self.columns[0]} }}}}, which has no value. It can use {allowed}."
             )
         if missing := [name for name in required if name not in self.variables]:
             raise InputError(
@@ -105,3 +113,8 @@ def user_message(text: str, image: str | None) -> Message:
         return {"role": "user", "content": text}
     parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": image}}]
     return {"role": "user", "content": parts}
+
+
+def fence_for(answer: str) -> str:
+    """A tag to put round it. An answer cannot hold its own hash, so it cannot close the fence."""
+    return "answer-" + hashlib.sha256(answer.encode()).hexdigest()[:12]

@@ -41,6 +41,7 @@ _TO_GRADE = (
         *QUESTION_COLUMNS,
         run_questions.c.question_version,
         answers.c.text.label("answer"),
+        answers.c["columns"].label("answer_columns"),
         answers.c.finish_reason,
         answers.c.turn_count,
         evaluations.c.status,
@@ -97,7 +98,12 @@ class Inputs:
         return ToGrade(
             question=question_from(row),
             question_version=row.question_version,
-            answer=Answer(text=row.answer, finish_reason=row.finish_reason, turns=stored),
+            answer=Answer(
+                text=row.answer,
+                finish_reason=row.finish_reason,
+                turns=stored,
+                columns=row.answer_columns or {},
+            ),
             status=row.status and Status(row.status),
             raw_replies=row.raw_replies or (),
             kept_replies=[reply_from(reply) for reply in kept],

@@ -53,6 +53,19 @@ def is_unfinished(db: Database, run: Run) -> bool:
     return bool(db.read(_answers(run, 0, end).limit(1)) or db.read(_grades(run, 0, end).limit(1)))
 
 
+def owes_an_answer(db: Database, run: Run) -> bool:
+    """Counting the rest of a pilot."""
+    return bool(
+        db.read(_answers(run, 0, run.question_count if run.horizon is None else run.horizon).limit(1))
+    )
+
+
+def has_an_answer(db: Database, run: Run) -> bool:
+    """Or any turn of one."""
+    has_text = (answers.c.status == Status.OK.value) | (answers.c.turn_count > 0)
+    return bool(db.read(sa.select(answers.c.position).filter_by(run_id=run.id).where(has_text).limit(1)))
+
+
 def owed_jobs(db: Database, run: Run, start: int, end: int) -> list[Job]:
     end = min(end, run.end)
     rows = [*db.read(_grades(run, start, end)), *db.read(_answers(run, start, end))]

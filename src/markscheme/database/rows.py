@@ -23,17 +23,21 @@ from markscheme.database import tables
 from markscheme.database.writer import Row
 
 QUESTION_FIELDS = [field.name for field in dataclasses.fields(Question)]
+_NULL_IF_EMPTY = ("columns", "reference_columns")
 QUESTION_COLUMNS = tuple(tables.questions.c[name] for name in QUESTION_FIELDS)
 
 
 def question_values(question: Question, name: str) -> dict[str, Any]:
     values = {"name": name} | {field: getattr(question, field) for field in QUESTION_FIELDS}
-    return values | {"id": numeric_digest(values)}
+    empty = dict.fromkeys(field for field in _NULL_IF_EMPTY if not values[field])
+    hashed = {field: value for field, value in values.items() if field not in empty}
+    return values | empty | {"id": numeric_digest(hashed)}
 
 
 def question_from(row: Sequence[Any]) -> Question:
     """From a row that starts with QUESTION_COLUMNS."""
-    return Question(**dict(zip(QUESTION_FIELDS, row, strict=False)))
+    stored = zip(QUESTION_FIELDS, row, strict=False)
+    return Question(**{field: value for field, value in stored if value is not None})
 
 
 def batch_values(created_at: datetime, **given: Any) -> dict[str, Any]:
@@ -85,6 +89,7 @@ def answer_row(
         "error": error,
         "text": text and storable(text),
         "reasoning": "\n\n".join(reply.reasoning for reply in replies if reply.reasoning),
+        "columns": storable_json(last.columns) or None,
     }
 
 

@@ -42,6 +42,8 @@ questions = Table(
     _required("inputs", JSON),
     _required("expected", JSON),
     Column("image", Text),
+    Column("columns", JSON(none_as_null=True)),  # These two are NULL where there are none.
+    Column("reference_columns", JSON(none_as_null=True)),
 )
 
 batches = Table(
@@ -134,6 +136,7 @@ student_answers = Table(
     Column("error", Text),
     Column("text", Text),
     Column("reasoning", Text),
+    Column("columns", JSON(none_as_null=True)),
     _belongs_to("run_questions", "run_id", "position"),
 )
 

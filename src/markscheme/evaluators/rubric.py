@@ -1,16 +1,17 @@
 """A model as judge: it is shown the rubric, the reference and the answer, and gives scores."""
 
-import hashlib
 import json
 import math
 import re
 from collections.abc import Sequence
 from typing import Any
 
+from markscheme.core.columns import values_in, whole_row
+from markscheme.core.conversations import as_answered, as_asked
 from markscheme.core.errors import InputError
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Answer, Case, Criterion, Grade, Question, Reply, Request, Spec
-from markscheme.core.templates import Prompt, user_message
+from markscheme.core.templates import Prompt, fence_for, user_message
 from markscheme.evaluators.judge_reply import read_grade
 
 _USUAL_CRITERIA = ("correctness", "completeness", "clarity")
@@ -39,7 +40,9 @@ class RubricJudge(Evaluator):
             settings=["criteria", "scale", "temperature", "feedback_length"],
             required=["answer"],
             optional=["question", "solution", "criteria", "low", "high", "fence", "reply_format"],
+            takes_columns=True,
         )
+        self.columns = self._prompt.columns
         self._low, self._high = self._scale()
         self.criteria = self._criteria()
         self.temperature = self._number("temperature", 0, 2)
@@ -51,25 +54,28 @@ class RubricJudge(Evaluator):
             f"Reply with one JSON object and nothing else. Give your reasons first, then each score from "
             f'{self._low:g} to {self._high:g}:\n{{"feedback": "<your reasons>", {shape}}}'
         )
-        for solution in (None, "A solution"):
+        for solution in () if self.columns else (None, "A solution"):
             self._request(Question(text="", solution=solution), Answer(text=""))
 
     def next_step(self, case: Case, replies: Sequence[Reply]) -> Request | Grade:
         if not replies:
             return self._request(case.question, case.answer)
         text, cut_off = replies[0].text, replies[0].cut_off
-        return read_grade(text, self.criteria, student_answer=case.answer.text, cut_off=cut_off)
+        return read_grade(
+            text, self.criteria, student_answer=as_answered(case.question, case.answer), cut_off=cut_off
+        )
 
     def _request(self, question: Question, answer: Answer) -> Request:
+        answered = as_answered(question, answer)
         text = self._prompt.render(
-            question=question.text,
+            **(values_in(whole_row(question, answer), self.columns) if self.columns else {}),
+            question=as_asked(question),
             solution=question.whole_reference,
-            answer=answer.text,
+            answer=answered,
             criteria=self.criteria,
             low=self._low,
             high=self._high,
-            # An answer cannot hold its own hash, so it cannot close the fence around it.
-            fence="answer-" + hashlib.sha256(answer.text.encode()).hexdigest()[:12],
+            fence=fence_for(answered),
             reply_format=self._reply_format,
         )
         if "reply_format" not in self._prompt.variables:

@@ -1,7 +1,9 @@
 """Gather several files' questions into one suite, each question once."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from markscheme.core.columns import row_of, values_in
 from markscheme.core.records import Question, Suite
 from markscheme.core.text import shorten
 from markscheme.questions.findings import Source, some
@@ -10,7 +12,9 @@ PLAIN = Suite(questions=())
 
 
 class Collection:
-    def __init__(self) -> None:
+    def __init__(self, prompt_columns: Sequence[str] = ()) -> None:
+        """`prompt_columns` are those that a student prompt reads."""
+        self._prompt_columns = prompt_columns
         self._questions: dict[str, Question] = {}
         self._places: dict[str, str] = {}
         self._disputed: set[str] = set()
@@ -32,11 +36,14 @@ class Collection:
         # The text alone settles a plain question's name, and costs no hashing.
         key = question.name if question.inputs or question.image else question.text
         first = self._questions.setdefault(key, question)
+        if first is not question and (apart := told_apart(first, question, self._prompt_columns)):
+            self.add(apart, source, place)
+            return
         if first is question:
             self._places[key] = place
             return
         file = "" if first.source_file == source.name else f"{first.source_file}, "
-        if _conflict(first, question):
+        if conflict(first, question):
             self._disputed.add(key)  # Nothing says which is right, so skipping leaves out both.
             source.bad_row(
                 f"asks the same as {file}{self._places[key]} ('{shorten(question.text, 40)}') "
@@ -78,7 +85,13 @@ def _merged(first: Suite, second: Suite) -> Suite:
     )
 
 
-def _conflict(first: Question, second: Question) -> bool:
+def told_apart(first: Question, second: Question, prompt_columns: Sequence[str]) -> Question | None:
+    """The second as a question of its own, if a student prompt would word the two differently."""
+    one, other = (values_in(row_of(question), prompt_columns) for question in (first, second))
+    return None if one == other else replace(second, inputs={**second.inputs, "columns": other})
+
+
+def conflict(first: Question, second: Question) -> bool:
     """Two workings that reach one stated answer do not conflict, nor does a missing reference."""
     if first.expected != second.expected:
         return True

@@ -44,6 +44,8 @@ _CONTEXT_IF_PROSE = re.compile("paragraphs?|story|article|.+passage")
 _MAY_BE_NEEDED = re.compile(
     "input|instructions?|system|systemprompt|taskprefix|code|table|documents?|hypothesis"
 )
+_CHECKS = {"contains": "contains", "mustcontain": "contains", "matches": "matches", "mustmatch": "matches",
+           "jsonschema": "json"}  # fmt: skip
 HOLDERS = ("question", "problem", "input", "inputs", "outputs", "vars", "data", "qa")
 """Objects whose keys are read as columns: `question.stem`, `vars.question`."""
 LAST_REPLY = "last reply"
@@ -148,6 +150,11 @@ def find_columns(all_names: Iterable[str], options: QuestionOptions, records: Re
         image=image,
         used=frozenset([*question, *material, *context, *worked, *answer, *together, *apart, *wrong, *image]),
     )
+
+
+def check_columns(names: Iterable[str]) -> dict[str, str]:
+    """Those that hold a free check of the answer, and which."""
+    return {name: _CHECKS[role_name(name)] for name in names if role_name(name) in _CHECKS}
 
 
 def may_be_needed(unused: list[str]) -> list[str]:

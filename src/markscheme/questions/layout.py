@@ -3,6 +3,7 @@
 from typing import Any
 
 from markscheme.core.errors import flag
+from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Layout
 from markscheme.core.text import shorten
 from markscheme.questions import columns as roles
@@ -10,7 +11,6 @@ from markscheme.questions.columns import Columns, find_columns, is_empty, named
 from markscheme.questions.findings import Source, Unreadable, quoted, some
 from markscheme.questions.formats import Row
 from markscheme.questions.nesting import names_in
-from markscheme.questions.wording import turn_asked
 
 WITHOUT_SOLUTIONS = "--missing-solutions skip|judge"
 _MOST_LAYOUTS = 8
@@ -58,6 +58,14 @@ class Layouts:
         return layouts
 
 
+def for_missing_solutions(options: QuestionOptions, names: list[str]) -> str:
+    """As --missing-solutions says; or `keep`, with no remark, where a reference is optional."""
+    is_marked_otherwise = options.first_given("answers", "marking", "check") or roles.check_columns(names)
+    return (
+        "keep" if is_marked_otherwise and options.missing_solutions != "skip" else options.missing_solutions
+    )
+
+
 def _check(
     columns: Columns, names: list[str], filled: list[str], first: dict[str, Any], source: Source
 ) -> None:
@@ -75,7 +83,7 @@ def _check(
         for wanted in getattr(options, field):
             if not (named(names, wanted) or roles.is_turned_off([wanted])):
                 raise Unreadable(f"has no column '{wanted}'; {has}. Correct {flag(field)}.")
-    if not columns.has_reference and options.missing_solutions == "refuse":
+    if not columns.has_reference and for_missing_solutions(options, names) == "refuse":
         # Skipping would leave nothing to ask.
         naming = "Name it with --solution-field, or use" if set(filled) - columns.used else "Add one, or use"
         raise Unreadable(f"has no column for the solution; {has}. {naming} --missing-solutions judge.")
@@ -86,9 +94,8 @@ def _roles(columns: Columns) -> tuple[str, ...]:
     options = _listed(columns.option_columns)
     if columns.wrong_answers:
         options = f"{_listed(columns.answer or columns.worked)}, {options}, shuffled"
-    is_first_turn = turn_asked(columns) is not None and "." not in columns.question[0]
     return (
-        question + " (the first)" * is_first_turn,
+        question,
         _listed(columns.context),
         options,
         _listed([*columns.worked, *columns.answer]),

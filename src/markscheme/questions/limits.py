@@ -16,6 +16,7 @@ CONTAINER = 5
 """How many values a list or an object counts as."""
 MOST_METADATA_TEXT = 20 * MEGABYTE
 MOST_DEPTH = 50
+MOST_TURNS = 100
 MOST_ALIAS_GROWTH = 20
 """YAML aliases may stand for this many times the file's own size, plus a megabyte."""
 MOST_IMAGE_BYTES = 5 * MEGABYTE

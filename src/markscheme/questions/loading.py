@@ -1,5 +1,6 @@
 """Load a folder of question files, or one file."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -20,6 +21,7 @@ from markscheme.questions.images import Images
 from markscheme.questions.label_spelling import with_one_spelling
 from markscheme.questions.layout import Layouts
 from markscheme.questions.limits import MOST_QUESTIONS
+from markscheme.questions.markings import chosen_marking
 from markscheme.questions.plain import questions_of
 from markscheme.questions.selection import select
 
@@ -45,10 +47,10 @@ class SuiteReader(Protocol):
 READERS: Registry[SuiteReader] = Registry("reader")
 
 
-def load_suite(path: Path, options: QuestionOptions) -> Suite:
+def load_suite(path: Path, options: QuestionOptions, prompt_columns: Sequence[str] = ()) -> Suite:
     """Raise InputError with every problem at once. What does not stop a run is in `Suite.notices`."""
     folder, files = _files(path)
-    findings, collection, images, layouts = Findings(), Collection(), Images(folder), Layouts()
+    findings, collection, images, layouts = Findings(), Collection(prompt_columns), Images(folder), Layouts()
     skipped = []
     for file in files:
         source = Source(file, storable(file.relative_to(folder).as_posix()), options, findings)
@@ -73,7 +75,14 @@ def load_suite(path: Path, options: QuestionOptions) -> Suite:
     refuse_unmatched(suite.questions, options)
     questions = with_one_spelling(suite.questions, findings.notices)
     chosen = select(questions, options)
-    return replace(suite, questions=chosen, notices=findings.notices.lines(), layouts=layouts.described())
+    marking = chosen_marking(options)
+    return replace(
+        suite,
+        questions=chosen,
+        marking=marking.evaluator() if marking else suite.marking,
+        notices=findings.notices.lines(),
+        layouts=layouts.described(),
+    )
 
 
 def _files(path: Path) -> tuple[Path, list[Path]]:
@@ -161,6 +170,10 @@ def _add_tables(
 
 def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: QuestionOptions) -> None:
     is_plain = suite.kind == PLAIN.kind
+    if not is_plain and options.first_given("marking"):
+        raise InputError(
+            f"{path} holds a suite that says how it is marked. Leave out --marking.", option="marking"
+        )
     if is_plain and (flag := options.first_given(*_CODE_FLAGS)):
         meant_for = "code"
     elif not suite.uses_tools and (flag := options.first_given(*_TOOL_CALL_FLAGS)):

@@ -1,14 +1,17 @@
-"""A question that is written as a list of chat messages."""
+"""A question that is written as a list of chat messages, or of the user's turns."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
+from markscheme.core.records import Message
 from markscheme.questions.cells import text_of
 from markscheme.questions.findings import Unreadable
+from markscheme.questions.limits import MOST_TURNS
 
+_ROLES = ("system", "user", "assistant")
 _SPEAKERS = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 
 
-def is_chat(value: Any) -> bool:
+def is_chat(value: Any) -> TypeGuard[list[Any]]:
     return isinstance(value, list) and bool(value) and all(map(_speaker, value))
 
 
@@ -24,6 +27,25 @@ def text_of_chat(messages: list[Any], column: str) -> str:
     said = [(_speaker(message), _words(_content(message), column)) for message in messages]
     is_exchange = any(speaker not in ("system", "user") for speaker, _ in said)
     return "\n\n".join(f"{who.capitalize()}: {text}" if is_exchange else text for who, text in said if text)
+
+
+def split_off_question(messages: list[Any], column: str) -> tuple[list[Message], str]:
+    """The history, and the user's last message. What no provider would take as it stands is one text."""
+    said = [{"role": _speaker(one), "content": _words(_content(one), column)} for one in messages]
+    said = [message for message in said if message["content"]]
+    if not said or said[-1]["role"] != "user" or any(one["role"] not in _ROLES for one in said):
+        return [], text_of_chat(messages, column)
+    return [*said[:-1]], said[-1]["content"]
+
+
+def texts_of_turns(turns: list[Any], column: str) -> list[str]:
+    if len(turns) > MOST_TURNS:
+        raise Unreadable(f"has more than {MOST_TURNS} turns. Shorten the conversation.")
+    said = (turn.get("content", turn) if isinstance(turn, dict) else turn for turn in turns)
+    texts = [text_of_chat(one, column) if is_chat(one) else text_of(one, column) for one in said]
+    if not all(texts):
+        raise Unreadable(f"has an empty turn in '{column}'. Write it, or remove it.")
+    return texts
 
 
 def _speaker(message: Any) -> str:

@@ -1,21 +1,30 @@
 """From a table's rows to plain questions."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from markscheme.core.columns import CONTEXT
 from markscheme.core.records import Json, Question
 from markscheme.questions import choices, correct_options
-from markscheme.questions.cells import metadata_of
+from markscheme.questions.cells import json_safe, metadata_of
 from markscheme.questions.columns import Columns, is_turned_off
 from markscheme.questions.findings import Source, Unreadable
 from markscheme.questions.formats import Row
 from markscheme.questions.images import Images
-from markscheme.questions.layout import WITHOUT_SOLUTIONS, Layouts
+from markscheme.questions.layout import WITHOUT_SOLUTIONS, Layouts, for_missing_solutions
 from markscheme.questions.limits import JsonBudget
-from markscheme.questions.messages import is_chat
-from markscheme.questions.nesting import flattened
-from markscheme.questions.references import references_in
-from markscheme.questions.wording import question_in, turn_asked, with_context
+from markscheme.questions.markings import chosen_marking
+from markscheme.questions.nesting import flattened, names_in
+from markscheme.questions.references import references_by_turn, references_in
+from markscheme.questions.wording import (
+    is_turns,
+    passage,
+    question_in,
+    turn_asked,
+    with_context,
+    with_material,
+)
 
 _NOTHING: Json = {}
 """Shared, because two empty dictionaries for each question add up."""
@@ -36,16 +45,17 @@ def questions_of(
     """Each sound question and its place. `rows` is emptied on the way, to keep memory low."""
     rows[:] = flattened(rows, source.options)
     table = _Table(rows, layouts.settle(rows, source), source, images)
-    found = []
+    found, marking = [], chosen_marking(source.options)
     rows.reverse()
     while rows:
         place, row = rows.pop()
         try:
             question = table.question(row, place)
+            question = marking.read(question, source.options) if marking else question
         except Unreadable as fault:
             source.bad_row(str(fault), place)
             continue
-        if _is_kept(question, source, place):
+        if _is_kept(question, table.if_unsolved, source, place):
             found.append((place, question))
     if is_turned_off(source.options.options_field):
         return found
@@ -56,6 +66,7 @@ class _Table:
     def __init__(self, rows: list[Row], columns: Columns, source: Source, images: Images) -> None:
         self.columns, self._source, self._images = columns, source, images
         self._budget, self._turn = JsonBudget(), turn_asked(columns)
+        self.if_unsolved = for_missing_solutions(source.options, names_in(rows))
         self._reading = self._choose_reading(rows) if columns.option_columns else None
 
     def _choose_reading(self, rows: list[Row]) -> correct_options.Reading:
@@ -73,8 +84,9 @@ class _Table:
 
     def question(self, row: dict[str, Any], place: str) -> Question:
         columns, source = self.columns, self._source
-        text = self._text(row, place)
-        worked, answers = references_in(row, columns, self._turn)
+        asked = question_in(row, columns)
+        text, later = self._text(asked.text, row), len(asked.later_turns)
+        worked, answers = references_in(row, columns, later if is_turns(columns) else self._turn)
         keys, expected = answers or worked, _NOTHING
         solution, final_answer = _first(worked or answers), _first(answers) if worked else ""
         offer = choices.offer_in(row, columns, text, keys) if self._reading else None
@@ -97,45 +109,67 @@ class _Table:
         elif len(keys) > 1:
             expected = {"any_of": keys}
             source.notice(_ANY_OF, place)
+        if later and (by_turn := references_by_turn(row, columns, 1 + later)):
+            expected = {**expected, "by_turn": by_turn}
         urls = (self._images.url(row.get(column), column, source.path) for column in columns.image)
         return Question(
             text=text,
             solution=solution or None,
             final_answer=final_answer or None,
             image=next(filter(None, urls), None) if columns.image else None,
-            inputs=_NOTHING,
+            inputs={name: part for name, part in asked._asdict().items() if part and name != "text"}
+            or _NOTHING,
             expected=expected,
             source_file=source.name,
             metadata=metadata_of(row, columns.used, self._budget),
+            columns=self._parts(asked.text, row) or _NOTHING,
+            reference_columns=_held(row, [*columns.worked, *columns.answer], ("solution", "answer"))
+            or _NOTHING,
         )
 
-    def _text(self, row: dict[str, Any], place: str) -> str:
+    def _parts(self, asked: str, row: dict[str, Any]) -> dict[str, Any]:
+        """For a prompt to place by itself. The usual file has none, and so stores nothing twice."""
+        columns = self.columns
+        parts: dict[str, Any] = {name: asked for name in columns.question if name.casefold() != "question"}
+        for name in (*columns.material, *columns.context):
+            parts[name] = passage(row.get(name), name)
+        if columns.context:
+            parts.setdefault(
+                CONTEXT, "\n\n".join(filter(None, dict.fromkeys(map(parts.get, columns.context))))
+            )
+        if columns.answer != columns.options:  # Otherwise they say which is right.
+            parts |= _held(row, [*columns.options, *columns.one_option_each])
+        return parts
+
+    def _text(self, asked: str, row: dict[str, Any]) -> str:
         columns, column = self.columns, self.columns.question[0]
-        text = question_in(row, columns)
+        text = with_material(asked, row, columns)
         if not text:
             raise Unreadable("has no question. Write one, or remove the row.")
         if text.isdecimal() and not self._source.options.question_field and not columns.image:
             raise Unreadable(
                 f"'{column}' holds only a number. Name the question's column with --question-field."
             )
-        turns = row.get(column) if self._turn is not None else None
-        if isinstance(turns, list) and len(turns) > 1 and not is_chat(turns):
-            self._source.notice("has several turns. Only the first is asked, with its own reference.", place)
         return with_context(text, row, columns) if columns.context else text
+
+
+def _held(row: dict[str, Any], columns: list[str], unless: Sequence[str] = ()) -> dict[str, Any]:
+    return {name: json_safe(row.get(name)) for name in columns if name.casefold() not in unless}
 
 
 def _first(texts: list[str]) -> str:
     return texts[0] if texts else ""
 
 
-def _is_kept(question: Question, source: Source, place: str) -> bool:
+def _is_kept(question: Question, choice: str, source: Source, place: str) -> bool:
     if question.solution is not None:
         if len(question.solution) < 5 and question.solution.lower() in _PLACEHOLDERS:
             source.notice(
                 f"the solution is the text '{question.solution}'. If there is none, empty it.", place
             )
         return True
-    choice = source.options.missing_solutions
+    if choice == "keep" or "by_turn" in question.expected:
+        return True
     if choice == "refuse":
         source.problem(f"has no solution. Write one, or use {WITHOUT_SOLUTIONS}.", place)
     elif choice == "skip":

@@ -16,6 +16,8 @@ def references_in(row: Mapping[str, Any], columns: Columns, turn: int | None) ->
     """The worked solutions and the short answers. With `turn`, a list has one for each turn."""
 
     def read(value: Any, column: str) -> list[str]:
+        if turn is not None and isinstance(value, str) and value.startswith(('["', "['")):
+            value = list_in(value) or value
         if turn is not None and isinstance(value, list):
             value = value[turn] if turn < len(value) else None
         return _texts(value, column)
@@ -26,6 +28,15 @@ def references_in(row: Mapping[str, Any], columns: Columns, turn: int | None) ->
     if len(worked) > 1 and (answers or is_scored or _is_steps(columns.worked[0])):
         worked = ["\n\n".join(worked)]
     return worked, answers
+
+
+def references_by_turn(row: Mapping[str, Any], columns: Columns, count: int) -> list[str]:
+    """Empty unless an earlier turn has one of its own. A single text is the last turn's."""
+    found = (references_in(row, columns, turn) for turn in range(count))
+    texts = ["\n\nFinal answer: ".join(each[0] for each in pair if each) for pair in found]
+    values = (row.get(column) for column in (*columns.worked, *columns.answer))
+    is_listed = any(isinstance(list_in(v) if isinstance(v, str) else v, list) for v in values)
+    return texts if is_listed and any(texts[:-1]) else []
 
 
 def _is_steps(column: str) -> bool:

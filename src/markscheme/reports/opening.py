@@ -38,10 +38,9 @@ def announce(invocation: Invocation) -> None:
         say(line)
     for run in runs if first.student.name else ():
         name = "Student" if options.dry_run else f"{'Resuming run' if options.resume else 'Run'} {run.id}"
-        limit = run.student.max_tokens or 0
-        if invocation.owed[run.id].answers:  # Otherwise it need not be there to ask.
-            limit = build_responder(run.student, invocation.directory).token_limit(limit)
-        say(f"{name}: {run.name}, at most {limit:,} tokens a reply")
+        student = build_responder(run.student, invocation.directory)
+        about = student.description(is_to_be_asked=bool(invocation.owed[run.id].answers))
+        say(f"{name}: {run.name}" + (f", {about}" if about else ""))
     say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}")
     pilot = f" A pilot of {counted(first.end, 'random question')}." if batch.horizon else ""
     cap = (
@@ -93,9 +92,10 @@ def _calls(invocation: Invocation) -> str:
 
 def _most_turns(invocation: Invocation, run: Run) -> int:
     task = build_task(run.task)
-    # Only a task that observes has a second turn, so the others' questions need not be read.
+    # Only a task that observes works out its own turns, so the others' questions need not be read.
     stored = stored_questions(invocation.db, run) if task.observes else ()
-    return max((task.turns_for(question) for _, _, question in stored), default=task.most_turns)
+    usual = max(task.most_turns, run.notes.get("most_turns", 1))
+    return max((task.turns_for(question) for _, _, question in stored), default=usual)
 
 
 def warnings(invocation: Invocation) -> list[str]:

@@ -16,6 +16,7 @@ from markscheme.students import build_responder
 from markscheme.tasks import build_task
 
 _ORDINARY_REPLY_BYTES = 2_000
+_AROUND_A_TURN = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,9 @@ class RunCeiling:
             for turn in range(task.turns_for(question))
         ]
         unseen = Case(question=question, answer=Answer(text="[the student's answer]"))
-        return asking + self.to_grade(self._evaluators, unseen, limit)
+        # A judge reads the whole of a conversation that the question scripts.
+        whole = limit + sum(limit + len(said.encode()) + _AROUND_A_TURN for said in question.later_turns)
+        return asking + self.to_grade(self._evaluators, unseen, whole)
 
     def to_grade(self, evaluator_ids: Iterable[int], case: Case, unseen_tokens: int = 0) -> list[WorstCall]:
         return [

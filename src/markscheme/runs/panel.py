@@ -1,20 +1,54 @@
 """Choose a run's evaluators: the free ones that its questions bring, and the judges."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from markscheme.core.columns import require_columns, whole_row
 from markscheme.core.experiment import Experiment
-from markscheme.core.records import CORRECT, Spec
-from markscheme.core.resources import local_or_bundled, usual_prompt
+from markscheme.core.protocols import Evaluator
+from markscheme.core.records import CORRECT, Question, Spec, Suite
+from markscheme.core.resources import named_prompt, usual_prompt
 from markscheme.core.text import numeric_digest, read_text
 from markscheme.database import Database
 from markscheme.database.batches import Run, RunEvaluator, latest_marking
-from markscheme.evaluators import build_evaluator, evaluator_class
+from markscheme.evaluators import build_evaluator, class_if_installed, evaluator_class
 from markscheme.evaluators.custom import custom_spec
+from markscheme.evaluators.final_answer import CHECKER
 from markscheme.evaluators.rubric import rubric_spec
 from markscheme.llm.directory import DEFAULT_JUDGE_TOKENS, Directory
+from markscheme.runs.free_checks import checks_spec
 from markscheme.students.model import model_specs
 
 EVALUATION_PROMPT = "evaluation_prompt.md"
+
+
+def suite_evaluators(suite: Suite, options: Experiment) -> list[Spec]:
+    """Where no question has a reference, it is the checks that fill accuracy."""
+    own = list(suite.evaluators or [CHECKER])
+    if not (checks := checks_spec(options.check, suite.questions)):
+        return own
+    return [*own, checks] if suite.evaluators or any(q.solution for q in suite.questions) else [checks]
+
+
+def require_their_columns(
+    evaluators: Sequence[RunEvaluator], questions: Iterable[Question], of_answers: Collection[str]
+) -> None:
+    """`of_answers` are the columns that the run's answers have, or may come to have."""
+    readers = {
+        "The evaluation prompt" if member.judge else "--check": read
+        for member in evaluators
+        if (read := columns_read(member.spec))
+    }
+    known = (
+        {*of_answers, *(name for question in questions for name in whole_row(question))} if readers else ()
+    )
+    for reader, names in readers.items():
+        require_columns(names, known, reader)
+
+
+def columns_read(spec: Spec) -> Collection[str]:
+    """A user's own file is never run to find out, and nor need an evaluator still be installed."""
+    kind = class_if_installed(spec)
+    return () if kind is Evaluator or kind.is_users_own else build_evaluator(spec).columns
 
 
 def free_evaluators(specs: Sequence[Spec], options: Experiment) -> list[RunEvaluator]:
@@ -40,9 +74,10 @@ def free_evaluators(specs: Sequence[Spec], options: Experiment) -> list[RunEvalu
 
 
 def changed_panel(
-    db: Database, run: Run, own: Sequence[Spec], options: Experiment, directory: Directory
+    db: Database, run: Run, suite: Suite | None, options: Experiment, directory: Directory
 ) -> list[RunEvaluator]:
-    """The run's evaluators, with the changes that the options and a suite's `own` evaluators make."""
+    """The run's evaluators, with the changes that the options, and questions that were read again, make."""
+    own = suite_evaluators(suite, options.over(run.batch.settings)) if suite else ()
     stored = [member.spec for member in run.evaluators if not member.judge]
     specs = [*(spec for spec in stored if evaluator_class(spec).is_users_own), *own] if own else stored
     evaluators = free_evaluators(specs, options)
@@ -50,7 +85,14 @@ def changed_panel(
         [judge.name for judge in run.judges] if options.evaluator_models is None else options.evaluator_models
     )
     if names:
-        marking = read_marking(options.evaluation_prompt, latest_marking(db, run))
+        in_hand = latest_marking(db, run)
+        if (
+            suite
+            and "marking" in options.model_fields_set
+            and (suite.marking or {}).get("kind", "rubric") != (in_hand or {}).get("kind")
+        ):
+            in_hand = suite.marking
+        marking = read_marking(options.evaluation_prompt, in_hand)
         evaluators += judges(names, marking, options, directory, run.judges)
     return evaluators
 
@@ -59,8 +101,9 @@ def read_marking(path: str | None, otherwise: Spec | None) -> Spec:
     """The rubric in the evaluation prompt named, else the evaluator in hand, else the usual file's."""
     if otherwise and not path:
         return otherwise
-    file = local_or_bundled(path) if path else usual_prompt(EVALUATION_PROMPT)
-    return rubric_spec(read_text(file), str(file))
+    file = named_prompt("evaluation_prompt", path) if path else usual_prompt(EVALUATION_PROMPT)
+    own = evaluator_class(otherwise).with_prompt(read_text(file), str(file)) if otherwise else None
+    return own or rubric_spec(read_text(file), str(file))
 
 
 def judges(

@@ -3,26 +3,27 @@
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import Json, Question, ResponderSpec, Spec, Suite
-from markscheme.core.resources import local_or_bundled, on_usual_prompt, usual_prompt
+from markscheme.core.resources import local_or_bundled, named_prompt, on_usual_prompt, usual_prompt
 from markscheme.core.text import digest, printable
 from markscheme.database import Database, changes
 from markscheme.database.batches import BENCHMARK, PlannedRun, Run, RunEvaluator
 from markscheme.database.questions import stored_questions
 from markscheme.evaluators import build_evaluator
-from markscheme.evaluators.final_answer import CHECKER
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.questions.loading import load_suite
 from markscheme.runs import panel, source_files
-from markscheme.students.model import model_specs
+from markscheme.runs.suggestions import suggestions
+from markscheme.students import build_responder
+from markscheme.students.choosing import chosen_students, students_like
 from markscheme.tasks import build_task
-from markscheme.tasks.chat import chat_spec
+from markscheme.tasks.chat import AS_WRITTEN, chat_spec, columns_in
 
 STUDENT_PROMPT = "student_prompt.md"
 
@@ -35,13 +36,24 @@ class Plan:
     notices: Sequence[str] = ()
 
 
-def read_suite(options: Experiment) -> Suite:
-    return load_suite(local_or_bundled(options.data_dir), options)
+def read_suite(options: Experiment, tasks: Iterable[Spec] = ()) -> Suite:
+    """`tasks` are those of the runs that it is read again for."""
+    read = {column for task in tasks for column in build_task(task).columns}
+    read.update(column for file in _student_prompts(options) for column in columns_in(file))
+    return load_suite(local_or_bundled(options.data_dir), options, sorted(read))
+
+
+def _student_prompts(options: Experiment) -> list[Path]:
+    named = [named_prompt("student_prompt", name) for name in options.student_prompt]
+    return named or ([] if options.resume or options.like else [usual_prompt(STUDENT_PROMPT)])
 
 
 def layouts_of(suite: Suite | None) -> dict[str, object]:
-    """A note for a run, so that a resume can say what is sent without reading the files again."""
-    return {"layouts": list(suite.layouts)} if suite and suite.layouts else {}
+    """Notes for a run, so that a resume can say what is sent without reading the files again."""
+    if not (suite and suite.layouts):
+        return {}
+    later = max(len(question.later_turns) for question in suite.questions)
+    return {"layouts": list(suite.layouts)} | ({"most_turns": 1 + later} if later else {})
 
 
 def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
@@ -50,17 +62,26 @@ def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     # A suite that marks its own answers needs no paid judge, unless one is named.
     usual_judges = suite.judges or ([DEFAULT_MODEL] if suite.marking or not suite.tasks else [])
     names = usual_judges if options.evaluator_models is None else options.evaluator_models
-    evaluators = panel.free_evaluators(suite.evaluators or [CHECKER], options)
+    evaluators = panel.free_evaluators(panel.suite_evaluators(suite, options), options)
     marking = panel.read_marking(options.evaluation_prompt, suite.marking) if names else None
-    models = options.student_model or suite.models or [DEFAULT_MODEL]
-    students = model_specs(models, options.given, directory, suite.max_tokens)
+    students = chosen_students(options, directory, suite.models or [DEFAULT_MODEL], suite.max_tokens)
     evaluators += panel.judges(names, marking, options, directory) if marking else []
+    _require_columns(evaluators, suite, students, directory)
     usual = {"student_prompt": not suite.tasks, "evaluation_prompt": names and not suite.marking}
     unnamed = [option for option, is_used in usual.items() if is_used and not getattr(options, option)]
     paths = {"data_dir": [options.data_dir]} | {option: [""] for option in unnamed}
     notes = {"sources": source_files.snapshot(options, paths), "is_labelled": bool(options.label)}
     runs = _runs(students, tasks, evaluators, options.label, notes | layouts_of(suite))
+    if "student_prompt" in unnamed:
+        runs = [
+            run if build_responder(run.student, directory).takes_usual_prompt else _unprompted(run)
+            for run in runs
+        ]
     notices = [*suite.notices, *(line for option in unnamed for line in on_usual_prompt(f"{option}.md"))]
+    is_prompted_as_usual = any("student_prompt" in run.notes["sources"] for run in runs)
+    notices += suggestions(
+        suite, options, [name for name in unnamed if is_prompted_as_usual or name != "student_prompt"]
+    )
     return Plan(runs=runs, questions=suite.questions, notices=notices)
 
 
@@ -72,7 +93,7 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
             "otherwise start the run without --like."
         )
     if options.names_questions:
-        suite = read_suite(options.over(earlier.batch.settings))
+        suite = read_suite(options.over(earlier.batch.settings), [earlier.task])
     else:
         in_file_order = sorted(stored_questions(db, earlier), key=lambda stored: stored[1])
         own_task = {} if is_prompted(earlier.task) else {"": earlier.task}
@@ -84,9 +105,11 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
         )
     is_same_task = not (suite.tasks or options.student_prompt) and is_prompted(earlier.task)
     tasks = {"": earlier.task} if is_same_task else tasks_for(suite, options)
-    names = options.student_model or [earlier.student.name]
-    students = model_specs(names, {**earlier.student.settings, **options.given}, directory)
-    evaluators = panel.changed_panel(db, earlier, suite.evaluators, options, directory)
+    students = students_like(earlier.student, options, directory)
+    evaluators = panel.changed_panel(
+        db, earlier, suite if options.names_questions else None, options, directory
+    )
+    _require_columns(evaluators, suite, students, directory)
     notes = source_files.with_sources_read(earlier, options)
     fresh = {"sources": notes["sources"], "is_labelled": bool(options.label)}
     if is_same_task and "prompt_file" in notes:
@@ -104,9 +127,12 @@ def tasks_for(suite: Suite, options: Experiment) -> Mapping[str, Spec]:
         if options.student_prompt:
             raise InputError(f"{suite.kind} questions bring their own prompt. Leave out --student-prompt.")
         return suite.tasks
-    files = [local_or_bundled(name) for name in options.student_prompt] or [usual_prompt(STUDENT_PROMPT)]
+    files = _student_prompts(options) or [usual_prompt(STUDENT_PROMPT)]
     stems = Counter(file.stem for file in set(files))
-    return {file.stem if stems[file.stem] == 1 else file.as_posix(): chat_spec(file) for file in files}
+    return {
+        file.stem if stems[file.stem] == 1 else file.as_posix(): chat_spec(file, suite.questions)
+        for file in files
+    }
 
 
 def check_machine(plan: Plan) -> None:
@@ -139,6 +165,20 @@ def store_plan(db: Database, plan: Plan, options: Experiment) -> list[Run]:
 
 def is_prompted(task: Spec) -> bool:
     return build_task(task).is_student_prompt
+
+
+def _require_columns(
+    evaluators: Sequence[RunEvaluator], suite: Suite, students: Sequence[ResponderSpec], directory: Directory
+) -> None:
+    """One student's is enough: beside it, a bare model is graded as having returned none."""
+    returned = {column for student in students for column in build_responder(student, directory).columns}
+    panel.require_their_columns(evaluators, suite.questions, returned)
+
+
+def _unprompted(run: PlannedRun) -> PlannedRun:
+    sources = {option: files for option, files in run.notes["sources"].items() if option != "student_prompt"}
+    notes = {name: note for name, note in run.notes.items() if name != "prompt_file"} | {"sources": sources}
+    return dataclasses.replace(run, task=AS_WRITTEN, notes=notes)
 
 
 def _runs(

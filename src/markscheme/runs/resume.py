@@ -2,31 +2,40 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from markscheme.core.columns import row_of, values_in, whole_row
 from markscheme.core.errors import InputError, flag
 from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.core.records import Question, Spec, Status, Suite
-from markscheme.core.text import counted, numeric_digest
+from markscheme.core.text import counted, numeric_digest, shorten
 from markscheme.database import Database, Transaction, changes, ledger
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs
 from markscheme.database.job_inputs import Inputs
-from markscheme.database.owed import is_unfinished, owe_cut_off_answers, owed_jobs
+from markscheme.database.owed import (
+    has_an_answer,
+    is_unfinished,
+    owe_cut_off_answers,
+    owed_jobs,
+    owes_an_answer,
+)
 from markscheme.database.questions import stored_questions
 from markscheme.evaluators import class_if_installed, evaluator_class, is_outdated
 from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping
 from markscheme.runs.cost_estimate import require_prices
-from markscheme.runs.panel import changed_panel
+from markscheme.runs.panel import changed_panel, columns_read, require_their_columns
 from markscheme.runs.plan import is_prompted, layouts_of, read_suite, tasks_for
 from markscheme.runs.source_files import with_sources_read
 from markscheme.students import build_responder
+from markscheme.students.choosing import resumed_student
+from markscheme.tasks import build_task
 
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
 _CHANGES = {
     *("evaluator_models", "extra_evaluator", "evaluation_prompt", "data_dir", *QuestionOptions.model_fields),
     *("max_tokens", "retry_rejected", "until_decided"),
-    *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label"),
+    *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label", "app_version"),
 }
 _ANYWHERE = {"keep_temps": False, "unsafe_no_sandbox": False}
 
@@ -72,15 +81,24 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     batch, whole = runs[0].batch, options.over(runs[0].batch.settings)
     if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & options.given.keys() - {"retry_rejected"})):
         raise InputError(f"An {batch.kind} resumes as it was started. Leave out {flag(changed[0])}.")
-    suite = read_suite(whole) if options.names_questions else None
-    tasks, panels, edits = {}, {}, {}
+    suite = read_suite(whole, [run.task for run in runs]) if options.names_questions else None
+    tasks, panels, edits, students = {}, {}, {}, {}
     for run in runs:
         _refuse_other_answers(run, options)
         tasks[run.id] = _same_task(run, options, suite)
-        panels[run.id] = changed_panel(db, run, suite.evaluators if suite else (), options, directory)
+        panels[run.id] = changed_panel(db, run, suite, options, directory)
+        if suite or options.evaluation_prompt:
+            questions = suite.questions if suite else (stored for _, _, stored in stored_questions(db, run))
+            require_their_columns(panels[run.id], questions, build_responder(run.student, directory).columns)
         if early_stopping.is_decided_by_checker(run) and options.until_decided is not False:
             panels[run.id] = _with_its_own_checker(run, panels[run.id])
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
+        owes_answers = bool(
+            owes_an_answer(db, run) or options.retry_rejected or ((edit := edits[run.id]) and edit.new)
+        )
+        students[run.id] = resumed_student(
+            run.student, options, directory, has_answers=has_an_answer(db, run), owes_answers=owes_answers
+        )
         if _is_raised(run, options):
             _refuse_a_futile_limit(run, directory)
     horizons, of_the_race = early_stopping.reopened_by_resume(
@@ -111,7 +129,13 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
             settings=whole.to_remember(),
         )
         for run in runs:
-            changes.update_run(connection, run.id, task=tasks[run.id], notes=notes[run.id])
+            changes.update_run(
+                connection,
+                run.id,
+                student=students[run.id].as_json(),
+                task=tasks[run.id],
+                notes=notes[run.id],
+            )
             said = _change_run(connection, run, options, panels[run.id], edits[run.id])
             notices += [f"{run.label}: {notice}" for notice in said]
         ledger.open_epoch(connection, batch.id)
@@ -152,12 +176,18 @@ class _Differences:
 
 def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Differences:
     unmatched = {question.name: question for question in questions}
-    replaced, regraded, absent = {}, 0, 0
+    replaced, regraded, absent, asked_with = {}, 0, 0, build_task(run.task).columns
     for position, _, stored in stored_questions(db, run):
         current = unmatched.pop(stored.name, None)
         if current is None:
             absent += 1
         elif current != stored:
+            if values_in(row_of(current), asked_with) != values_in(row_of(stored), asked_with):
+                raise InputError(
+                    f"{current.source_file}: a column that the student prompt uses has changed for "
+                    f"'{shorten(current.text, 40)}', so the answers of run {run.id} would be a mixture. "
+                    "Undo that edit, or start a new run without --resume."
+                )
             replaced[position] = stored, current
             regraded += current.version != stored.version
     return _Differences(list(unmatched.values()), replaced, regraded, absent)
@@ -187,21 +217,22 @@ def _change_run(
         )
     if differences:
         used = changes.evaluators_used(connection, run.id) if differences.replaced else {}
-        scorers = [key for key, spec in used.items() if class_if_installed(spec).is_users_own]
+        readers = {key: _reader(spec) for key, spec in used.items()}
+        relabelled = set()
         for position, (old, new) in differences.replaced.items():
             changes.replace_question(connection, run.id, position, new)
-            for scorer in scorers:
-                changes.swap_grades(connection, run.id, position, scorer, _as_read(old), _as_read(new))
+            for key, as_read in readers.items():
+                if as_read and as_read(old) != as_read(new):
+                    changes.swap_grades(connection, run.id, position, key, as_read(old), as_read(new))
+                    relabelled |= {position} if old.version == new.version else set()
         changes.append_questions(
             connection, [run.id], differences.new, seed=run.batch.seed, start=run.question_count
         )
         if differences.new or differences.regraded:
             edited = counted(differences.regraded, "edited solution")
             notices.append(f"{counted(len(differences.new), 'new question')} and {edited}.")
-        if scorers and (relabelled := len(differences.replaced) - differences.regraded):
-            notices.append(
-                f"{counted(relabelled, 'question')} with edited metadata, for your scorer to mark again."
-            )
+        if relabelled:
+            notices.append(f"{counted(len(relabelled), 'question')} with edited metadata, to mark again.")
         if differences.absent:
             notices.append(
                 f"the run keeps {counted(differences.absent, 'question')} that the files no longer give. "
@@ -212,13 +243,18 @@ def _change_run(
 
 def _is_marked_again(run: Run, differences: _Differences | None) -> bool:
     """Whether an edit of metadata alone can change the score that a race goes by."""
-    is_scorer = not run.judges and run.checker and evaluator_class(run.checker.spec).is_users_own
-    return bool(is_scorer and differences and differences.replaced)
+    pairs = differences.replaced.values() if differences else ()
+    readers = (_reader(member.spec) for member in (run.judges or filter(None, [run.checker])) if pairs)
+    return any(as_read(old) != as_read(new) for as_read in filter(None, readers) for old, new in pairs)
 
 
-def _as_read(question: Question) -> tuple[int, int]:
-    """Its version; and one that also covers all else that a user's scorer may read of it."""
-    return question.version, numeric_digest([question.version, question.metadata, question.source_file])
+def _reader(spec: Spec) -> Callable[[Question], tuple[int, int]] | None:
+    """If it reads more of a question than the version covers: that version, and one that covers it all."""
+    if class_if_installed(spec).is_users_own:
+        return lambda q: (q.version, numeric_digest([q.version, q.metadata, q.source_file]))
+    if columns := columns_read(spec):
+        return lambda q: (q.version, numeric_digest([q.version, values_in(whole_row(q), columns)]))
+    return None
 
 
 def _is_raised(run: Run, options: Experiment) -> bool:

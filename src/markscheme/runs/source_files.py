@@ -12,7 +12,7 @@ from pathlib import Path
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import Json
-from markscheme.core.resources import local_or_bundled, usual_prompt
+from markscheme.core.resources import local_or_bundled, named_prompt, usual_prompt
 from markscheme.core.text import digest
 from markscheme.database.batches import Run
 from markscheme.questions.discovery import files_under
@@ -61,7 +61,11 @@ def edits_since(run: Run) -> Iterator[Edit]:
 
 
 def _path(option: str, given: str) -> Path:
-    return local_or_bundled(given) if given else usual_prompt(f"{option}.md")
+    if not given:
+        return usual_prompt(f"{option}.md")
+    with contextlib.suppress(InputError):
+        return named_prompt(option, given) if option.endswith("_prompt") else local_or_bundled(given)
+    return Path(given)
 
 
 def _hashes(option: str, given: str) -> dict[str, str]:

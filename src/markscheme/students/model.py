@@ -118,6 +118,11 @@ class ModelResponder(Responder):
     def token_limit(self, wanted: int) -> int:
         return min(wanted, self._model.most_output or wanted)
 
+    def description(self, *, is_to_be_asked: bool) -> str:
+        limit = self._settings.max_tokens or 0
+        # One with nothing to answer need not be there to ask.
+        return f"at most {self.token_limit(limit) if is_to_be_asked else limit:,} tokens a reply"
+
     def unapplied(self, request: Request | None = None) -> Json:
         if request:
             mode = request.response_schema and self._model.plainer_json_mode

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from markscheme.core.protocols import Responder, Task
-from markscheme.core.records import Answer, Job, Message, Reply, Request, Status, Turn
+from markscheme.core.records import Answer, Job, Message, Question, Reply, Request, Status, Turn
 from markscheme.database.batches import Run
 from markscheme.database.job_inputs import Inputs
 from markscheme.database.owed import keep_old_answer
@@ -14,11 +14,13 @@ from markscheme.work.unit import Outcome, Unit
 
 
 class Answering(Unit):
+    question: Question
+
     def __init__(self, job: Job, inputs: Inputs, run: Run, task: Task, student: Responder) -> None:
         self._inputs, self._run, self._task, self._stored = inputs, run, task, inputs.to_answer(job)
         self.job, self.responder, self.name = job, student, run.student.name
         self.status, self.cut_off_after = self._stored.status, self._stored.cut_off_after
-        self._question, self._turns = self._stored.question, list(self._stored.turns)
+        self.question, self._turns = self._stored.question, list(self._stored.turns)
         self._sent: list[Message] = []
         self._whole: Answer | None = None
 
@@ -28,9 +30,9 @@ class Answering(Unit):
             self._inputs.note_answer(self._run.grading_of(job), self._stored, self._whole)
             return Outcome(job, Status.OK)
         if self._task.observes and turns and turns[-1].observation is None:
-            turns[-1] = dataclasses.replace(turns[-1], observation=self._task.observe(self._question, turns))
+            turns[-1] = dataclasses.replace(turns[-1], observation=self._task.observe(self.question, turns))
             db.write([turn_row(job, len(turns) - 1, turns[-1])])
-        step = self._task.next_step(self._question, turns)
+        step = self._task.next_step(self.question, turns)
         if isinstance(step, str):
             db.write([answer_row(job, Status.OK, turns, text=step)])
             return Outcome(job, Status.OK)
@@ -42,9 +44,9 @@ class Answering(Unit):
         turns.append(Turn(sent=self._sent, reply=reply))
         self.cut_off_after = None
         is_one_reply = task.most_turns == len(turns) == 1 and not task.observes
-        if is_one_reply and isinstance(text := task.next_step(self._question, turns), str):
+        if is_one_reply and isinstance(text := task.next_step(self.question, turns), str):
             # The usual case needs one write, and no second copy of the reply as a turn.
-            self._whole = Answer(text=text, finish_reason=reply.finish_reason)
+            self._whole = Answer(text=text, finish_reason=reply.finish_reason, columns=reply.columns)
             return [answer_row(job, Status.OK, turns, text=text, turns_stored=False)]
         return []
 

@@ -54,6 +54,7 @@ class Calls:
                 is_capped=is_capped,
                 on_delta=listen() if listen else None,
                 cut_off_after=unit.cut_off_after,
+                question=unit.question,
             )
             try:
                 reply = responder.reply(request, context)

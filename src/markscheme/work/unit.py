@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from markscheme.core.protocols import Responder
-from markscheme.core.records import Job, Reply, Request, Status
+from markscheme.core.records import Job, Question, Reply, Request, Status
 from markscheme.database.writer import Row
 
 UNREADABLE, CUT_OFF, CRASHED = "unreadable grade", "grade cut off", "internal error"
@@ -41,6 +41,8 @@ class Unit(Protocol):
     responder: Responder
     name: str
     """The responder's."""
+    question: Question | None = None
+    """The one that a student is answering."""
     cut_off_after: int | None = None
     """While the next reply is to replace one that was cut off after so many tokens."""
 

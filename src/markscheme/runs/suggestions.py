@@ -1,0 +1,51 @@
+"""Point out a prompt or a way of marking that suits the questions better than the usual one."""
+
+from collections.abc import Collection, Sequence
+
+from markscheme.core.columns import CONTEXT, variable_name
+from markscheme.core.errors import flag
+from markscheme.core.experiment import Experiment
+from markscheme.core.records import Question, Suite
+from markscheme.core.resources import bundled, usual_prompt
+from markscheme.evaluators.final_answer import reference_answer
+from markscheme.questions.markings import MARKINGS
+
+_LOOKED_AT = 40
+_WORDS_OF_PROSE = 8
+
+
+def suggestions(
+    suite: Suite, options: Experiment, usual: Collection[str], answer_columns: Collection[str] = ()
+) -> list[str]:
+    """`usual` are the options for prompts that the run needs and the user did not give."""
+    if suite.tasks or suite.marking:
+        return []
+    sample = suite.questions[:: max(1, len(suite.questions) // _LOOKED_AT)]
+    offers = (marking.suggestion(question) for marking in MARKINGS.values() for question in sample)
+    if "marking" not in options.model_fields_set and (offer := next(filter(None, offers), None)):
+        return [offer]
+    unfit = [option for option in usual if _is_the_bundled_one(f"{option}.md")]
+    if not unfit or not _is_prose(sample):
+        return []
+    has_context = CONTEXT in map(variable_name, [*answer_columns, *sample[0].columns])
+    names = {"student_prompt": "prose", "evaluation_prompt": "grounded" if has_context else "prose"}
+    return [
+        "These questions seem to want prose, and the usual prompts are made for maths. "
+        f"For ones that fit, add {' '.join(f'{flag(option)} {names[option]}' for option in unfit)}."
+    ]
+
+
+def _is_the_bundled_one(name: str) -> bool:
+    return usual_prompt(name).read_bytes() == bundled(f"prompts/{name}").read_bytes()
+
+
+def _is_prose(questions: Sequence[Question]) -> bool:
+    def is_open(question: Question) -> bool:
+        if not question.solution:
+            return not any(mark in question.text for mark in "$=\\")
+        return (
+            len((reference_answer(question) or question.solution).split()) >= _WORDS_OF_PROSE
+            and "\\" not in question.solution
+        )
+
+    return 2 * sum(map(is_open, questions)) > len(questions)
