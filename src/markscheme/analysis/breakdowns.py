@@ -63,7 +63,7 @@ def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterat
             key: group,
             "questions": len(members),
             "answered": int(is_answered[members].sum()),
-            "left_out": int(results.answers.are(*FAILURES)[members].sum()),
+            "left_out": int(results.answers.are(*FAILURES, Status.MISSING)[members].sum()),
             **{name: mean and mean.value for name, mean in means.items()},
             **spelt_out(OVERALL, bounded_mean(overall[members], results.criteria[0]) if criteria else None),
             **spelt_out(ACCURACY, rate_interval(results.marks[members])),

@@ -58,7 +58,7 @@ class Measure:
         grades = self._grades(results)
         ends = (Status.FAILED, Status.REJECTED, Status.ABSTAINED)
         is_unscored = np.all([each.statuses.are(*ends) for each in grades], axis=0)
-        return np.asarray(results.answers.are(*ends) | is_unscored)
+        return np.asarray(results.answers.are(*ends, Status.MISSING) | is_unscored)
 
     def mean(self, results: RunResults, among: Sequence[int] | Flags) -> Estimate | None:
         """Over the questions at these positions."""

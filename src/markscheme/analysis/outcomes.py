@@ -26,6 +26,7 @@ class Outcome(StrEnum):
     WRONG = "w"
     UNMARKED = "u"
     FAILED = "f"
+    MISSING = "m"
     GRADING = "g"
     OWED = "o"
 
@@ -39,6 +40,7 @@ def outcomes(results: RunResults) -> NDArray[np.str_]:
         marks = np.where(np.isnan(marks) & is_graded, results.rightness, marks)
     cases = {
         Outcome.FAILED: results.answers.are(*FAILURES),
+        Outcome.MISSING: results.answers.are(Status.MISSING),
         Outcome.OWED: ~is_answered,
         Outcome.RIGHT: marks >= PASS_MARK,
         Outcome.WRONG: marks < PASS_MARK,
@@ -52,7 +54,11 @@ def distinctions(summaries: Sequence[RunSummary]) -> dict[int, list[str]]:
     earned: dict[int, list[str]] = {summary.run.id: [] for summary in summaries}
     for summary in summaries:
         accuracy = summary.accuracy
-        if accuracy and accuracy.value == 1 and not (summary.failed_answers or summary.cannot_say):
+        if (
+            accuracy
+            and accuracy.value == 1
+            and not (summary.failed_answers or summary.missing_answers or summary.cannot_say)
+        ):
             earned[summary.run.id].append("Perfect")
     figures: dict[tuple[str, str | None], list[float | None]] = {
         ("Least accurate", "Most accurate"): [s.accuracy.value if s.accuracy else None for s in summaries],
@@ -80,7 +86,7 @@ def _is_disputed(results: RunResults) -> Flags:
 
 
 _ANSWER_FILTERS: dict[str, Callable[[RunResults], Flags]] = {
-    "All": lambda results: results.answers.are(Status.OK, *FAILURES),
+    "All": lambda results: results.answers.are(*FINAL, Status.FAILED),
     "Wrong": lambda results: outcomes(results) == Outcome.WRONG.value,
     "Failed": _has_failure,
     "Cut off": lambda results: results.cut_off,
@@ -116,7 +122,7 @@ def positions_of(results: RunResults, versions: Versions) -> list[int | None]:
 
 def frontier(results: RunResults) -> int:
     """The furthest position with an answer, or 0."""
-    reached = np.flatnonzero(results.answers.are(Status.OK, *FAILURES).any(axis=1))
+    reached = np.flatnonzero(results.answers.are(*FINAL, Status.FAILED).any(axis=1))
     return int(reached[-1]) if reached.size else 0
 
 

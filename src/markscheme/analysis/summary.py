@@ -34,6 +34,8 @@ class RunSummary:
     failed_answers: int
     """Whether for good or for now. None of them is in any mean."""
     rejected_answers: int
+    missing_answers: int
+    """Those that a file of recorded answers lacks. They are in no mean either."""
     cut_off: int
     expected_evaluations: int
     """Judges' grades, one of each answer that is stored or still to come."""
@@ -67,6 +69,8 @@ class RunSummary:
     first_token_median: float | None
     tokens_per_second: float | None
     spending: Sequence[Spending]
+    student_cost_usd: float | None
+    """What its answers cost, here or wherever they were made."""
     cost_per_correct: float | None
     """The student's own cost, without the grading."""
 
@@ -77,10 +81,6 @@ class RunSummary:
     @property
     def cost_usd(self) -> float | None:
         return total_cost(self.spending)
-
-    @property
-    def student_cost_usd(self) -> float | None:
-        return total_cost(part for part in self.spending if part.role == STUDENT)
 
 
 def summarise_run(db: Database, run: Run) -> RunSummary:
@@ -110,6 +110,7 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         answered=int(is_answered.sum()),
         failed_answers=answers.count(*FAILURES),
         rejected_answers=answers.count(Status.REJECTED),
+        missing_answers=answers.count(Status.MISSING),
         cut_off=int(results.cut_off.sum()),
         expected_evaluations=gradable * len(judges),
         graded=sum(judge.statuses.count(Status.OK) for judge in judges),
@@ -132,7 +133,8 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         latency_p95=_percentile(results.latency_seconds, 95),
         first_token_median=_percentile(results.first_token_seconds, 50),
         tokens_per_second=float(results.completion_tokens[timed].sum()) / seconds if seconds else None,
-        spending=spending,
+        spending=[part for part in spending if part.is_spent],
+        student_cost_usd=student_cost,
         cost_per_correct=student_cost / right if right and student_cost is not None else None,
     )
 

@@ -26,7 +26,7 @@ _COLUMNS = {
         expected_answers failed_answers cut_off graded expected_evaluations owed overall_unreferenced
         pass_at_k pass_all_k latency_median_seconds latency_p95_seconds first_token_median_seconds
         tokens_per_second student_cost_usd cost_per_correct_usd OTHERS name
-        judge_warning""",
+        judge_warning missing_answers""",
     "answers": """
         run student_model question_id repeat question solution answer finish_reason final_answer correct
         checker_note status cause error topic difficulty source_file reasoning host latency_seconds
@@ -140,7 +140,7 @@ def iso_time(moment: datetime) -> str:
 
 def summary_record(summary: RunSummary) -> Record:
     counts = "answered failed_evaluations cannot_say expected_answers failed_answers cut_off graded"
-    others = "expected_evaluations owed tokens_per_second cost_usd student_cost_usd"
+    others = "missing_answers expected_evaluations owed tokens_per_second cost_usd student_cost_usd"
     estimates = {
         **summary.criteria,
         **summary.other_scores,

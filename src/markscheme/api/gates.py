@@ -137,7 +137,9 @@ def _is_complete(summary: RunSummary) -> tuple[bool, str]:
 def _few_failed(results: RunResults, most: int | None) -> tuple[bool, str]:
     tables = [results.answers, *(grades.statuses for grades in results.grades)]
     failed = sum(int(table.are(Status.FAILED, Status.REJECTED)[: results.run.end].sum()) for table in tables)
-    return failed <= (most or 0), f"{counted(failed, 'failure')}, and --max-failed is {most or 0:,}"
+    missing = results.answers.count(Status.MISSING)
+    found = counted(failed, "failure") + (f" and {counted(missing, 'missing answer')}" if missing else "")
+    return failed + missing <= (most or 0), f"{found}, and --max-failed is {most or 0:,}"
 
 
 def _is_high_enough(

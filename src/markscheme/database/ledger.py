@@ -19,17 +19,19 @@ from markscheme.database.owed import drop_old_answer
 from markscheme.database.tables import batches, costs, runs
 from markscheme.database.writer import Row, insert_rows, upsert
 
-COMMITTED = sa.cast(
-    sa.func.coalesce(sa.func.sum(sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)), 0), sa.BigInteger
-)
-"""What rows of `costs` count for against a cap: their cost, or while that is unknown, their worst."""
-
 
 class CostState(StrEnum):
     RESERVED = "reserved"  # In flight under a cap.
     SETTLED = "settled"  # A reply came.
     FORFEITED = "forfeited"  # No reply came, and it may have been billed.
     REFUSED = "refused"  # The provider did no work.
+    ELSEWHERE = "elsewhere"  # What an answer cost when it was made, which was not in this run.
+
+
+IS_SPENT_HERE = costs.c.state != CostState.ELSEWHERE.value
+_COUNTED = sa.case((IS_SPENT_HERE, sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)))
+COMMITTED = sa.cast(sa.func.coalesce(sa.func.sum(_COUNTED), 0), sa.BigInteger)
+"""What rows of `costs` count for against a cap: their cost, or while that is unknown, their worst."""
 
 
 class Reservation(StrEnum):

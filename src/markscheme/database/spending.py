@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from markscheme.core.records import NANO
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
-from markscheme.database.ledger import CostState
+from markscheme.database.ledger import IS_SPENT_HERE, CostState
 from markscheme.database.tables import costs
 
 
@@ -27,6 +27,8 @@ class Spending:
     unpriced_requests: int
     possibly_billed_usd: float
     """The most that attempts whose reply was lost could have cost."""
+    is_spent: bool = True
+    """Otherwise it was paid before this run, and counts only towards what the student costs."""
 
     @property
     def cost_usd(self) -> float | None:
@@ -35,7 +37,8 @@ class Spending:
 
 
 def load_spending(db: Database, run: Run) -> list[Spending]:
-    is_settled = costs.c.state == CostState.SETTLED.value
+    is_settled = costs.c.state.in_([CostState.SETTLED.value, CostState.ELSEWHERE.value])
+    is_spent = IS_SPENT_HERE.label("is_spent")
     is_lost = costs.c.state == CostState.FORFEITED.value
 
     def count(condition: sa.ColumnElement[bool]) -> Any:
@@ -46,7 +49,7 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
 
     rows = db.read(
         sa.select(
-            *(costs.c.model, costs.c.role),
+            *(costs.c.model, costs.c.role, is_spent),
             count(is_settled).label("requests"),
             count(is_lost | (costs.c.state == CostState.REFUSED.value)).label("failed_requests"),
             *(total(c).label(c.name) for c in costs.c["prompt_tokens", "completion_tokens", "total_tokens"]),
@@ -55,7 +58,7 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
             total(sa.case((is_lost, costs.c.worst_nano))).label("possibly_billed_usd"),
         )
         .where(costs.c.run_id == run.id)
-        .group_by(costs.c.role, costs.c.model)
+        .group_by(costs.c.role, costs.c.model, sa.literal_column("is_spent"))
         .order_by(costs.c.role.desc(), costs.c.model)
     )
     in_dollars = ("known_usd", "possibly_billed_usd")
@@ -68,4 +71,4 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
 def load_attempts(db: Database, run: Run, end: int) -> Sequence[Any]:
     """Each request made for the positions before `end`. A `cost_nano` of None is unknown."""
     select = sa.select(*costs.c["model", "role", "position", "state", "cost_nano", "seconds"])
-    return db.read(select.where(costs.c.run_id == run.id, costs.c.position < end))
+    return db.read(select.where(costs.c.run_id == run.id, costs.c.position < end, IS_SPENT_HERE))

@@ -67,11 +67,12 @@ def answer_records(db: Database, run: Run, positions: Collection[int]) -> list[R
         questions.c.metadata["difficulty"].as_string().label("difficulty"),
         questions.c.source_file,
         *answers.c["reasoning", "host", "latency_seconds", "first_token_seconds"],
-        *answers.c["prompt_tokens", "completion_tokens", "position", "stored_at"],
+        *answers.c["prompt_tokens", "completion_tokens", "position", "stored_at", "columns"],
     ).select_from(marked)
     select = select.where(_among(run, positions), answers.c.status != Status.STARTED.value)
     records = _records(db, select.order_by(run_questions.c.file_order, answers.c.repeat))
     for record in records:
+        record["columns"] = record["columns"] or {}
         tokens, seconds = record["completion_tokens"], record["latency_seconds"]
         record["tokens_per_second"] = tokens / seconds if tokens is not None and seconds else None
     return [{"run": run.id, "student_model": run.student.name} | record for record in records]

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from markscheme.analysis.summary import RunSummary, describe_cost, state_of
+from markscheme.core.columns import as_words
+from markscheme.core.conversations import as_asked
 from markscheme.core.records import NANO, Job, Json, Status, Turn
 from markscheme.core.text import dollars, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.job_inputs import stored_turns
+from markscheme.database.questions import question_at
 from markscheme.reports.grid import ABSENT, Grid, duration
 
 _ANSWERS_LISTED = 5
@@ -87,9 +90,10 @@ def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str,
     grades = transcripts.grade_records(db, run, [position])
     if not answers:
         return [("Not answered yet", f"Run {run.id} still owes this question.")]
+    question = question_at(db, run, position)
     passages = [
-        (f"Question {answers[0]['question_id']}", answers[0]["question"]),
-        ("Reference", answers[0]["solution"]),
+        (f"Question {question.name}", as_asked(question)),
+        ("Reference", question.whole_reference if question.later_turns else question.solution),
     ]
     for answer in answers:
         repeat = f" {answer['repeat'] + 1}" if run.batch.repeats > 1 else ""
@@ -98,16 +102,24 @@ def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str,
             (_mark(answer), answer["host"], answer["finish_reason"], duration(answer["latency_seconds"])),
         )
         for number, turn in enumerate(stored_turns(db, Job(run.id, position, answer["repeat"])), 1):
+            if 1 < number <= 1 + len(question.later_turns):
+                passages.append((f"The user, in turn {number}", question.later_turns[number - 2]))
             passages.append((f"Turn {number}", _turn_text(turn)))
+        passages += [(name.capitalize(), as_words(value)) for name, value in answer["columns"].items()]
         passages.append((f"Reasoning{repeat}", answer["reasoning"]))
         passages.append(
-            (f"Answer{repeat} ({', '.join(facts)})", answer["error"] or answer["answer"] or "(empty)")
+            (
+                f"Answer{repeat} ({', '.join(facts)})",
+                answer["error"] or answer["answer"] or ("(none)" if answer["answer"] is None else "(empty)"),
+            )
         )
         passages += [_grade_passage(grade) for grade in grades if grade["repeat"] == answer["repeat"]]
     return [(heading, _clipped(text)) for heading, text in passages if text]
 
 
 def _mark(answer: Json) -> str:
+    if answer["status"] == Status.MISSING:
+        return "missing"
     if answer["status"] != Status.OK:
         return f"failed: {answer['cause']}"
     return {1: "right", 0: "wrong"}.get(answer["correct"], "unmarked")

@@ -75,7 +75,7 @@ class LiveProgress:
     def _show(self, summaries: Sequence[RunSummary]) -> None:
         bars = {
             "Answers": (
-                sum(s.answered + s.failed_answers for s in summaries),
+                sum(s.answered + s.failed_answers + s.missing_answers for s in summaries),
                 sum(s.expected_answers for s in summaries),
             ),
             "Grades": (

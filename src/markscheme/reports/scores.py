@@ -24,11 +24,15 @@ def name_of(run: Run) -> str:
 
 
 def overall_text(summary: RunSummary) -> str:
-    return with_left_out(score(summary.overall), summary.failed_answers + summary.unjudged)
+    return with_left_out(
+        score(summary.overall), summary.failed_answers + summary.missing_answers + summary.unjudged
+    )
 
 
 def accuracy_text(summary: RunSummary) -> str:
-    left_out = summary.failed_answers + summary.unmarked if summary.run.checker else 0
+    left_out = (
+        summary.failed_answers + summary.missing_answers + summary.unmarked if summary.run.checker else 0
+    )
     return with_left_out(percent(summary.accuracy), left_out)
 
 
@@ -96,6 +100,10 @@ def caveats(summary: RunSummary) -> list[str]:
         said.append(
             f"{failures} failed{ending}, and count in no mean; see `markscheme runs failures {run.id}`."
         )
+    if missing := summary.missing_answers:
+        said.append(
+            f"{counted(missing, 'answer')} {'is' if missing == 1 else 'are'} missing, and in no mean."
+        )
     if run.horizon is not None and run.horizon < run.question_count:
         said.append(f"Stopped early, once decided: {run.horizon:,} of {run.question_count:,} questions.")
     if summary.cannot_say:
@@ -103,11 +111,11 @@ def caveats(summary: RunSummary) -> list[str]:
             f"The checker cannot say on {counted(summary.cannot_say, 'answer')}, left out of accuracy."
         )
     if summary.cut_off:
-        limit = run.student.max_tokens or 0
+        limit = run.student.max_tokens
         said.append(
             f"{counted(summary.cut_off, 'answer')} hit the token limit and "
-            f"{'was' if summary.cut_off == 1 else 'were'} marked as written; "
-            f"--resume --run {run.id} --max-tokens {2 * limit} redoes only those."
+            f"{'was' if summary.cut_off == 1 else 'were'} marked as written"
+            + (f"; --resume --run {run.id} --max-tokens {2 * limit} redoes only those." if limit else ".")
         )
     if apart := summary.overall_unreferenced:
         said.append(

@@ -6,7 +6,8 @@ import streamlit as st
 
 from markscheme.analysis.outcomes import Outcome, outcomes
 from markscheme.analysis.results import RunResults
-from markscheme.core.records import Job, Json, Question, Status, Turn
+from markscheme.core.conversations import as_answered, as_asked
+from markscheme.core.records import Answer, Job, Json, Question, Status, Turn
 from markscheme.core.text import counted, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.job_inputs import stored_turns
@@ -19,6 +20,7 @@ MARKS = {
     Outcome.RIGHT: ("✓ Right", "good"),
     Outcome.WRONG: ("✕ Wrong", "bad"),
     Outcome.FAILED: ("! Failed", "warn"),
+    Outcome.MISSING: ("Missing", ""),
     Outcome.UNMARKED: ("? Unmarked", ""),
     Outcome.GRADING: ("… Not graded yet", ""),
     Outcome.OWED: ("Not answered yet", ""),
@@ -27,11 +29,13 @@ _VERDICTS = {("correct", 1): "right", ("correct", 0): "wrong"}
 
 
 def show_question(question: Question, *, plain: bool = False) -> None:
-    reference = question.solution or question.final_answer
+    reference = (
+        question.whole_reference if question.later_turns else question.solution or question.final_answer
+    )
     for place, card in enumerate(widgets.abreast(2 if reference else 1)):
         with card:
             widgets.caption("Reference" if place else "Question")
-            widgets.passage((reference or "") if place else question.text, plain=plain)
+            widgets.passage((reference or "") if place else as_asked(question), plain=plain)
             if place and question.final_answer not in (None, reference):
                 widgets.note(f"Final answer: {question.final_answer}")
             if place and (any_of := question.expected.get("any_of")):
@@ -46,6 +50,11 @@ def show_answer(db: Database, results: RunResults, position: int, repeat: int, *
     widgets.card_title(run.name, *MARKS[Outcome(outcomes(results)[position, repeat])])
     answers = (each for each in transcripts.answer_records(db, run, [position]) if each["repeat"] == repeat)
     if not (answer := next(answers, None)):
+        return
+    if answer["status"] == Status.MISSING:
+        widgets.note(
+            f"{answer['error'] or 'The file has no answer to this question.'} It counts in no score."
+        )
         return
     if answer["status"] != Status.OK:
         widgets.warn([answer["error"] or answer["cause"] or "The request failed."])
@@ -64,6 +73,8 @@ def show_answer(db: Database, results: RunResults, position: int, repeat: int, *
         _show_attempts(turns)
     elif (report := report_for(run)) and report.answer_grid and not plain:
         widgets.table(report.answer_grid(question_at(db, run, position), answer["answer"], grades))
+    elif turns and (question := question_at(db, run, position)).later_turns:
+        widgets.passage(as_answered(question, Answer(text=answer["answer"], turns=turns)), plain=plain)
     elif (answer["answer"] or "").strip():
         widgets.passage(answer["answer"], plain=plain)
     else:
