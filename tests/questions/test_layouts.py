@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from markscheme.core.conversations import as_asked
 from markscheme.core.protocols import Case
 from markscheme.core.records import Answer
 from markscheme.core.resources import usual_prompt
@@ -53,7 +54,11 @@ def test_context_is_sent_and_tells_questions_apart(folder, name):
         ({"instruction": ASKED, "input": STORY, "output": "4"}, {}, f"{ASKED}\n\n{STORY}"),
         ({"instruction": ASKED, "input": "", "output": "4"}, {}, ASKED),
         ({"vars": {"question": ASKED, "context": STORY}, "answer": 4}, {}, f"{STORY}\n\n{ASKED}"),
-        ({"input": chat(("system", "Be brief."), ("user", ASKED)), "ideal": 4}, {}, f"Be brief.\n\n{ASKED}"),
+        (
+            {"input": chat(("system", "Be brief."), ("user", ASKED)), "ideal": 4},
+            {},
+            f"System: Be brief.\n\nUser: {ASKED}",
+        ),
         (record(json.dumps(chat(("user", [{"type": "text", "text": ASKED}])))), {}, ASKED),
         (
             record(chat(("user", STORY), ("assistant", "Good."), ("user", ASKED))),
@@ -63,7 +68,7 @@ def test_context_is_sent_and_tells_questions_apart(folder, name):
     ],
 )
 def test_the_whole_question_is_asked(folder, row, options, text):
-    assert only(folder, row, **options).text == text
+    assert as_asked(only(folder, row, **options)) == text
 
 
 def test_an_assistants_last_word_is_the_reference_and_is_not_sent(folder):
@@ -123,7 +128,7 @@ def test_any_of_a_list_of_references_is_right_and_a_judge_sees_them_all(folder, 
     ("row", "solution", "final_answer"),
     [
         ({"question": "Even? (A) 2 (B) 3 (C) 4", "answer": ["C", "A"]}, "A, C", None),
-        ({"turns": [ASKED, "And twice that?"], "reference": ["4", "8"]}, "4", None),
+        ({"turns": [ASKED, "And twice that?"], "reference": ["", "8"]}, "8", None),
         ({"question": ASKED, "solution": ["Count.", "Ask."], "final_answer": ["4"]}, "Count.\n\nAsk.", "4"),
         ({"question": ASKED, "working": ["2", "2 + 2 = 4"]}, "2\n\n2 + 2 = 4", None),
         ({"question": ASKED, "solution": "4", "answers": ["3", "4"]}, "4", None),
@@ -136,10 +141,10 @@ def test_other_lists_are_not_alternatives(folder, row, solution, final_answer):
 
 
 def test_a_turn_never_takes_another_turns_reference(folder):
-    rows = [{"turns": [ASKED, "And twice that?"], "reference": ["", "8"]}]
-    assert "has no solution" in folder.refusal("q.json", rows)
-    assert "Only the first is asked" in folder.notices("q.json", missing_solutions="judge")
-    assert folder.pairs("q.json", question_field="turns.1") == [("And twice that?", "8")]
+    row = {"turns": [ASKED, "And twice that?"], "reference": ["4", ""]}
+    question = only(folder, row)
+    assert (question.solution, question.whole_reference) == (None, "For turn 1: 4")
+    assert only(folder, row, question_field="turns.0").solution == "4"
 
 
 @pytest.mark.parametrize("name", ["ground_truth", "Expected Output", "gold_answer", "target", "reference"])

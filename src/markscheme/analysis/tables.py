@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from markscheme.analysis import breakdowns, judges, suspects
+from markscheme.analysis.answer_rows import answer_rows, own_headings
 from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.sequential import with_anytime_means
@@ -30,7 +31,8 @@ _COLUMNS = {
     "answers": """
         run student_model question_id repeat question solution answer finish_reason final_answer correct
         checker_note status cause error topic difficulty source_file reasoning host latency_seconds
-        first_token_seconds tokens_per_second prompt_tokens completion_tokens""",
+        first_token_seconds tokens_per_second prompt_tokens completion_tokens name reference_answer
+        conversation CRITERIA OTHERS overall""",
     "evaluations": "run question_id repeat evaluator status CRITERIA overall feedback cause",
     "by_evaluator": "run student_model evaluator evaluations CRITERIA overall failed_evaluations label name",
     **{
@@ -75,6 +77,7 @@ class Analysis:
     results: Sequence[RunResults]
     summaries: Sequence[RunSummary]
     _groupings: dict[int, Any] = dataclasses.field(default_factory=dict, repr=False)
+    _own_columns: dict[int, list[str]] = dataclasses.field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, db: Database, runs: Sequence[Run]) -> "Analysis":
@@ -87,6 +90,15 @@ class Analysis:
         return Analysis(self.db, results, [each for each in self.summaries if each.run.id in run_ids])
 
     def columns(self, table: str) -> list[str]:
+        return [*self._our_columns(table), *(self._own_headings().values() if table == "answers" else ())]
+
+    def _own_headings(self) -> dict[str, str]:
+        for run in (results.run for results in self.results if results.run.id not in self._own_columns):
+            self._own_columns[run.id] = transcripts.column_names(self.db, run)
+        names = [name for results in self.results for name in self._own_columns[results.run.id]]
+        return own_headings(names, self._our_columns("answers"))
+
+    def _our_columns(self, table: str) -> list[str]:
         named = (criterion.name for results in self.results for criterion in results.criteria)
         variable = {
             "CRITERIA": dict.fromkeys([*_USUAL_CRITERIA, *named]),
@@ -123,8 +135,7 @@ class Analysis:
         db, run = self.db, results.run
         match table:
             case "answers":
-                pages = transcripts.pages(db, run)
-                return (row for page in pages for row in transcripts.answer_records(db, run, page))
+                return answer_rows(db, results, self._own_headings())
             case "evaluations":
                 return _judges_grades(db, run)
             case "by_evaluator":

@@ -6,16 +6,15 @@ import click
 
 from markscheme.cli.options import Command, experiment_options
 from markscheme.core.errors import InputError
-from markscheme.core.experiment import QuestionOptions
+from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.core.records import Question
-from markscheme.core.resources import local_or_bundled
 from markscheme.core.text import counted, shorten
 
 
 @click.command("validate", cls=Command)
-@click.argument("path", default="benchmarking_data")
+@click.argument("path", required=False)
 @experiment_options(*QuestionOptions.model_fields)
-def command(path: str, experiment: QuestionOptions) -> None:
+def command(path: str | None, experiment: Experiment) -> None:
     """Check question files. Needs no key, and spends nothing.
 
     PATH is a file or a folder. Default: benchmarking_data.
@@ -24,12 +23,13 @@ def command(path: str, experiment: QuestionOptions) -> None:
     Example:
       markscheme validate my-questions.csv
     """
-    from markscheme.questions.loading import load_suite
+    from markscheme.questions.findings import some
     from markscheme.reports.console import say, show
     from markscheme.reports.layouts import layout_lines
+    from markscheme.runs.plan import read_suite
     from markscheme.runs.validation import validate
 
-    suite = load_suite(local_or_bundled(path), experiment)
+    suite = read_suite(experiment.changed(data_dir=path))
     for notice in suite.notices:
         say(notice, "yellow")
     found = validate(suite)
@@ -37,6 +37,8 @@ def command(path: str, experiment: QuestionOptions) -> None:
         f"{counted(len(suite.questions), 'question')} in {counted(len(found.by_source), 'file')}",
         [f"{count:>7,}  {source}" for source, count in found.by_source.items()],
     )
+    if suite.sheets:
+        show(f"Answers by {some(list(suite.sheets), 10)}.")
     for line in layout_lines(suite.layouts):
         show(line)
     _list(

@@ -38,6 +38,14 @@ def values_in(row: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {name: "" if value is None else value for name, value in found.items()}
 
 
+def text_without(question: Question, names: Collection[str]) -> str:
+    """A passage that a prompt places by itself is not sent a second time."""
+    text = question.text
+    for passage in filter(None, values_in(dict(question.columns), names).values()):
+        text = text.replace(f"{passage}\n\n", "", 1).removesuffix(f"\n\n{passage}")
+    return text
+
+
 def as_words(value: Any) -> str:
     """A list of texts is so many paragraphs. Anything more intricate is JSON."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, Protocol
 
 from markscheme.core.text import digest, numeric_digest
 
@@ -260,6 +260,23 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Recorded:
+    """An answer that the user already held."""
+
+    replies: Sequence[Reply] = ()
+    """One for each turn. With none, the answer is missing."""
+    error: str | None = None
+    """Why it is missing, if its file says."""
+
+
+class Sheet(Protocol):
+    """All the recorded answers of one model or pupil."""
+
+    def at(self, place: int) -> Sequence[Recorded]:
+        """To the suite's question at that place, one for each repeat."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Suite:
     """What question files hold: the questions, and how they are asked and marked."""
 
@@ -282,3 +299,9 @@ class Suite:
     notices: Sequence[str] = ()
     """Things to tell the user that do not stop a run: duplicates, skipped files."""
     layouts: Sequence[Layout] = ()
+    sheets: Mapping[str, Sheet] = field(default_factory=dict)
+    """Recorded answers, by whoever gave them."""
+    repeats: int = 1
+    """How many answers a sheet has to each question."""
+    answer_columns: Sequence[str] = ()
+    """The columns that recorded answers have of their own."""

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -42,8 +42,13 @@ def add_note(db: Database, run_id: int, kind: str, name: str, value: Any) -> Non
 
 
 def create_batch(
-    db: Database, planned: Sequence[PlannedRun], questions: Sequence[Question], **values: Any
+    db: Database,
+    planned: Sequence[PlannedRun],
+    questions: Sequence[Question],
+    then: Callable[[sa.Connection, Sequence[int]], None] = lambda connection, run_ids: None,
+    **values: Any,
 ) -> list[Run]:
+    """`then` is a last step of the same transaction."""
     started = now()
 
     def create(connection: sa.Connection) -> int:
@@ -53,6 +58,7 @@ def create_batch(
             run_ids.append(insert_returning_id(connection, runs, row))
             set_evaluators(connection, run_ids[-1], run.evaluators)
         append_questions(connection, run_ids, questions, seed=values["seed"])
+        then(connection, run_ids)
         return batch_id
 
     return list_runs(db, batch_id=db.transact(create))

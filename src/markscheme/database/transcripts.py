@@ -78,6 +78,24 @@ def answer_records(db: Database, run: Run, positions: Collection[int]) -> list[R
     return [{"run": run.id, "student_model": run.student.name} | record for record in records]
 
 
+def column_names(db: Database, run: Run) -> list[str]:
+    """The user's own: those of the run's questions, then those of its answers."""
+    of_questions = sa.select(questions.c.metadata).select_from(asked).where(run_questions.c.run_id == run.id)
+    own = answers.c["columns"]
+    of_answers = sa.select(own).where(answers.c.run_id == run.id, own.is_not(None))
+
+    def read(connection: sa.Connection) -> list[str]:
+        selects = (of_questions.order_by(run_questions.c.file_order), of_answers)
+        mappings = (
+            each
+            for select in selects
+            for each in connection.scalars(select, execution_options={"yield_per": 500})
+        )
+        return list(dict.fromkeys(name for mapping in mappings for name in mapping))
+
+    return db.look(read)
+
+
 def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Record]:
     """The current grades of the run's evaluators, free ones included, each with a mapping of its `scores`."""
     members = {member.id: member for member in run.evaluators}

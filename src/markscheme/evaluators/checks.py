@@ -3,7 +3,7 @@
 import functools
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import regex
@@ -81,7 +81,18 @@ def _validator(text: str) -> Any:
     except (ValueError, RecursionError, jsonschema.SchemaError) as error:
         reason = shorten(getattr(error, "message", str(error)), 100)
         raise UnusableCheck(f"{shorten(text, 60)!r} is not a JSON Schema ({reason})") from None
+    if outside := next((ref for ref in _references(schema) if not ref.startswith("#")), None):
+        raise UnusableCheck(
+            f"the schema refers to {shorten(outside, 60)}, and must hold all its parts itself"
+        )
     return kind(schema, registry=referencing.Registry())  # The default one fetches any $ref's address.
+
+
+def _references(part: Any) -> Iterator[str]:
+    if isinstance(part, dict) and isinstance(part.get("$ref"), str):
+        yield part["$ref"]
+    for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
+        yield from _references(inner)
 
 
 def _fault(kind: str, wanted: Any, text: str) -> str | None:

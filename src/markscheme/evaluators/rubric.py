@@ -69,7 +69,9 @@ class RubricJudge(Evaluator):
         answered = as_answered(question, answer)
         text = self._prompt.render(
             **(values_in(whole_row(question, answer), self.columns) if self.columns else {}),
-            question=as_asked(question),
+            question=as_asked(
+                question, without=[name for name in self.columns if name not in answer.columns]
+            ),
             solution=question.whole_reference,
             answer=answered,
             criteria=self.criteria,

@@ -44,6 +44,10 @@ _CONTEXT_IF_PROSE = re.compile("paragraphs?|story|article|.+passage")
 _MAY_BE_NEEDED = re.compile(
     "input|instructions?|system|systemprompt|taskprefix|code|table|documents?|hypothesis"
 )
+_RESPONSE = ("response studentanswer studentresponse pupilanswer modelresponse modeloutput",
+             "actualoutput actualanswer generatedanswer predictedanswer candidateanswer",
+             "output completion prediction generation reply", "responses completions generations outputs",
+             "lastreply", "answer", "modelanswer")  # fmt: skip
 _CHECKS = {"contains": "contains", "mustcontain": "contains", "matches": "matches", "mustmatch": "matches",
            "jsonschema": "json"}  # fmt: skip
 HOLDERS = ("question", "problem", "input", "inputs", "outputs", "vars", "data", "qa")
@@ -101,14 +105,28 @@ def is_empty(value: Any) -> bool:
 
 def names_a_question(all_names: Iterable[str], options: QuestionOptions) -> bool:
     names = list(all_names)
+    if options.answers and response_columns(names, options):
+        return True  # Recorded answers may name their questions only by id.
     outermost, is_path, _ = (options.question_field or "").partition(".")
     return bool(question_columns(names, options) or (is_path and named(names, outermost)))
+
+
+def response_columns(names: list[str], options: QuestionOptions) -> list[str]:
+    """Of a file of recorded answers."""
+    if options.answer_field:
+        return [name for wanted in options.answer_field for name in named(names, wanted)]
+    taken = [
+        name
+        for field in (options.question_field, options.solution_field)
+        for name in named(names, field or "")
+    ]
+    return best([name for name in names if name not in taken], _RESPONSE)
 
 
 def question_columns(names: list[str], options: QuestionOptions) -> list[str]:
     if options.question_field:
         return named(names, options.question_field)
-    return _best([name for name in names if name not in options.context_field], _QUESTION)
+    return best([name for name in names if name not in options.context_field], _QUESTION)
 
 
 def find_columns(all_names: Iterable[str], options: QuestionOptions, records: Records = ()) -> Columns:
@@ -122,22 +140,22 @@ def find_columns(all_names: Iterable[str], options: QuestionOptions, records: Re
         return found
 
     question = take(question_columns(names, options))
-    material = _best(question, ("input",)) if _best(question, ("instruction",)) else []
+    material = best(question, ("input",)) if best(question, ("instruction",)) else []
     chosen = take(named(names, options.solution_field) if options.solution_field else [])
     context = take([name for wanted in options.context_field for name in named(names, wanted)])
     together, apart, wrong = map(take, _options(names, options.options_field, records))
     if not is_turned_off(options.context_field):
         context = take([name for name in names if _is_context(name, records)]) + context
-        material += take(_best(names, ("hypothesis",))) if _best(context, ("premise",)) else []
+        material += take(best(names, ("hypothesis",))) if best(context, ("premise",)) else []
     has_options = bool(together or apart)
     if options.solution_field:
         # A column that merely has a usual name must not overrule the one that the user chose.
-        worked, answer = chosen, _best(names, _CORRECT_OPTION) if chosen and has_options else []
+        worked, answer = chosen, best(names, _CORRECT_OPTION) if chosen and has_options else []
     elif together and _is_scored(together[0], records):
-        worked, answer = _best(names, _WORKED), together
+        worked, answer = best(names, _WORKED), together
     else:
         worked, answer = _references(names, records, has_options=has_options)
-    image = _best(names, _IMAGE)
+    image = best(names, _IMAGE)
     return Columns(
         question=[name for name in question if name not in material],
         context=context,
@@ -163,7 +181,7 @@ def may_be_needed(unused: list[str]) -> list[str]:
 
 
 def may_be_the_reference(unused: list[str]) -> list[str]:
-    return _best(unused, _TRUTH)
+    return best(unused, _TRUTH)
 
 
 def is_turned_off(field: Sequence[str]) -> bool:
@@ -187,12 +205,12 @@ def _is_context(name: str, records: Records) -> bool:
 
 
 def _references(names: list[str], records: Records, *, has_options: bool) -> tuple[list[str], list[str]]:
-    worked, final = _best(names, _WORKED), _best(names, _FINAL)
+    worked, final = best(names, _WORKED), best(names, _FINAL)
     if final and not has_options:
-        return worked or (_best(names, _ANSWER) if _best(names, (*_CORRECT, "answer")) else []), final
+        return worked or (best(names, _ANSWER) if best(names, (*_CORRECT, "answer")) else []), final
     ranks = _CORRECT_OPTION + _ANSWER + _OPTION_NUMBER if has_options else _ANSWER
-    answer = final or _best(names, ranks)
-    if _best(answer, ("answer",)) and (cited := _best(names, ("reference",))):
+    answer = final or best(names, ranks)
+    if best(answer, ("answer",)) and (cited := best(names, ("reference",))):
         # A `reference` is a citation, unless the answers sometimes equal it: then they are attempts at it.
         pairs = ((record.get(answer[0]), record.get(cited[0])) for record in records)
         answer = (
@@ -206,9 +224,9 @@ def _references(names: list[str], records: Records, *, has_options: bool) -> tup
         return worked, []  # The others in such a list may be wrong.
     if worked or answer:
         return worked, answer
-    if not _best(names, ("b",)) and (beside_q := _best(names, ("a",))):
+    if not best(names, ("b",)) and (beside_q := best(names, ("a",))):
         return [], beside_q
-    verdicts = [name for name in _best(names, ("label",)) if _holds_verdicts(name, records)]
+    verdicts = [name for name in best(names, ("label",)) if _holds_verdicts(name, records)]
     return [], verdicts or _by_first_words(names, ranks)
 
 
@@ -218,9 +236,9 @@ def _is_among(value: Any, items: Any) -> bool:
 
 def _picks_among(columns: list[str], names: list[str], records: Records) -> bool:
     """Whether another column says which of these is right, so that they are options and not all right."""
-    if keys := _best(names, _CORRECT_OPTION + _CORRECT + _OPTION_NUMBER):
+    if keys := best(names, _CORRECT_OPTION + _CORRECT + _OPTION_NUMBER):
         return not _holds_verdicts(keys[0], records)
-    if not (records and (keys := _best(names, ("answer", "solution")))):
+    if not (records and (keys := best(names, ("answer", "solution")))):
         return False
     for record in records:
         key, offered = str(record.get(keys[0]) or 0).strip(), [record.get(name) for name in columns]
@@ -241,9 +259,9 @@ def _options(names: list[str], field: Sequence[str], records: Records) -> tuple[
         if chosen and all(_WRONG.fullmatch(role_name(name)) for name in chosen):
             return [], [], chosen
         return (chosen, [], []) if len(field) == 1 else ([], chosen, [])
-    if together := _best(names, _OPTIONS + _SCORED_OPTIONS) or _by_first_words(names, _OPTIONS):
+    if together := best(names, _OPTIONS + _SCORED_OPTIONS) or _by_first_words(names, _OPTIONS):
         return together, [], []
-    for name in _best(names, ("answers",)):
+    for name in best(names, ("answers",)):
         is_list = any(isinstance(value, list | dict) and len(value) > 1 for value in _values(name, records))
         if (is_list and _picks_among([name], names, records)) or _is_scored(name, records):
             return [name], [], []
@@ -253,7 +271,7 @@ def _options(names: list[str], field: Sequence[str], records: Records) -> tuple[
     ):  # More often a problem's variables than its options.
         said = {
             str(value).strip()
-            for name in _best(names, _CORRECT_OPTION + _ANSWER)
+            for name in best(names, _CORRECT_OPTION + _ANSWER)
             for value in _values(name, records)
         }
         apart = apart if said and said <= {"A", "B"} else []
@@ -270,7 +288,7 @@ def mark_of(option: Any) -> Any:
 
 
 def is_scores(name: str) -> bool:
-    return bool(_best([name], _SCORED_OPTIONS))
+    return bool(best([name], _SCORED_OPTIONS))
 
 
 def _is_scored(name: str, records: Records) -> bool:
@@ -278,7 +296,7 @@ def _is_scored(name: str, records: Records) -> bool:
     return is_scores(name) or (isinstance(first, list) and any(mark_of(item) is not None for item in first))
 
 
-def _best(names: list[str], ranks: tuple[str, ...]) -> list[str]:
+def best(names: list[str], ranks: tuple[str, ...]) -> list[str]:
     for rank in ranks:
         usual = rank.split()
         if found := [name for name in names if role_name(name) in usual]:
@@ -289,7 +307,7 @@ def _best(names: list[str], ranks: tuple[str, ...]) -> list[str]:
 def _by_first_words(names: list[str], ranks: tuple[str, ...]) -> list[str]:
     """For headings that go on to explain: 'Options, separated by |', 'Answer (A-D)'."""
     heads = {re.split(r"[,(\[:]|[ _](?:separated|joined|split)", name)[0]: name for name in names}
-    return [heads[head] for head in _best(list(heads), ranks)]
+    return [heads[head] for head in best(list(heads), ranks)]
 
 
 def _one_option_each(names: list[str], pattern: re.Pattern[str]) -> list[str]:

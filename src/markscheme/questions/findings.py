@@ -74,6 +74,10 @@ class Source:
     """As shown and stored: relative to the questions' folder."""
     options: QuestionOptions
     findings: Findings
+    piece: bytes | None = None
+    """The part to read, of a file that is too long to hold whole."""
+    rows_before: int = 0
+    """Those of a table that earlier pieces had."""
 
     def problem(self, message: str, place: str = "") -> None:
         self.findings.problems.add(message, self.name, place)

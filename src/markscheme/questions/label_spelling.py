@@ -2,32 +2,33 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from markscheme.core.records import Question
 from markscheme.core.text import shorten
 from markscheme.questions.findings import Remarks
 
+_KEYS = ("topic", "difficulty")
+
 
 def folded(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
-def with_one_spelling(questions: Sequence[Question], notices: Remarks) -> list[Question]:
-    """Each topic and difficulty takes its commonest spelling."""
-    result = list(questions)
-    for key in ("topic", "difficulty"):
-        counts = Counter(label for question in result if isinstance(label := question.metadata.get(key), str))
-        usual: dict[str, str] = {}
-        for label, _ in counts.most_common():
-            if usual.setdefault(folded(label), label) != label:
-                notices.add(
-                    f"The {key} '{shorten(label, 40)}' is counted as '{shorten(usual[folded(label)], 40)}'."
-                )
-        if len(usual) == len(counts):
-            continue
-        for index, question in enumerate(result):
-            if isinstance(label := question.metadata.get(key), str):
-                result[index] = replace(question, metadata={**question.metadata, key: usual[folded(label)]})
-    return result
+def one_spelling(questions: Iterable[Question], notices: Remarks) -> Callable[[Question], Question]:
+    """What gives each of these its topic's and its difficulty's commonest spelling."""
+    labels = ((key, question.metadata.get(key)) for question in questions for key in _KEYS)
+    usual: dict[tuple[str, str], str] = {}
+    respelt: dict[tuple[str, str], str] = {}
+    for (key, label), _ in Counter(pair for pair in labels if isinstance(pair[1], str)).most_common():
+        if (commonest := usual.setdefault((key, folded(str(label))), str(label))) != label:
+            respelt[key, str(label)] = commonest
+            notices.add(f"The {key} '{shorten(str(label), 40)}' is counted as '{shorten(commonest, 40)}'.")
+
+    def respell(question: Question) -> Question:
+        own = ((key, str(question.metadata.get(key))) for key in _KEYS if respelt)
+        changes = {pair[0]: respelt[pair] for pair in own if pair in respelt}
+        return replace(question, metadata={**question.metadata, **changes}) if changes else question
+
+    return respell

@@ -20,7 +20,9 @@ class Layouts:
     """Files whose columns have the same roles are described together."""
 
     def __init__(self) -> None:
-        self._met: dict[tuple[str, ...], tuple[dict[str, None], dict[str, None]]] = {}
+        self.of_answers: dict[str, str] = {}
+        """The parts that the table in hand has as a file of recorded answers, by role."""
+        self._met: dict[tuple[tuple[str, str], ...], tuple[dict[str, None], dict[str, None]]] = {}
 
     def settle(self, rows: list[Row], source: Source) -> Columns:
         """Chosen for the whole table, so that a row with a gap does not fall back on some other column."""
@@ -37,7 +39,8 @@ class Layouts:
             source.notice(f"'{name}' is not sent. If the question needs it, add --context-field {name}.")
         for name in [] if source.options.solution_field else roles.may_be_the_reference(unused):
             source.notice(f"'{name}' is not the reference. If it should be, add --solution-field {name}.")
-        files, unsent = self._met.setdefault(_roles(columns), ({}, {}))
+        own = zip(("Question", "Context", "Options", "Reference"), _roles(columns), strict=True)
+        files, unsent = self._met.setdefault((*own, *self.of_answers.items()), ({}, {}))
         files[source.name] = None
         holders = {name.partition(".")[0] for name in columns.used}
         unsent.update({f"the rest of {name}" if name in holders else name: None for name in unused})
@@ -46,9 +49,7 @@ class Layouts:
     def described(self) -> list[Layout]:
         met = list(self._met.items())
         layouts: list[Layout] = [
-            {"Files": _listed([*files], 3)}
-            | dict(zip(("Question", "Context", "Options", "Reference"), parts, strict=True))
-            | {"Not sent": _listed([*unsent])}
+            {"Files": _listed([*files], 3)} | dict(parts) | {"Not sent": _listed([*unsent])}
             for parts, (files, unsent) in met[:_MOST_LAYOUTS]
         ]
         if rest := [name for _, (files, _) in met[_MOST_LAYOUTS:] for name in files]:

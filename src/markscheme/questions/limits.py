@@ -9,6 +9,9 @@ MOST_FILE_BYTES = 256 * MEGABYTE
 """After decompression."""
 MOST_FILES = 100_000
 MOST_QUESTIONS = 1_000_000
+MOST_RECORDED = 5_000_000
+"""Recorded answers in one command, missing ones included."""
+MOST_SHEETS = 2_000
 MOST_COLUMNS = 20_000
 MOST_VALUES = 20_000_000
 """In one file. Each takes far more room in memory than the two or three bytes that can describe it."""

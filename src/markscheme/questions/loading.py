@@ -1,6 +1,7 @@
 """Load a folder of question files, or one file."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,7 +19,7 @@ from markscheme.questions.findings import Findings, Source, Unreadable, some
 from markscheme.questions.formats import FORMATS, Contents, Row, read_contents, suffix_of
 from markscheme.questions.formats.documents import NotQuestions
 from markscheme.questions.images import Images
-from markscheme.questions.label_spelling import with_one_spelling
+from markscheme.questions.label_spelling import one_spelling
 from markscheme.questions.layout import Layouts
 from markscheme.questions.limits import MOST_QUESTIONS
 from markscheme.questions.markings import chosen_marking
@@ -27,7 +28,7 @@ from markscheme.questions.selection import select
 
 _CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
 _TOOL_CALL_FLAGS = ("technique", "max_turns")
-_SKIPPING = "To go on without the rows that cannot be read, add --skip-unreadable."
+SKIPPING = "To go on without the rows that cannot be read, add --skip-unreadable."
 _ONLY_PLAIN_KEYS = {"question", "solution", "answer", "final_answer", "metadata", "topic", "difficulty", "id"}
 
 
@@ -66,15 +67,15 @@ def load_suite(path: Path, options: QuestionOptions, prompt_columns: Sequence[st
         findings.problems.add(disagreement)
     if findings.problems:
         can_skip = findings.has_bad_rows and len(collection) > 0
-        raise findings.problems.refusal(path, *[_SKIPPING] * can_skip)
+        raise findings.problems.refusal(path, *[SKIPPING] * can_skip)
     if not collection:
         advice = f"Question files end in {', '.join(FORMATS)}; check also any flag that leaves questions out."
         raise InputError("\n".join([f"{path} has no questions to ask. {advice}", *findings.notices.lines()]))
     suite = collection.suite()
-    _refuse_flags_for_other_kinds(path, suite, options)
+    refuse_flags_for_other_kinds(path, suite, options)
     refuse_unmatched(suite.questions, options)
-    questions = with_one_spelling(suite.questions, findings.notices)
-    chosen = select(questions, options)
+    questions = list(map(one_spelling(suite.questions, findings.notices), suite.questions))
+    chosen = [questions[place] for place in select(questions, options)]
     marking = chosen_marking(options)
     return replace(
         suite,
@@ -103,17 +104,26 @@ def _files(path: Path) -> tuple[Path, list[Path]]:
 
 def _load(source: Source, collection: Collection, images: Images, layouts: Layouts, *, alone: bool) -> bool:
     """Whether the file was meant to hold questions."""
-    try:
-        if not source.path.is_file():
-            raise Unreadable("is a broken link, or not an ordinary file. Replace or remove it.")
-        found = _read(source)
+    with noting_faults(source):
+        try:
+            found = _read(source)
+        except NotQuestions:
+            if not alone:
+                return False
+            raise
         if isinstance(found, Suite):
             _add_suite(found, source, collection)
         else:
             _add_tables(found, source, collection, images, layouts)
+    return True
+
+
+@contextlib.contextmanager
+def noting_faults(source: Source) -> Iterator[None]:
+    """Whatever stops a file from being read becomes one of its problems."""
+    try:
+        yield
     except Unreadable as fault:
-        if isinstance(fault, NotQuestions) and not alone:
-            return False
         source.problem(str(fault), fault.place)
     except MemoryError:
         source.problem("does not fit in the memory that is free. Remove bulky metadata, or use a part of it.")
@@ -125,10 +135,11 @@ def _load(source: Source, collection: Collection, images: Images, layouts: Layou
         source.problem(
             f"cannot be read: {error}. Close any program that has it open, and check its permissions."
         )
-    return True
 
 
 def _read(source: Source) -> Suite | list[list[Row]]:
+    if not source.path.is_file():
+        raise Unreadable("is a broken link, or not an ordinary file. Replace or remove it.")
     contents = read_contents(source)
     if (
         contents.document
@@ -168,7 +179,7 @@ def _add_tables(
             collection.add(question, source, place)
 
 
-def _refuse_flags_for_other_kinds(path: Path, suite: Suite, options: QuestionOptions) -> None:
+def refuse_flags_for_other_kinds(path: Path, suite: Suite, options: QuestionOptions) -> None:
     is_plain = suite.kind == PLAIN.kind
     if not is_plain and options.first_given("marking"):
         raise InputError(

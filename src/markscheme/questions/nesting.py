@@ -35,7 +35,7 @@ def flattened(rows: list[_Row], options: QuestionOptions) -> list[_Row]:
             rows += _ungrouped(place, row, _MOST_GROUPS_DEEP)
             check_rows(len(rows))
     fields = [options.question_field, options.solution_field, *options.context_field, *options.options_field]
-    for path in filter(None, fields):
+    for path in filter(None, [*fields, *options.answer_field, options.model_field]):
         if "." in path and not named(names_in(rows), path):
             rows = [(place, _with_path(row, path)) for place, row in rows]
     asked = question_columns(names_in(rows), options)

@@ -14,26 +14,28 @@ from markscheme.questions.label_spelling import folded
 _FILE = "source_file"
 
 
-def select(questions: list[Question], options: QuestionOptions) -> list[Question]:
-    for (key, wanted), values in _conditions(options.where).items():
-        questions = _matching(questions, key, values, wanted)
-    questions = questions[: options.limit]
+def select(questions: Sequence[Question], options: QuestionOptions) -> Sequence[int]:
+    """The places of those chosen."""
+    places: Sequence[int] = range(len(questions))
+    for (key, wanted), values in conditions(options.where).items():
+        places = _matching(questions, places, key, values, wanted)
+    places = places[: options.limit]
     if options.sample is None:
-        return questions
+        return places
     # Ranking by a hash makes a larger sample contain a smaller one, whatever the order of the files.
-    ranks = [digest([options.seed, question.name]) for question in questions]
-    chosen = heapq.nsmallest(options.sample, range(len(questions)), key=ranks.__getitem__)
-    return [questions[index] for index in sorted(chosen)]
+    return sorted(
+        heapq.nsmallest(options.sample, places, key=lambda at: digest([options.seed, questions[at].name]))
+    )
 
 
-def _conditions(where: Sequence[str]) -> dict[tuple[str, bool], list[str]]:
+def conditions(where: Sequence[str]) -> dict[tuple[str, bool], list[str]]:
     """Values for one key are alternatives; different keys must all hold."""
-    conditions: dict[tuple[str, bool], list[str]] = {}
+    found: dict[tuple[str, bool], list[str]] = {}
     for condition in where:
         if not (match := re.fullmatch(r"([^=]+?)(!?)==?(.*)", condition, re.DOTALL)):
             raise InputError(f"--where {condition!r} is not KEY=VALUE or KEY!=VALUE, such as topic=Algebra.")
-        conditions.setdefault((folded(match[1]), not match[2]), []).append(match[3])
-    return conditions
+        found.setdefault((folded(match[1]), not match[2]), []).append(match[3])
+    return found
 
 
 def _values(question: Question, key: str) -> list[str]:
@@ -44,8 +46,10 @@ def _values(question: Question, key: str) -> list[str]:
     return [str(item) for value in found for item in (value if isinstance(value, list) else [value])]
 
 
-def _matching(questions: list[Question], key: str, values: list[str], wanted: bool) -> list[Question]:
-    held = [_values(question, key) for question in questions]
+def _matching(
+    questions: Sequence[Question], places: Sequence[int], key: str, values: list[str], wanted: bool
+) -> list[int]:
+    held = [_values(questions[place], key) for place in places]
     present = sorted({value for own in held for value in own})
     if not present:
         keys = sorted({name for question in questions for name in question.metadata} | {_FILE})
@@ -56,7 +60,7 @@ def _matching(questions: list[Question], key: str, values: list[str], wanted: bo
             listing = some([shorten(one, 40) for one in present], 20)
             raise InputError(f"--where {key}={value} matches no question. '{key}' is one of: {listing}.")
     named = set(map(folded, values))
-    kept = [q for q, own in zip(questions, held, strict=True) if named.isdisjoint(map(folded, own)) != wanted]
+    kept = [at for at, own in zip(places, held, strict=True) if named.isdisjoint(map(folded, own)) != wanted]
     if not kept:
         raise InputError(f"--where {key}!={values[0]} leaves no question. Loosen it.")
     return kept

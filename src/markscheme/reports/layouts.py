@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from markscheme.core.records import Layout
 from markscheme.reports.grid import Grid
 
-_ROLES = ("Question", "Context", "Options", "Reference", "Not sent")
+_ROLES = (
+    "Question",
+    "Context",
+    "Options",
+    "Reference",
+    "Answer",
+    "Given by",
+    "Retrieved",
+    "Cost, time",
+    "Joined by",
+    "Not sent",
+)
 
 
 def layout_lines(layouts: Sequence[Layout]) -> list[str]:

@@ -9,16 +9,16 @@ from pathlib import Path, PurePath
 
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
-from markscheme.core.records import Json, Question, ResponderSpec, Spec, Suite
+from markscheme.core.records import Json, Question, ResponderSpec, Sheet, Spec, Suite
 from markscheme.core.resources import local_or_bundled, named_prompt, on_usual_prompt, usual_prompt
 from markscheme.core.text import digest, printable
-from markscheme.database import Database, changes
+from markscheme.database import Database, Transaction, changes
 from markscheme.database.batches import BENCHMARK, PlannedRun, Run, RunEvaluator
 from markscheme.database.questions import stored_questions
 from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.questions.loading import load_suite
-from markscheme.runs import panel, source_files
+from markscheme.runs import panel, recorded, source_files
 from markscheme.runs.suggestions import suggestions
 from markscheme.students import build_responder
 from markscheme.students.choosing import chosen_students, students_like
@@ -34,10 +34,16 @@ class Plan:
     runs: Sequence[PlannedRun]
     questions: Sequence[Question]
     notices: Sequence[str] = ()
+    sheets: Mapping[str, Sheet] = dataclasses.field(default_factory=dict)
+    """Recorded answers, by their run's student."""
+    repeats: int | None = None
+    """Where those settle it."""
 
 
 def read_suite(options: Experiment, tasks: Iterable[Spec] = ()) -> Suite:
     """`tasks` are those of the runs that it is read again for."""
+    if options.answers:
+        return recorded.read_recorded(options)
     read = {column for task in tasks for column in build_task(task).columns}
     read.update(column for file in _student_prompts(options) for column in columns_in(file))
     return load_suite(local_or_bundled(options.data_dir), options, sorted(read))
@@ -57,32 +63,50 @@ def layouts_of(suite: Suite | None) -> dict[str, object]:
 
 
 def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
+    is_asking = bool(options.student_model or not options.answers)
+    recorded.refuse_unused_options(options, has_student=is_asking, has_sheets=bool(options.answers))
     suite = read_suite(options)
-    tasks = tasks_for(suite, options)
-    # A suite that marks its own answers needs no paid judge, unless one is named.
-    usual_judges = suite.judges or ([DEFAULT_MODEL] if suite.marking or not suite.tasks else [])
-    names = usual_judges if options.evaluator_models is None else options.evaluator_models
+    tasks = tasks_for(suite, options) if is_asking else {}
+    names = _usual_judges(suite, options) if options.evaluator_models is None else options.evaluator_models
     evaluators = panel.free_evaluators(panel.suite_evaluators(suite, options), options)
     marking = panel.read_marking(options.evaluation_prompt, suite.marking) if names else None
-    students = chosen_students(options, directory, suite.models or [DEFAULT_MODEL], suite.max_tokens)
+    usual_models = suite.models or [DEFAULT_MODEL]
+    students = chosen_students(options, directory, usual_models, suite.max_tokens) if is_asking else []
     evaluators += panel.judges(names, marking, options, directory) if marking else []
     _require_columns(evaluators, suite, students, directory)
-    usual = {"student_prompt": not suite.tasks, "evaluation_prompt": names and not suite.marking}
+    unprompted = [
+        student for student in students if not build_responder(student, directory).takes_usual_prompt
+    ]
+    usual = {
+        "student_prompt": not suite.tasks and len(unprompted) < len(students),
+        "evaluation_prompt": names and not suite.marking,
+    }
     unnamed = [option for option, is_used in usual.items() if is_used and not getattr(options, option)]
-    paths = {"data_dir": [options.data_dir]} | {option: [""] for option in unnamed}
-    notes = {"sources": source_files.snapshot(options, paths), "is_labelled": bool(options.label)}
-    runs = _runs(students, tasks, evaluators, options.label, notes | layouts_of(suite))
-    if "student_prompt" in unnamed:
-        runs = [
-            run if build_responder(run.student, directory).takes_usual_prompt else _unprompted(run)
-            for run in runs
-        ]
+    paths = source_files.of_questions(options) | {option: [""] for option in unnamed}
+    notes = {
+        "sources": source_files.snapshot(options, paths),
+        "is_labelled": bool(options.label),
+    } | layouts_of(suite)
+    label = options.label
+    runs = _runs(students, tasks, evaluators, label, notes, is_alone=len(students) == 1 and not suite.sheets)
+    if not (suite.tasks or options.student_prompt):
+        runs = [_unprompted(run) if run.student in unprompted else run for run in runs]
+    if suite.sheets:
+        givers, task, noted = recorded.recorded_students(suite)
+        runs = (
+            _runs(givers, task, evaluators, label, notes | noted, is_alone=len(givers) == 1 and not runs)
+            + runs
+        )
     notices = [*suite.notices, *(line for option in unnamed for line in on_usual_prompt(f"{option}.md"))]
-    is_prompted_as_usual = any("student_prompt" in run.notes["sources"] for run in runs)
-    notices += suggestions(
-        suite, options, [name for name in unnamed if is_prompted_as_usual or name != "student_prompt"]
-    )
-    return Plan(runs=runs, questions=suite.questions, notices=notices)
+    notices += suggestions(suite, options, unnamed, has_judges=bool(names))
+    repeats = suite.repeats if suite.sheets else None
+    return Plan(runs=runs, questions=suite.questions, notices=notices, sheets=suite.sheets, repeats=repeats)
+
+
+def _usual_judges(suite: Suite, options: Experiment) -> Sequence[str]:
+    """A suite that marks its own answers needs no paid judge, and nor do recorded answers."""
+    is_wanted = suite.marking or (options.evaluation_prompt if suite.sheets else not suite.tasks)
+    return suite.judges or ([DEFAULT_MODEL] if is_wanted else [])
 
 
 def plan_like(db: Database, earlier: Run, options: Experiment, directory: Directory) -> Plan:
@@ -91,6 +115,11 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
         raise InputError(
             f"Run {earlier.id} ran its programs with no sandbox. To do so again, add --unsafe-no-sandbox; "
             "otherwise start the run without --like."
+        )
+    if options.answers or (recorded.is_recorded(earlier) and not options.student_model):
+        raise InputError(
+            "--like asks a student the questions of an earlier run, so with recorded answers it needs a "
+            "--student and no --answers. To grade other answers, leave out --like."
         )
     if options.names_questions:
         suite = read_suite(options.over(earlier.batch.settings), [earlier.task])
@@ -114,7 +143,9 @@ def plan_like(db: Database, earlier: Run, options: Experiment, directory: Direct
     fresh = {"sources": notes["sources"], "is_labelled": bool(options.label)}
     if is_same_task and "prompt_file" in notes:
         fresh["prompt_file"] = notes["prompt_file"]
-    runs = _runs(students, tasks, evaluators, options.label, fresh | layouts_of(suite))
+    runs = _runs(
+        students, tasks, evaluators, options.label, fresh | layouts_of(suite), is_alone=len(students) == 1
+    )
     if not (options.label or options.student_model) and len(runs) == 1:
         kept = {**runs[0].notes, "is_labelled": notes.get("is_labelled")}
         runs = [dataclasses.replace(runs[0], label=earlier.label, notes=kept)]
@@ -151,12 +182,18 @@ def fingerprint(plan: Plan, options: Experiment) -> str:
 
 
 def store_plan(db: Database, plan: Plan, options: Experiment) -> list[Run]:
+    def store_sheets(connection: Transaction, run_ids: Sequence[int]) -> None:
+        for run_id, run in zip(run_ids, plan.runs, strict=True):
+            if recorded.is_recorded(run):
+                places = changes.asking_order(len(plan.questions), options.seed)
+                recorded.store_sheet(connection, run_id, run, plan.sheets[run.student.name], places)
+
     return changes.create_batch(
-        *(db, plan.runs, plan.questions),
+        *(db, plan.runs, plan.questions, store_sheets),
         kind=plan.kind,
         fingerprint=fingerprint(plan, options),
         seed=options.seed,
-        repeats=options.repeats,
+        repeats=plan.repeats or options.repeats,
         horizon=options.pilot,
         cap_nano=options.cap_nano,
         settings=options.to_remember(),
@@ -172,7 +209,7 @@ def _require_columns(
 ) -> None:
     """One student's is enough: beside it, a bare model is graded as having returned none."""
     returned = {column for student in students for column in build_responder(student, directory).columns}
-    panel.require_their_columns(evaluators, suite.questions, returned)
+    panel.require_their_columns(evaluators, suite.questions, returned | {*suite.answer_columns})
 
 
 def _unprompted(run: PlannedRun) -> PlannedRun:
@@ -187,12 +224,14 @@ def _runs(
     evaluators: Sequence[RunEvaluator],
     label: str | None,
     notes: Json,
+    *,
+    is_alone: bool,
 ) -> list[PlannedRun]:
     times_named = Counter(student.name for student in students)
     runs = []
     for student, (variant, task) in itertools.product(students, tasks.items()):
         effort = times_named[student.name] > 1 and student.settings.get("reasoning_effort")
-        model = "" if label and len(students) == 1 else student.name + (f"@{effort}" if effort else "")
+        model = "" if label and is_alone else student.name + (f"@{effort}" if effort else "")
         name = printable(" ".join(filter(None, (label, model, variant if len(tasks) > 1 else ""))))
         own = {**notes, "prompt_file": PurePath(variant).name} if variant and is_prompted(task) else notes
         runs.append(PlannedRun(label=name, student=student, task=task, evaluators=evaluators, notes=own))

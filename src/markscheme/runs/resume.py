@@ -22,7 +22,7 @@ from markscheme.database.owed import (
 from markscheme.database.questions import stored_questions
 from markscheme.evaluators import class_if_installed, evaluator_class, is_outdated
 from markscheme.llm.directory import Directory
-from markscheme.runs import early_stopping
+from markscheme.runs import early_stopping, recorded
 from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.panel import changed_panel, columns_read, require_their_columns
 from markscheme.runs.plan import is_prompted, layouts_of, read_suite, tasks_for
@@ -81,7 +81,14 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     batch, whole = runs[0].batch, options.over(runs[0].batch.settings)
     if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & options.given.keys() - {"retry_rejected"})):
         raise InputError(f"An {batch.kind} resumes as it was started. Leave out {flag(changed[0])}.")
-    suite = read_suite(whole, [run.task for run in runs]) if options.names_questions else None
+    is_asking = not all(map(recorded.is_recorded, runs))
+    recorded.refuse_unused_options(
+        options,
+        has_student=is_asking,
+        has_sheets=any(map(recorded.is_recorded, list_runs(db, batch_id=batch.id))),
+    )
+    reading = whole.changed(repeats=batch.repeats)
+    suite = read_suite(reading, [run.task for run in runs]) if options.names_questions else None
     tasks, panels, edits, students = {}, {}, {}, {}
     for run in runs:
         _refuse_other_answers(run, options)
@@ -89,7 +96,15 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
         panels[run.id] = changed_panel(db, run, suite, options, directory)
         if suite or options.evaluation_prompt:
             questions = suite.questions if suite else (stored for _, _, stored in stored_questions(db, run))
-            require_their_columns(panels[run.id], questions, build_responder(run.student, directory).columns)
+            require_their_columns(
+                panels[run.id],
+                questions,
+                [
+                    *build_responder(run.student, directory).columns,
+                    *recorded.answer_columns(run),
+                    *(suite.answer_columns if suite else ()),
+                ],
+            )
         if early_stopping.is_decided_by_checker(run) and options.until_decided is not False:
             panels[run.id] = _with_its_own_checker(run, panels[run.id])
         edits[run.id] = _differences(db, run, suite.questions) if suite else None
@@ -116,10 +131,14 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     if options.cap_nano is not None:
         require_prices(directory, [dataclasses.replace(run, evaluators=panels[run.id]) for run in runs])
 
-    notes = {run.id: {**with_sources_read(run, options), **layouts_of(suite)} for run in runs}
+    layouts = layouts_of(suite)
+    notes = {run.id: {**with_sources_read(run, options), **layouts} for run in runs}
+    for run in filter(recorded.is_recorded, runs):
+        notes[run.id] |= recorded.notes_of(suite) if suite else {}
+    newcomers = recorded.on_newcomers(suite, list_runs(db, batch_id=batch.id)) if suite else []
 
     def apply(connection: Transaction) -> list[str]:
-        notices = [*(suite.notices if suite else ()), *of_the_race]
+        notices = [*(suite.notices if suite else ()), *newcomers, *of_the_race]
         changes.set_horizons(connection, horizons)
         changes.update_batch(
             connection,
@@ -137,6 +156,8 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
                 notes=notes[run.id],
             )
             said = _change_run(connection, run, options, panels[run.id], edits[run.id])
+            if suite and recorded.is_recorded(run) and (edit := edits[run.id]):
+                said += recorded.update_sheet(connection, run, suite, edit.names(run))
             notices += [f"{run.label}: {notice}" for notice in said]
         ledger.open_epoch(connection, batch.id)
         return notices
@@ -172,13 +193,20 @@ class _Differences:
     """By position: as stored, and as it now is."""
     regraded: int
     absent: int
+    stored_names: list[str]
+
+    def names(self, run: Run) -> list[str]:
+        """Of the run's questions by position, once the new ones are added."""
+        order = changes.asking_order(len(self.new), run.batch.seed + run.question_count)
+        return [*self.stored_names, *(self.new[place].name for place in order)]
 
 
 def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Differences:
-    unmatched = {question.name: question for question in questions}
+    unmatched, names = {question.name: question for question in questions}, []
     replaced, regraded, absent, asked_with = {}, 0, 0, build_task(run.task).columns
     for position, _, stored in stored_questions(db, run):
-        current = unmatched.pop(stored.name, None)
+        names.append(stored.name)
+        current = unmatched.pop(names[-1], None)
         if current is None:
             absent += 1
         elif current != stored:
@@ -190,7 +218,7 @@ def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Diff
                 )
             replaced[position] = stored, current
             regraded += current.version != stored.version
-    return _Differences(list(unmatched.values()), replaced, regraded, absent)
+    return _Differences(list(unmatched.values()), replaced, regraded, absent, names)
 
 
 def _change_run(
@@ -258,7 +286,7 @@ def _reader(spec: Spec) -> Callable[[Question], tuple[int, int]] | None:
 
 
 def _is_raised(run: Run, options: Experiment) -> bool:
-    return (options.max_tokens or 0) > (run.student.max_tokens or 0)
+    return not recorded.is_recorded(run) and (options.max_tokens or 0) > (run.student.max_tokens or 0)
 
 
 def _refuse_other_answers(run: Run, options: Experiment) -> None:
@@ -277,7 +305,10 @@ def _refuse_other_answers(run: Run, options: Experiment) -> None:
 
 def _same_task(run: Run, options: Experiment, suite: Suite | None) -> Spec:
     """The run's task as the files and flags now give it. Only where its programs run may have changed."""
-    if not (options.student_prompt or (suite and (suite.tasks or not is_prompted(run.task)))):
+    is_as_recorded = recorded.is_recorded(run) and not (suite and suite.tasks)
+    if is_as_recorded or not (
+        options.student_prompt or (suite and (suite.tasks or not is_prompted(run.task)))
+    ):
         return run.task
     for offered in tasks_for(suite or Suite(questions=()), options).values():
         if {**offered, **_ANYWHERE} == {**run.task, **_ANYWHERE}:

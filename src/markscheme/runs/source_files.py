@@ -44,9 +44,16 @@ def snapshot(options: Experiment, others: Mapping[str, Sequence[str]]) -> Source
     return {option: {path: _hashes(option, path) for path in given} for option, given in paths.items()}
 
 
+def of_questions(options: Experiment) -> dict[str, Sequence[str]]:
+    """The paths that questions and recorded answers are read from, by option."""
+    is_read = "data_dir" in options.given or not options.answers
+    paths = {"data_dir": [options.data_dir] if is_read else [], "answers": options.answers}
+    return {option: given for option, given in paths.items() if given}
+
+
 def with_sources_read(run: Run, options: Experiment) -> Json:
     """The run's notes, once the files that these options have it read again are taken in."""
-    questions = {"data_dir": [options.over(run.batch.settings).data_dir]} if options.names_questions else {}
+    questions = of_questions(options.over(run.batch.settings)) if options.names_questions else {}
     return {**run.notes, "sources": {**run.notes.get("sources", {}), **snapshot(options, questions)}}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from markscheme.core.columns import CONTEXT, variable_name
+from markscheme.core.columns import CONTEXT
 from markscheme.core.errors import flag
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import Question, Suite
@@ -14,9 +14,7 @@ _LOOKED_AT = 40
 _WORDS_OF_PROSE = 8
 
 
-def suggestions(
-    suite: Suite, options: Experiment, usual: Collection[str], answer_columns: Collection[str] = ()
-) -> list[str]:
+def suggestions(suite: Suite, options: Experiment, usual: Collection[str], *, has_judges: bool) -> list[str]:
     """`usual` are the options for prompts that the run needs and the user did not give."""
     if suite.tasks or suite.marking:
         return []
@@ -24,11 +22,22 @@ def suggestions(
     offers = (marking.suggestion(question) for marking in MARKINGS.values() for question in sample)
     if "marking" not in options.model_fields_set and (offer := next(filter(None, offers), None)):
         return [offer]
+    was_retrieved = CONTEXT in suite.answer_columns
+    rubric = "grounded" if was_retrieved or CONTEXT in sample[0].columns else "prose"
+    if suite.sheets and options.evaluator_models is None and not has_judges and _is_prose(sample):
+        return [
+            "No judge is named, and the checker cannot mark prose. "
+            f"For one, add --evaluator-models MODEL --evaluation-prompt {rubric}."
+        ]
     unfit = [option for option in usual if _is_the_bundled_one(f"{option}.md")]
-    if not unfit or not _is_prose(sample):
+    if was_retrieved and "evaluation_prompt" in unfit:
+        return [
+            "The usual rubric does not read what was retrieved. "
+            "For one that does, add --evaluation-prompt grounded."
+        ]
+    if not (unfit and _is_prose(sample)):
         return []
-    has_context = CONTEXT in map(variable_name, [*answer_columns, *sample[0].columns])
-    names = {"student_prompt": "prose", "evaluation_prompt": "grounded" if has_context else "prose"}
+    names = {"student_prompt": "prose", "evaluation_prompt": rubric}
     return [
         "These questions seem to want prose, and the usual prompts are made for maths. "
         f"For ones that fit, add {' '.join(f'{flag(option)} {names[option]}' for option in unfit)}."

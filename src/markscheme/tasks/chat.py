@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from markscheme.core.columns import require_columns, row_of, values_in, variable_name
+from markscheme.core.columns import require_columns, row_of, text_without, values_in, variable_name
 from markscheme.core.errors import InputError
 from markscheme.core.protocols import Task
 from markscheme.core.records import Message, Question, Request, Spec, Turn
@@ -86,10 +86,9 @@ class ChatTask(Task):
         return Request(messages=messages)
 
     def _first_message(self, question: Question) -> Message:
-        text, values = question.text, values_in(row_of(question), self.columns) if self.columns else {}
-        # A passage that the prompt places itself is not sent a second time.
-        for passage in filter(None, values_in(dict(question.columns), self.columns).values()):
-            text = text.replace(f"{passage}\n\n", "", 1).removesuffix(f"\n\n{passage}")
+        if not self.columns:
+            return user_message(self._prompt.render(question=question.text), question.image)
+        values, text = values_in(row_of(question), self.columns), text_without(question, self.columns)
         return user_message(self._prompt.render(**values, question=text), question.image)
 
     def _listed_examples(self) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import re
 
-from markscheme.questions.columns import find_columns
+from markscheme.questions.columns import find_columns, response_columns
 from markscheme.questions.findings import Source
 from markscheme.questions.formats import Row
 
@@ -20,6 +20,8 @@ def with_decimal_points(rows: list[Row], source: Source) -> list[Row]:
     """Rewrites the references that are numbers. The file's others decide what 1,250 or 1.250 is."""
     columns = find_columns(rows[0][1] if rows else (), source.options)
     names = [] if columns.option_columns else [*columns.worked, *columns.answer]
+    if source.options.answers and rows and not columns.option_columns:  # Pupils write them too.
+        names = list(dict.fromkeys([*names, *response_columns(list(rows[0][1]), source.options)]))
     amounts = [
         (place, row, name, match)
         for place, row in rows

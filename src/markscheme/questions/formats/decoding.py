@@ -13,6 +13,8 @@ _FENCE = re.compile(r"\s*```[\w-]* *(?=\n)")
 
 
 def read_bytes(source: Source) -> bytes:
+    if source.piece is not None:
+        return source.piece
     check_size(source.path.stat().st_size)
     data = source.path.read_bytes()
     if data.startswith(b"\x1f\x8b"):

@@ -31,7 +31,7 @@ def read(source: Source) -> Contents:
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _separator(text[: 2 * MEGABYTE], source)
+        separator = separator_of(text[: 2 * MEGABYTE], source)
     check_values(text.count(separator))
     grid = _grid(text, separator, source)
 
@@ -46,7 +46,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _separator(text: str, source: Source) -> str:
+def separator_of(text: str, source: Source) -> str:
     """The one that gives the best and earliest header; failing that, rows of equal length."""
 
     def merit(separator: str) -> tuple[int, int, float]:
@@ -74,18 +74,18 @@ def _grid(text: str, separator: str, source: Source) -> Grid:
         line = reader.line_num + 1
         try:
             for cells in reader:
-                grid.append((len(grid) + 1, cells))
+                grid.append((source.rows_before + len(grid) + 1, cells))
                 check_rows(len(grid))
                 line = reader.line_num + 1
             break
         except csv.Error:
-            grid.append((len(grid) + 1, []))
+            grid.append((source.rows_before + len(grid) + 1, []))
             lines = f" (line {line})" if line != len(grid) else ""
             if (
                 source.options.skip_unreadable and reader.line_num > line
             ):  # An open quote takes in later rows.
                 lines = f" (lines {line} to {reader.line_num})"
-            faults.append(f"row {len(grid)}{lines}")
+            faults.append(f"row {grid[-1][0]}" + ("" if source.rows_before else lines))
     if faults and separator == "\t" and (unquoted := _unquoted(text)):
         return unquoted
     advice = 'has a stray or unclosed quote. Put the whole cell in quotes, and write a quote inside it as "".'

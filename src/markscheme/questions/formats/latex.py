@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from markscheme.core.latex import LONG_COMMANDS, SHORT_COMMANDS
+from markscheme.questions.columns import response_columns
 from markscheme.questions.findings import Source
 
 REPAIRED = (
@@ -63,7 +64,9 @@ def restore_row(row: dict[str, Any], source: Source, place: str, *, is_damaged: 
             return {key: within(item, levels - 1) for key, item in value.items()}
         return value
 
-    return {column: within(value, 3) for column, value in row.items()}
+    # A program wrote a recorded answer, and it is graded as it stands.
+    kept = response_columns(list(row), source.options) if source.options.answers and not is_damaged else ()
+    return {column: value if column in kept else within(value, 3) for column, value in row.items()}
 
 
 def restore(text: str, source: Source, place: str, *, yaml: bool = False, is_damaged: bool = False) -> str:

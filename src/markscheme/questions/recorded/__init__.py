@@ -1,0 +1,1 @@
+"""Answers that the user already holds: from their files to a suite with a sheet for each model or pupil."""
