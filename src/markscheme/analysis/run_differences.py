@@ -42,8 +42,9 @@ def settings_of(db: Database, entry: Entry) -> dict[str, str]:
     ignored: dict[str, Any] = dict.fromkeys(ignored_by_student(run))
     student = student.changed(**ignored)  # An ignored setting explains no gap.
     checker, temperature = run.checker, student.settings.get("temperature")
+    application = student.settings.get("version"), student.settings.get("hash", "")[:6]
     return {
-        "model": student.name,
+        "model": " ".join(filter(None, (student.name, *application))),
         "prompt": f"{run.task.get('kind', '')} {digest(run.task)[:6]}",
         "temperature": _UNSET if temperature is None else f"{temperature:g}",
         "reasoning effort": student.settings.get("reasoning_effort") or _UNSET,

@@ -70,7 +70,7 @@ def run(
             opening.show_dry_run(invocation)
             return Finished(is_dry=True)
         before_work()
-        analysis, ending, folders = _work(invocation, None if quiet else console(stderr=True))
+        analysis, ending, folders = work_on(invocation, None if quiet else console(stderr=True))
         if show:
             show(invocation, analysis, folders)
             closing.say_what_next(analysis, ending)
@@ -95,7 +95,7 @@ def _nothing_owed(options: Experiment, *, quiet: bool) -> Finished:
         return Finished(checks=gates.apply(checked, options))
 
 
-def _work(invocation: Invocation, screen: Console | None) -> tuple[Analysis, Ending, list[Path]]:
+def work_on(invocation: Invocation, screen: Console | None) -> tuple[Analysis, Ending, list[Path]]:
     db, runs = invocation.db, invocation.runs
     results_dir = Path(invocation.options.results_dir).expanduser()
     try:

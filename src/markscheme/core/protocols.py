@@ -65,6 +65,8 @@ class Responder(Protocol):
     """Otherwise, unless a student prompt is named, it gets each question as it is written."""
     columns: Collection[str] = ()
     """Those that its answers may have, such as `context`."""
+    is_covered_by_cap: bool = True
+    """Otherwise it reserves nothing, and any cost that it reports is shown but uses up no cap."""
 
     def reply(self, request: Request, context: CallContext) -> Reply:
         """One attempt. Raises CallFailure."""

@@ -26,10 +26,12 @@ class CostState(StrEnum):
     FORFEITED = "forfeited"  # No reply came, and it may have been billed.
     REFUSED = "refused"  # The provider did no work.
     ELSEWHERE = "elsewhere"  # What an answer cost when it was made, which was not in this run.
+    REPORTED = "reported"  # A reply came from the user's application, whose cost no cap covers.
 
 
 IS_SPENT_HERE = costs.c.state != CostState.ELSEWHERE.value
-_COUNTED = sa.case((IS_SPENT_HERE, sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)))
+_IS_COVERED = IS_SPENT_HERE & (costs.c.state != CostState.REPORTED.value)
+_COUNTED = sa.case((_IS_COVERED, sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)))
 COMMITTED = sa.cast(sa.func.coalesce(sa.func.sum(_COUNTED), 0), sa.BigInteger)
 """What rows of `costs` count for against a cap: their cost, or while that is unknown, their worst."""
 

@@ -37,7 +37,9 @@ class Spending:
 
 
 def load_spending(db: Database, run: Run) -> list[Spending]:
-    is_settled = costs.c.state.in_([CostState.SETTLED.value, CostState.ELSEWHERE.value])
+    is_settled = costs.c.state.in_(
+        [CostState.SETTLED.value, CostState.ELSEWHERE.value, CostState.REPORTED.value]
+    )
     is_spent = IS_SPENT_HERE.label("is_spent")
     is_lost = costs.c.state == CostState.FORFEITED.value
 

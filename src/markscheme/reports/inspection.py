@@ -41,6 +41,8 @@ def settings_grid(db: Database, summary: RunSummary) -> Grid:
         "State": f"{state_of(db, summary).value}. {batch.stop_reason or ''}".strip(),
         "Started": f"{run.timestamp:%Y-%m-%d %H:%M} UTC",
         "Student": student.name,
+        "Version": student.settings.get("version"),
+        "Hash": student.settings.get("hash", "")[:12],
         "Token limit": student.max_tokens,
         "Temperature": student.settings.get("temperature"),
         "Reasoning effort": student.settings.get("reasoning_effort"),

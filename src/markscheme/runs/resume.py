@@ -80,7 +80,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
     """Check every change, then make them all in one transaction. Returns what to tell the user."""
     batch, whole = runs[0].batch, options.over(runs[0].batch.settings)
     if batch.kind != BENCHMARK and (changed := sorted(_CHANGES & options.given.keys() - {"retry_rejected"})):
-        raise InputError(f"An {batch.kind} resumes as it was started. Leave out {flag(changed[0])}.")
+        raise InputError(f"This {batch.kind} run resumes as it was started. Leave out {flag(changed[0])}.")
     is_asking = not all(map(recorded.is_recorded, runs))
     recorded.refuse_unused_options(
         options,
@@ -286,7 +286,8 @@ def _reader(spec: Spec) -> Callable[[Question], tuple[int, int]] | None:
 
 
 def _is_raised(run: Run, options: Experiment) -> bool:
-    return not recorded.is_recorded(run) and (options.max_tokens or 0) > (run.student.max_tokens or 0)
+    has_a_limit = "max_tokens" in run.student.settings
+    return has_a_limit and (options.max_tokens or 0) > (run.student.max_tokens or 0)
 
 
 def _refuse_other_answers(run: Run, options: Experiment) -> None:

@@ -88,6 +88,6 @@ def _cost_by_position(db: Database, run: Run) -> Floats:
     """The student's, in dollars. NaN where any reply's is unknown."""
     nano: dict[int, float] = defaultdict(float)
     for attempt in load_attempts(db, run, run.question_count):
-        if attempt.role == "student" and attempt.state == CostState.SETTLED:
+        if attempt.role == "student" and attempt.state in (CostState.SETTLED, CostState.REPORTED):
             nano[attempt.position] += np.nan if attempt.cost_nano is None else attempt.cost_nano
     return np.array([nano.get(position, np.nan) / NANO for position in range(run.question_count)])
