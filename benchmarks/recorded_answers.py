@@ -103,9 +103,8 @@ def main():
         ("math-verify alone", count, alone),
     ]:
         print(f"| {name} | {size:,} | {seconds:.0f} | {peak:.0f} |")
-    print(
-        f"\nTime: {many[0] / alone[0]:.2f} × math-verify's. Memory: {many[2] / few[2]:.2f} × for 10 × the answers."
-    )
+    print(f"\nTime: {many[0] / alone[0]:.2f} × math-verify's.")
+    print(f"Memory: {many[2] / few[2]:.2f} × for 10 × the answers.")
     print(f"CPU seconds: {many[1]:.0f} against {alone[1]:.0f}, without any child that outlives its run.")
     sys.exit(many[0] >= alone[0])
 

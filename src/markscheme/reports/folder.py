@@ -19,6 +19,7 @@ from markscheme.core.machine import now
 from markscheme.core.records import NANO, Job, Json
 from markscheme.database import Database, changes, transcripts
 from markscheme.database.batches import Run
+from markscheme.database.owed import has_an_answer
 from markscheme.reports import overview
 from markscheme.reports.task_reports import report_for
 from markscheme.work.unit import Outcome
@@ -163,8 +164,8 @@ def _write_records(db: Database, run: Run, folder: Path, *, before: datetime | N
     _write_settings(run, folder)
     with drafts_of(*(folder / name for name, _, _ in _READERS)) as drafts:
         for draft, read in zip(drafts, [read for _, read, _ in _READERS], strict=True):
-            # A run that has only now been given a folder has nothing stored.
-            pages = transcripts.pages(db, run) if run.folder or not before else ()
+            is_empty = before and not run.folder and not has_an_answer(db, run)
+            pages = () if is_empty else transcripts.pages(db, run)
             records = (record for page in pages for record in read(db, run, page))
             _append_lines(draft, (r for r in records if not before or r["stored_at"] < before))
 
