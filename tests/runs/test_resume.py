@@ -233,7 +233,7 @@ def test_a_dry_resume_counts_the_difference_and_changes_nothing(workspace, provi
     workspace.questions(7)
     workspace.run(*job(judges=JUDGES[:1]))
     before = workspace.summary()
-    assert "0 answers and 7 grades" in workspace.run(
+    assert "Calls to make: 7 grades" in workspace.run(
         "run", "--resume", "--dry-run", "--evaluator-models", ",".join(JUDGES)
     )
     assert (workspace.summary(), provider.sold) == (before, 14)

@@ -13,6 +13,7 @@ from typing import Any
 
 from markscheme.core.errors import InputError, flag
 from markscheme.core.files import write_whole
+from markscheme.core.settings import NO_APPLICATIONS
 from markscheme.core.text import digest, listed, shorten, storable
 
 _DOUBLE_CLICK_SECONDS = 5
@@ -75,7 +76,7 @@ def launch(options: Mapping[str, Any], db: str, folder: Path) -> Launch:
                     stdout=output,
                     stderr=output,
                     # A URL may hold a password, and other users can read a command line.
-                    env=os.environ | {"MARKSCHEME_DB": db, "PYTHONIOENCODING": "utf-8"},
+                    env=os.environ | {"MARKSCHEME_DB": db, "PYTHONIOENCODING": "utf-8", NO_APPLICATIONS: "1"},
                     **_detached(),
                 )
         except OSError as error:

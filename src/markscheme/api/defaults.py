@@ -7,7 +7,7 @@ from typing import Any
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment, shown_as
 from markscheme.core.records import DEFAULT_DATABASE
-from markscheme.core.settings import SETTINGS_FILE, Settings
+from markscheme.core.settings import SETTINGS_FILE, Settings, is_code
 
 # These act once, or run code, so a file lying in the working folder may not turn them on.
 _NEVER = ("resume", "run", "like", "retry_rejected", "extra_evaluator", "unsafe_no_sandbox")
@@ -21,7 +21,11 @@ def with_defaults(typed: Mapping[str, Any], among: Collection[str] = _STANDING) 
         among = ["db"]  # A run's stored settings outrank standing defaults; only what is typed is a change.
     standing = {name: value for name, value in _standing().items() if name in among and name not in typed}
     try:
-        return Experiment(**standing, **typed)
+        options = Experiment(**standing, **typed)
+        if "student_model" in standing and (code := next(filter(is_code, options.student_model), None)):
+            message = f"{code} runs code, so it cannot be a default: type it after --student."
+            raise InputError(message, option="student_model")
+        return options
     except InputError as error:
         if (name := error.option) not in standing:
             raise

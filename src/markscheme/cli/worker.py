@@ -16,7 +16,8 @@ from markscheme.core.errors import InputError
     help="How often to report in. After six missed, its jobs go to others. Default: 5.",
 )
 @option("--unsafe-no-sandbox", is_flag=True, help="Also take runs that were started with this flag.")
-def command(db: str, heartbeat: float, unsafe_no_sandbox: bool | None) -> None:
+@option("--run-applications", is_flag=True, help="Also run students that are python: or command: code.")
+def command(db: str, heartbeat: float, unsafe_no_sandbox: bool | None, run_applications: bool | None) -> None:
     """Do the jobs of runs started with --engine cluster, with this machine's keys.
 
     \b
@@ -39,5 +40,10 @@ def command(db: str, heartbeat: float, unsafe_no_sandbox: bool | None) -> None:
         logging_as_a_service(),
         stop_signals(lambda: None) as signalled,
     ):
-        worker = Worker(database, heartbeat_seconds=heartbeat, allows_unsafe=bool(unsafe_no_sandbox))
+        worker = Worker(
+            database,
+            heartbeat_seconds=heartbeat,
+            allows_unsafe=bool(unsafe_no_sandbox),
+            may_run_code=bool(run_applications),
+        )
         worker.serve(lambda: bool(signalled))

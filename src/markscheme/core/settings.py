@@ -12,7 +12,9 @@ from markscheme.core.errors import InputError
 from markscheme.core.text import read_text
 
 SETTINGS_FILE = "markscheme.toml"
-_SECTIONS = ("defaults", "providers", "models")
+NO_APPLICATIONS = "MARKSCHEME_NO_APPLICATIONS"
+"""A variable that forbids a process to run an application's code. The web app sets it for its runs."""
+_SECTIONS = ("defaults", "providers", "models", "students")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +24,10 @@ class Settings:
     file: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def load(cls) -> "Settings":
-        """Read the working folder's files."""
+    def load(cls, folder: Path = Path()) -> "Settings":
+        """Read a folder's files: the working folder's, unless another is given."""
         environment = {name: value for name, value in os.environ.items() if value.strip()}
-        return cls(_read_dotenv(Path(".env")) | environment, _read_toml(Path(SETTINGS_FILE)))
+        return cls(_read_dotenv(folder / ".env") | environment, _read_toml(folder / SETTINGS_FILE))
 
     def variable(self, name: str | None) -> str | None:
         return self.variables.get(name or "", "").strip() or None
@@ -39,6 +41,17 @@ class Settings:
         name = flag.lstrip("-").replace("-", "_")
         defaults = {key.replace("-", "_"): value for key, value in self.section("defaults").items()}
         return self.variable(f"MARKSCHEME_{name.upper()}") or defaults.get(name)
+
+
+def is_code(student: str) -> bool:
+    return student.startswith(("python:", "command:"))
+
+
+def application_kind(student: str, settings: Settings) -> str | None:
+    """None for a model's name."""
+    if is_code(student):
+        return student.partition(":")[0]
+    return "service" if student in settings.section("students") else None
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:
@@ -61,6 +74,6 @@ def _read_toml(path: Path) -> dict[str, Any]:
         if name not in _SECTIONS or not isinstance(table, dict):
             raise InputError(
                 f"{path}: {name!r} is not a section. Put each setting under [defaults], "
-                '[providers.NAME] or [models."NAME"].'
+                '[providers.NAME], [models."NAME"] or [students.NAME].'
             )
     return document

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.records import ModelSettings
-from markscheme.core.settings import Settings
+from markscheme.core.settings import Settings, application_kind
 from markscheme.llm.catalogue import Catalogue, Listing, fetch_catalogue, find_listing
 from markscheme.llm.connection import Connection
 from markscheme.llm.model import Model
@@ -40,13 +40,16 @@ class Directory:
         requests_per_minute: float | None = None,
         offline: bool = False,
         gates: dict[str, Gate] | None = None,
+        may_run_code: bool = False,
     ) -> None:
         """`offline` is for looking without calling: it needs no key, and starts no local model.
 
         `gates` replace the pace of the models with those canonical names.
+        `may_run_code` lets a student be the user's own function or command.
         """
         self._model_gates = gates or {}
-        self._settings, self._requests_per_minute, self._offline = settings, requests_per_minute, offline
+        self.settings, self._requests_per_minute = settings, requests_per_minute
+        self.is_offline, self.may_run_code = offline, may_run_code
         self.providers = known_providers(settings)
         self._declared = {self.canonical(name): table for name, table in declared_models(settings).items()}
         self._lock = threading.RLock()
@@ -80,6 +83,11 @@ class Directory:
 
     def settings_for(self, typed: str, given: ModelSettings, default_tokens: int) -> ModelSettings:
         """Settings for `model` or `model@effort`: as given, else markscheme.toml's, else the default."""
+        if application_kind(typed, self.settings):
+            raise InputError(
+                f"{typed} is an application, and a model is needed here. An application can only be "
+                "the student of a run, named as in: markscheme run --student NAME"
+            )
         suffixed = _EFFORT_SUFFIX.fullmatch(typed)
         name, effort = suffixed.groups() if suffixed else (typed, None)
         model, declared = self.model(name), self._declared.get(self.canonical(name), DeclaredModel())
@@ -106,8 +114,11 @@ class Directory:
         declared = self._declared.get(self.canonical(name), DeclaredModel())
         return self._requests_per_minute or declared.requests_per_minute
 
+    def new_gate(self, name: str) -> Gate:
+        return self._model_gates.get(self.canonical(name)) or Gate(requests_per_minute=self.pace_of(name))
+
     def has_key(self, provider: Provider) -> bool:
-        return not provider.key_variable or bool(self._settings.variable(provider.key_variable))
+        return not provider.key_variable or bool(self.settings.variable(provider.key_variable))
 
     def catalogue(self, provider: Provider) -> Catalogue:
         with self._lock:
@@ -139,14 +150,14 @@ class Directory:
         provider, model_id = self.locate(name)
         if not model_id.strip():
             raise InputError(f"{name!r} names no model. `markscheme models` lists the names.")
-        if not self._offline and not self.has_key(provider):
+        if not self.is_offline and not self.has_key(provider):
             raise SetupError(
                 f"{name} needs a key for {provider.name}. Put {provider.key_variable}=... in a file named "
                 ".env in this folder, or in the environment.\nTo run without a key, type `make demo`, "
                 "or name a model on this machine as student and evaluator: "
                 "local:HuggingFaceTB/SmolLM2-360M-Instruct or ollama:NAME."
             )
-        if provider.name == LOCAL_PROVIDER and not self._offline:
+        if provider.name == LOCAL_PROVIDER and not self.is_offline:
             from markscheme.llm.local import serve
 
             server = serve(model_id)
@@ -170,7 +181,7 @@ class Directory:
                 sees_images=listing.sees_images if declared.sees_images is None else declared.sees_images,
             ),
             connection=connection,
-            gate=self._model_gates.get(name) or Gate(requests_per_minute=self.pace_of(name)),
+            gate=self.new_gate(name),
             provider_gate=self._gates.get(provider.name),
         )
 
@@ -197,8 +208,8 @@ class Directory:
 
     def _connection(self, provider: Provider) -> Connection:
         if provider.name not in self._connections:
-            check_address(provider, self._settings)
-            key = self._settings.variable(provider.key_variable)
+            check_address(provider, self.settings)
+            key = self.settings.variable(provider.key_variable)
             if key and not re.fullmatch(r"[!-~]+", key):
                 raise InputError(
                     f"{provider.key_variable} holds a space or a character that no key has. Copy it again."

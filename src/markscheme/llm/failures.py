@@ -39,18 +39,26 @@ class Cause(StrEnum):
     BAD_KEY = "key refused"
     NO_CREDIT = "no credit"
     DAILY_QUOTA = "daily quota"
+    # The user's own application's
+    APP_ERROR = "application error"
+    APP_TIMED_OUT = "application timed out"
+    APP_UNUSABLE = "unusable reply"
+    APP_REFUSED = "service refused"
 
 
 TRANSIENT = {Cause.RATE_LIMITED, Cause.PROVIDER_ERROR, Cause.UNREACHABLE, Cause.TIMED_OUT, Cause.ADJUSTED}
 OF_THE_ANSWER = {Cause.CUT_OFF, Cause.MALFORMED_CALL}
 OF_THE_QUESTION = {Cause.TOO_LONG, Cause.MODERATED, Cause.CANNOT_SEE}
 OF_THE_ACCOUNT = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.DAILY_QUOTA}
+OF_THE_APPLICATION = {Cause.APP_ERROR, Cause.APP_TIMED_OUT, Cause.APP_UNUSABLE, Cause.APP_REFUSED}
+_LONGEST_DETAIL = 10_000
 
 
 class CallFailure(MarkschemeError):
     """One attempt went wrong. `may_be_billed` is false only where the provider surely did no work.
 
     `status` is the HTTP status, or the code inside a 200. It is None where no reply came.
+    `detail` is a traceback or the like, of which the end is kept.
     """
 
     def __init__(
@@ -62,10 +70,12 @@ class CallFailure(MarkschemeError):
         retry_after: float | None = None,
         may_be_billed: bool = False,
         usage: Usage | None = None,
+        detail: str = "",
     ) -> None:
         super().__init__(shorten(printable(message), 500))
         self.cause, self.status, self.retry_after = cause, status, retry_after
         self.may_be_billed, self.usage = may_be_billed, usage
+        self.detail = printable(detail[-_LONGEST_DETAIL:]).strip()
 
 
 _REFUSALS = (400, 403, 404, 413, 415, 422)
@@ -157,7 +167,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> CallFailure:
         cause = Cause.MODEL_REFUSED
     if cause is Cause.MALFORMED_CALL:
         message = str(error.get("failed_generation") or message)
-    wait = _retry_after(headers, words)
+    wait = retry_after(headers, words)
     if cause in OF_THE_ACCOUNT and wait and wait >= _SHORTEST_RESET_SECONDS:
         reset = time.strftime("%Y-%m-%d %H:%M", time.gmtime(time.time() + wait))
         message = f"{shorten(message, 400)} (It resets at {reset} UTC.)"
@@ -184,7 +194,7 @@ def _inner_error(body: Any) -> dict[str, Any]:
     return {"message": re.sub(r"<[^<>]*>", " ", str(body or "")[:2000])}
 
 
-def _retry_after(headers: Mapping[str, str], words: str) -> float | None:
+def retry_after(headers: Mapping[str, str], words: str = "") -> float | None:
     hinted = re.search(r'"(?:retryDelay|retry_after|resets_in_seconds)": "?([\d.]+)s?"?[,}]', words)
     reset = re.search(r'"X-RateLimit-Reset": "?(\d{13})', words)
     readings = (

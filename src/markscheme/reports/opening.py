@@ -3,7 +3,7 @@
 import json
 
 from markscheme.analysis.run_differences import unapplied
-from markscheme.core.records import NANO, Request
+from markscheme.core.records import NANO, STUDENT, Request
 from markscheme.core.text import counted, dollars
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.questions import questions_by_source, stored_questions
@@ -70,12 +70,20 @@ def dry_run_of(invocation: Invocation) -> tuple[Grid, dict[str, Request]]:
         [model, role, f"{counts[model, role]:,}", dollars(None if nano is None else nano / NANO)]
         for (model, role), nano in totals.items()
     ]
-    ceiling = None if None in totals.values() else sum(filter(None, totals.values())) / NANO
+    uncovered = {
+        (run.student.name, STUDENT)
+        for run in invocation.runs
+        if not build_responder(run.student, invocation.directory).is_covered_by_cap
+    }
+    covered = [nano for key, nano in totals.items() if key not in uncovered]
+    ceiling = dollars(None if None in covered else sum(filter(None, covered)) / NANO)
+    if len(covered) < len(totals) and None not in covered:
+        ceiling = f"{ceiling}, plus whatever your application spends" if covered else dollars(None)
     note = (
         "The ceiling has every reply run to its token limit, retries aside. Most runs cost far less"
         f"{': --pilot 20 measures it' if can_pilot else ''}. Nothing was spent."
     )
-    title, headers = f"Cost ceiling: {dollars(ceiling)}", ["Model", "Role", "Calls", "At most"]
+    title, headers = f"Cost ceiling: {ceiling}", ["Model", "Role", "Calls", "At most"]
     return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=[note]), samples
 
 
@@ -87,7 +95,8 @@ def _calls(invocation: Invocation) -> str:
     turns = max(_most_turns(invocation, run) for run in invocation.runs)
     answers = sum(invocation.owed[run.id].answers for run in invocation.runs if run.student.name)
     each = f" (up to {turns} turns each)" if turns > 1 and answers else ""
-    return f"{counted(answers, 'answer')}{each} and {counted(sum(map(grades, invocation.runs)), 'grade')}"
+    grading = counted(sum(map(grades, invocation.runs)), "grade")
+    return f"{counted(answers, 'answer')}{each} and {grading}" if answers else grading
 
 
 def _most_turns(invocation: Invocation, run: Run) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markscheme.core.records import Status
 from markscheme.database import Database, job_inputs
 from markscheme.engines import Lane
-from markscheme.llm.failures import Cause
+from markscheme.llm.failures import OF_THE_APPLICATION, Cause
 from markscheme.work.unit import CRASHED, CUT_OFF, UNREADABLE, Outcome
 
 _DOWN_AFTER = 3
@@ -44,7 +44,11 @@ class Breakers:
             self._has_succeeded.add(lane)
             return None
         cause, streak = outcome.cause, self._streaks[lane]
-        if outcome.has_failed_before and cause in (Cause.PROVIDER_ERROR, Cause.TIMED_OUT):
+        if outcome.has_failed_before and cause in {
+            Cause.PROVIDER_ERROR,
+            Cause.TIMED_OUT,
+            *OF_THE_APPLICATION,
+        }:
             return None  # It may be the question, and then every resume would stop at it.
         streak[cause] += 1
         if self._is_down(lane, cause, streak[cause]):
@@ -53,6 +57,9 @@ class Breakers:
             )
         if cause in _SET_ASIDE_AFTER and streak[cause] >= _SET_ASIDE_AFTER[cause][0]:
             return _set_aside(lane, _SET_ASIDE_AFTER[cause][1], outcome)
+        # An exception comes sooner than an answer, so a few bad questions can outrun a pool of good ones.
+        if sum(streak[kind] for kind in OF_THE_APPLICATION) >= self._pool_sizes[0] + _HOPELESS_AFTER:
+            return _set_aside(lane, "it fails on one question after another", outcome)
         is_hopeless = cause in _HOPELESS and sum(streak[kind] for kind in _HOPELESS) >= _HOPELESS_AFTER
         if is_hopeless and lane not in self._has_succeeded:
             if outcome.job.evaluator_id is None or not job_inputs.has_ever_graded(self._db, outcome.job):

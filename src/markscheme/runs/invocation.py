@@ -9,7 +9,7 @@ from pathlib import Path
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import NANO, STUDENT
-from markscheme.core.settings import Settings
+from markscheme.core.settings import NO_APPLICATIONS, Settings
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, find_run, list_runs, reloaded
 from markscheme.database.changes import add_note
@@ -25,6 +25,8 @@ from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.plan import Plan
 from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_resume
 from markscheme.students import build_responder
+from markscheme.students.choosing import change_between, require_askable
+from markscheme.tasks import build_task
 
 Planner = Callable[[Experiment, Directory], Plan]
 
@@ -64,6 +66,8 @@ def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) ->
     else:
         directory = _directory(options)
         plan = planner(options, directory)
+    for run in plan.runs:
+        require_askable(run.student, build_task(run.task), plan.questions, directory)
     options = early_stopping.for_new_batch(options, plan, is_typed=is_race_typed)
     if options.max_cost is not None:
         require_prices(directory, plan.runs)
@@ -94,6 +98,11 @@ def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | Non
     else:
         _check_results_dir(whole)
     notices = apply_changes(db, runs, options, directory)
+    notices += [
+        f"{change}. Run {before.id} has no answer yet, so it goes on with the new one."
+        for before, after in zip(runs, reloaded(db, runs), strict=True)
+        if (change := change_between(before.student, after.student))
+    ]
     if runs[0].batch.horizon and not options.pilot:
         end_a_finished_pilot(db, reloaded(db, runs))
     return _invocation(db, directory, whole, reloaded(db, runs), notices, None if options.dry_run else lock)
@@ -135,7 +144,13 @@ def _directory(options: Experiment) -> Directory:
         require_cluster(options.db, ", or --engine threads")
     # A cluster's workers make the calls, with keys of their own.
     is_offline = options.dry_run or options.is_on_cluster
-    return Directory(Settings.load(), requests_per_minute=options.requests_per_minute, offline=is_offline)
+    settings = Settings.load()
+    return Directory(
+        settings,
+        requests_per_minute=options.requests_per_minute,
+        offline=is_offline,
+        may_run_code=not (options.dry_run or settings.variable(NO_APPLICATIONS)),
+    )
 
 
 def _check_results_dir(options: Experiment) -> None:

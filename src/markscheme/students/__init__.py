@@ -9,7 +9,14 @@ from markscheme.core.registry import Registry
 from markscheme.llm.directory import Directory
 
 STUDENTS: Registry[Callable[[ResponderSpec, Directory], Responder]] = Registry(
-    "student", {"model": f"{__name__}.model:ModelResponder", "nobody": f"{__name__}:Nobody"}
+    "student",
+    {
+        "model": f"{__name__}.model:ModelResponder",
+        "nobody": f"{__name__}:Nobody",
+        "python": f"{__name__}.apps.function:Function",
+        "command": f"{__name__}.apps.command:Command",
+        "service": f"{__name__}.apps.service:Service",
+    },
 )
 
 

@@ -9,9 +9,11 @@ from markscheme.analysis.outcomes import frontier
 from markscheme.analysis.summary import RunState, describe_spent, state_of
 from markscheme.analysis.tables import Analysis
 from markscheme.core.records import NANO
+from markscheme.core.settings import is_code
 from markscheme.core.text import counted
 from markscheme.database.batches import Run
 from markscheme.database.locks import is_running, request_stop
+from markscheme.database.owed import owes_an_answer
 from markscheme.reports.scores import judge_warnings
 from markscheme.ui import navigation, starting, store, widgets
 from markscheme.ui.board import race_board
@@ -137,6 +139,11 @@ def _status(analysis: Analysis, *, is_live: bool) -> None:
 
 def _resume(runs: Sequence[Run]) -> None:
     batch, cap = runs[0].batch, None
+    db = store.database()
+    if db and any(is_code(run.student.name) and owes_an_answer(db, run) for run in runs):
+        ids = ",".join(str(run.id) for run in runs)
+        widgets.note(f"It runs your code, so resume it in a terminal: markscheme run --resume --run {ids}")
+        return
     if batch.cap_nano is not None:
         with st.popover("Cap", icon=":material/savings:"):
             cap = st.number_input(

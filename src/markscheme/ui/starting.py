@@ -11,6 +11,8 @@ import streamlit as st
 from markscheme.api.background import Launch, keep_files, launch
 from markscheme.api.defaults import default_database, with_defaults
 from markscheme.api.running import estimate_cost
+from markscheme.core.errors import InputError
+from markscheme.core.settings import is_code
 from markscheme.core.text import dollars
 from markscheme.reports.grid import Grid
 from markscheme.ui import store, widgets
@@ -62,6 +64,8 @@ def ask_for_cap(key: str) -> float | None:
 def show_cost(flags: Flags) -> None:
     """Raises InputError for whatever the run itself would refuse, a missing key aside."""
     options = with_defaults(flags)
+    if code := next(filter(is_code, options.student_model), None):
+        raise InputError(f"{code} runs code, which the web app never does. Start it from a terminal.")
     grid, warned = _estimate(repr(options), flags)
     cap = (
         "No cap is set."

@@ -58,7 +58,8 @@ class Answering(Unit):
         job, db = self.job, self._inputs.db
         if self.cut_off_after is None:
             status = outcome.status or Status.FAILED
-            db.write([answer_row(job, status, self._turns, cause=outcome.cause, error=outcome.message)])
+            error = f"{outcome.message}\n\n{outcome.detail}" if outcome.detail else outcome.message
+            db.write([answer_row(job, status, self._turns, cause=outcome.cause, error=error)])
         elif outcome.status is Status.REJECTED:
             keep_old_answer(db, job)
             return Outcome(job, Status.OK)

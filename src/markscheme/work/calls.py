@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from markscheme.core.errors import MarkschemeError
@@ -39,7 +39,10 @@ class Calls:
 
         Raises CallFailure, CapReached or Stopped, with every attempt's cost recorded.
         """
-        job, responder, is_capped = unit.job, unit.responder, self.batch.cap_nano is not None
+        job, responder = unit.job, unit.responder
+        batch = self.batch if responder.is_covered_by_cap else replace(self.batch, cap_nano=None)
+        replied = CostState.SETTLED if responder.is_covered_by_cap else CostState.REPORTED
+        is_capped = batch.cap_nano is not None
 
         def attempt(deadline: Callable[[], float], wait: Sleep) -> Reply:
             self.sleep(0)
@@ -60,15 +63,15 @@ class Calls:
                 reply = responder.reply(request, context)
             except CallFailure as failure:
                 cost = _cost_of_failure(charge, failure, time.monotonic() - began)
-                ledger.record(self.db, self.batch, [], cost)
+                ledger.record(self.db, batch, [], cost)
                 raise
             rows: Sequence[Row] = []
             replacing = None if unit.cut_off_after is None else job
             try:
                 rows = unit.take(reply)
             finally:  # The reply is paid for, whatever a task or an evaluator makes of it.
-                cost = charge.values(CostState.SETTLED, reply.usage, seconds=reply.latency_seconds)
-                ledger.record(self.db, self.batch, rows or unit.rows_so_far(), cost, replacing)
+                cost = charge.values(replied, reply.usage, seconds=reply.latency_seconds)
+                ledger.record(self.db, batch, rows or unit.rows_so_far(), cost, replacing)
             return reply
 
         responder.keep_trying(attempt, self.policy, self.sleep)

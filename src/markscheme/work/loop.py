@@ -97,7 +97,14 @@ class JobRunner:
             and ledger.has_ever_replied(self._inputs.db, job.run_id, unit.name, job.role)
         )
         status = Status.REJECTED if is_for_good else Status.FAILED
-        return Outcome(job, status, cause.value, str(failure), has_failed_before=unit.status is Status.FAILED)
+        return Outcome(
+            job,
+            status,
+            cause.value,
+            str(failure),
+            has_failed_before=unit.status is Status.FAILED,
+            detail=failure.detail,
+        )
 
     def _note_unapplied(self, unit: Unit, request: Request) -> None:
         """A judge that is not held to a schema may grade otherwise, so the run's settings say so."""

@@ -30,6 +30,8 @@ class Outcome:
     message: str = ""
     halt: Halt | None = None
     has_failed_before: bool = False
+    detail: str = ""
+    """To store under the message: an application's traceback."""
 
 
 class Unit(Protocol):

@@ -46,9 +46,16 @@ class ServedBatch:
     """One invocation, as one worker serves it. Its jobs come on many threads."""
 
     def __init__(
-        self, db: Database, terms: Terms, list_queues: Callable[[], Collection[str]], *, allows_unsafe: bool
+        self,
+        db: Database,
+        terms: Terms,
+        list_queues: Callable[[], Collection[str]],
+        *,
+        allows_unsafe: bool,
+        may_run_code: bool = False,
     ) -> None:
         self._db, self._terms, self._list_queues, self._allows_unsafe = db, terms, list_queues, allows_unsafe
+        self._may_run_code = may_run_code
         self._building = threading.Lock()
         self._runners: dict[int, JobRunner] = {}
         self._stops = StopFlags()
@@ -122,4 +129,4 @@ class ServedBatch:
             name: _SharedGate(functools.partial(book_turn, self._db, self._terms.prefix + name, 60 / pace))
             for name, pace in self._terms.requests_per_minute.items()
         }
-        return Directory(Settings.load(), gates=gates)
+        return Directory(Settings.load(), gates=gates, may_run_code=self._may_run_code)

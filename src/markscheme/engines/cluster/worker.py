@@ -30,8 +30,11 @@ _LONGEST_DRAIN_SECONDS = 604_800
 
 
 class Worker:
-    def __init__(self, db: Database, *, heartbeat_seconds: float, allows_unsafe: bool) -> None:
+    def __init__(
+        self, db: Database, *, heartbeat_seconds: float, allows_unsafe: bool, may_run_code: bool = False
+    ) -> None:
         self._db, self._heartbeat_seconds, self._allows_unsafe = db, heartbeat_seconds, allows_unsafe
+        self._may_run_code = may_run_code
         # Containers repeat both host names and process ids.
         self.name = f"{socket.gethostname()}-{os.getpid()}-{os.urandom(2).hex()}"
         self._lock = threading.Lock()
@@ -91,7 +94,11 @@ class Worker:
                 return Outcome(job, halt=Halt.STOPPING)
             if terms.prefix not in self._served_batches:
                 self._served_batches[terms.prefix] = ServedBatch(
-                    self._db, terms, self._queues, allows_unsafe=self._allows_unsafe
+                    self._db,
+                    terms,
+                    self._queues,
+                    allows_unsafe=self._allows_unsafe,
+                    may_run_code=self._may_run_code,
                 )
             served = self._served_batches[terms.prefix]
         outcome = served.do(job, lane)
