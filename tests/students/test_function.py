@@ -27,8 +27,8 @@ def test_a_function_shares_a_table_with_a_model_and_gets_the_bare_question(works
         ("def answer(text, /, k=5): return f'{text} {k}'", "User: Hi\n\nAssistant: Yes\n\nUser: Go on 5"),
         ("def answer(messages, k=5): return f'{len(messages)} {k}'", "3 5"),
         (
-            "def answer(*, row, messages, asked): return f'{asked} {sorted(row)}'",
-            "Go on ['level', 'question']",
+            "def answer(*, row, messages, asked): return f'{asked} {\"solution\" in row} {len(messages)}'",
+            "Go on False 3",
         ),
         ("async def answer(row): await asyncio.sleep(0); return {'answer': row['level']}", "easy"),
         ("def answer(*given): return ''", ""),

@@ -78,7 +78,7 @@ def test_a_change_is_refused_until_it_is_undone(half_done, monkeypatch):
     monkeypatch.setenv("APP_VERSION", "3")
     assert "from none to 3" in half_done.run("run", "--resume", status=2)
     monkeypatch.delenv("APP_VERSION")
-    write_app(half_done, HALF_DONE + "# An edit")
+    write_app(half_done, HALF_DONE + "    # An edit")
     assert f"{APP} has changed since the run began" in half_done.run("run", "--resume", status=2)
     write_app(half_done, HALF_DONE)
     half_done.run("run", "--resume")

@@ -41,4 +41,6 @@ def everything_kept(workspace):
     """The database, logs and exports, as bytes."""
     workspace.export()
     files = [*workspace.folder.glob("benchmarking.db*"), *workspace.folder.glob("benchmarking/*/*")]
-    return b"".join(path.read_bytes() for path in [*files, *workspace.folder.glob("export/*")] if path.is_file())
+    return b"".join(
+        path.read_bytes() for path in [*files, *workspace.folder.glob("export/*")] if path.is_file()
+    )
