@@ -132,8 +132,10 @@ def test_a_reported_cost_is_shown_and_leaves_the_cap_to_the_judges(workspace, pr
     assert "plus whatever your application spends" in grade(workspace, "--dry-run", judges=JUDGES[:1])
     grade(workspace, "--max-cost", 1, "--pilot", 2, judges=JUDGES[:1])
     workspace.run("run", "--resume")
-    [own] = [row for row in workspace.export()["costs"] if row["role"] == "student"]
-    assert (float(own["cost_usd"]), own["total_tokens"], provider.sold) == (200, "36", 4)
+    [own] = [
+        row for row in json.loads(workspace.run("analyze", "--json").out)["costs"] if row["role"] == "student"
+    ]
+    assert (own["cost_usd"], own["total_tokens"], provider.sold) == (200, 36, 4)
 
 
 @pytest.mark.both_databases
