@@ -44,6 +44,7 @@ def test_recorded_answers_are_graded_beside_a_model_and_their_cost_is_not_spent(
     assert len(json.loads(workspace.run("compare", "--json").out)["runs"]) == 3
     workspace.run("run", "--resume", "--evaluator-models", JUDGES[0])
     assert len(asked) == 84
+    assert {row["overall"] != "" for row in workspace.export()["answers"]} == {True}
 
 
 def test_with_no_judge_no_key_is_needed_and_a_missing_answer_is_no_score(workspace, monkeypatch):

@@ -5,12 +5,21 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from markscheme.core.errors import InputError
-from markscheme.core.experiment import Experiment, shown_as
+from markscheme.core.experiment import OF_A_STUDENT, Experiment, shown_as
 from markscheme.core.records import DEFAULT_DATABASE
 from markscheme.core.settings import SETTINGS_FILE, Settings, is_code
 
 # These act once, or run code, so a file lying in the working folder may not turn them on.
-_NEVER = ("resume", "run", "like", "retry_rejected", "extra_evaluator", "unsafe_no_sandbox")
+_NEVER = (
+    "resume",
+    "run",
+    "like",
+    "retry_rejected",
+    "fresh",
+    "answers",
+    "extra_evaluator",
+    "unsafe_no_sandbox",
+)
 _STANDING = [name for name in Experiment.model_fields if name not in _NEVER]
 
 
@@ -19,6 +28,13 @@ def with_defaults(typed: Mapping[str, Any], among: Collection[str] = _STANDING) 
     typed = {name: value for name, value in typed.items() if value is not None}
     if typed.get("resume") or typed.get("like"):
         among = ["db"]  # A run's stored settings outrank standing defaults; only what is typed is a change.
+    if typed.get("answers"):  # Otherwise a usual model would be asked, at a cost, beside the recorded ones.
+        unwanted = (
+            "data_dir",
+            "repeats",
+            *(() if "student_model" in typed else ("student_model", *OF_A_STUDENT)),
+        )
+        among = [name for name in among if name not in unwanted]
     standing = {name: value for name, value in _standing().items() if name in among and name not in typed}
     try:
         options = Experiment(**standing, **typed)

@@ -24,6 +24,16 @@ SECTIONS = _COMMON, _EARLIER, _ASKING, _MARKING, _RECORDED, _CHOOSING, _SUITES, 
     "Gates for CI, which exit 3",
     "Storage and output",
 )
+OF_A_STUDENT = (
+    "student_prompt",
+    "max_tokens",
+    "temperature",
+    "reasoning_effort",
+    "hosts",
+    "stream",
+    "app_version",
+)
+"""Options that mean nothing where nobody is asked."""
 _LARGEST = 2**62
 _TOKENS: Mapping[str, Any] = {"ge": 1, "le": 10_000_000}
 _THREADS: Mapping[str, Any] = {"ge": 1, "le": 4_096}

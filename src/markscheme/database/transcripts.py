@@ -80,20 +80,12 @@ def answer_records(db: Database, run: Run, positions: Collection[int]) -> list[R
 
 def column_names(db: Database, run: Run) -> list[str]:
     """The user's own: those of the run's questions, then those of its answers."""
-    of_questions = sa.select(questions.c.metadata).select_from(asked).where(run_questions.c.run_id == run.id)
     own = answers.c["columns"]
-    of_answers = sa.select(own).where(answers.c.run_id == run.id, own.is_not(None))
-
-    def read(connection: sa.Connection) -> list[str]:
-        selects = (of_questions.order_by(run_questions.c.file_order), of_answers)
-        mappings = (
-            each
-            for select in selects
-            for each in connection.scalars(select, execution_options={"yield_per": 500})
-        )
-        return list(dict.fromkeys(name for mapping in mappings for name in mapping))
-
-    return db.look(read)
+    of_questions = sa.select(questions.c.metadata).select_from(asked)
+    of_answers = sa.select(own).join_from(answers, run_questions, IS_ITS_ANSWER).where(own.is_not(None))
+    positions = [position for page in pages(db, run) for position in page]
+    rows = (row for select in (of_questions, of_answers) for row in rows_at(db, select, run.id, positions))
+    return list(dict.fromkeys(name for (mapping,) in rows for name in mapping))
 
 
 def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Record]:

@@ -3,10 +3,11 @@
 import json
 
 from markscheme.analysis.run_differences import unapplied
-from markscheme.core.records import NANO, STUDENT, Request
+from markscheme.core.records import NANO, NOBODY, STUDENT, Request
 from markscheme.core.text import counted, dollars
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.questions import questions_by_source, stored_questions
+from markscheme.evaluators import build_evaluator
 from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.reports.console import say, show
 from markscheme.reports.grid import Grid, show_grids
@@ -93,9 +94,14 @@ def _calls(invocation: Invocation) -> str:
         return sum(owed.answers + owed.grades.get(judge.id, 0) for judge in run.judges)
 
     turns = max(_most_turns(invocation, run) for run in invocation.runs)
-    answers = sum(invocation.owed[run.id].answers for run in invocation.runs if run.student.name)
+    answers = sum(
+        invocation.owed[run.id].answers for run in invocation.runs if run.student.kind != NOBODY.kind
+    )
     each = f" (up to {turns} turns each)" if turns > 1 and answers else ""
-    grading = counted(sum(map(grades, invocation.runs)), "grade")
+    calls = max((build_evaluator(judge.spec).most_requests for judge in invocation.runs[0].judges), default=1)
+    grading = counted(sum(map(grades, invocation.runs)), "grade") + f" (up to {calls} calls each)" * (
+        calls > 1
+    )
     return f"{counted(answers, 'answer')}{each} and {grading}" if answers else grading
 
 

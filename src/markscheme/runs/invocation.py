@@ -58,13 +58,13 @@ def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) ->
     if options.like:
         with Database(options.db, create=False) as history:
             earlier = find_run(history, options.like, kind=BENCHMARK)
-            directory = _directory(options.over(earlier.batch.settings))
+            directory = directory_for(options.over(earlier.batch.settings))
             plan = planning.plan_like(history, earlier, options, directory)
         batch = earlier.batch
         cap = None if batch.cap_nano is None else batch.cap_nano / NANO
         options = options.over({**batch.settings, "repeats": batch.repeats, "max_cost": cap})
     else:
-        directory = _directory(options)
+        directory = directory_for(options)
         plan = planner(options, directory)
     for run in plan.runs:
         require_askable(run.student, build_task(run.task), plan.questions, directory)
@@ -78,25 +78,25 @@ def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) ->
         db = held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
     else:
         db = held.enter_context(Database(options.db))
-        _check_results_dir(options)
+        check_results_dir(options)
     runs = planning.store_plan(db, plan, options)
     lock = None if options.dry_run else held.enter_context(BatchLock(db, runs[0].batch.id))
-    return _invocation(db, directory, options, runs, [*plan.notices, *_unfinished_twin(db, runs[0])], lock)
+    return invocation_of(db, directory, options, runs, [*plan.notices, *_unfinished_twin(db, runs[0])], lock)
 
 
 def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | None:
     db = held.enter_context(Database(options.db, create=False))
-    runs = runs_to_resume(db, options, _directory(options))
+    runs = runs_to_resume(db, options, directory_for(options))
     if not runs:
         return None
     lock = held.enter_context(BatchLock(db, runs[0].batch.id))
     runs = reloaded(db, runs)  # The process that held the lock may have changed them.
     whole = options.over(runs[0].batch.settings)
-    directory = _directory(whole)
+    directory = directory_for(whole)
     if options.dry_run:
         held.enter_context(db.rehearsal())
     else:
-        _check_results_dir(whole)
+        check_results_dir(whole)
     notices = apply_changes(db, runs, options, directory)
     notices += [
         f"{change}. Run {before.id} has no answer yet, so it goes on with the new one."
@@ -105,10 +105,10 @@ def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | Non
     ]
     if runs[0].batch.horizon and not options.pilot:
         end_a_finished_pilot(db, reloaded(db, runs))
-    return _invocation(db, directory, whole, reloaded(db, runs), notices, None if options.dry_run else lock)
+    return invocation_of(db, directory, whole, reloaded(db, runs), notices, None if options.dry_run else lock)
 
 
-def _invocation(
+def invocation_of(
     db: Database,
     directory: Directory,
     options: Experiment,
@@ -139,7 +139,7 @@ def _invocation(
     )
 
 
-def _directory(options: Experiment) -> Directory:
+def directory_for(options: Experiment) -> Directory:
     if options.is_on_cluster and not options.dry_run:
         require_cluster(options.db, ", or --engine threads")
     # A cluster's workers make the calls, with keys of their own.
@@ -153,7 +153,7 @@ def _directory(options: Experiment) -> Directory:
     )
 
 
-def _check_results_dir(options: Experiment) -> None:
+def check_results_dir(options: Experiment) -> None:
     folder = Path(options.results_dir).expanduser()
     try:
         folder.mkdir(parents=True, exist_ok=True)

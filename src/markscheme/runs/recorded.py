@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from markscheme.core.errors import InputError, flag
-from markscheme.core.experiment import Experiment
+from markscheme.core.experiment import OF_A_STUDENT, Experiment
 from markscheme.core.records import NOBODY, Job, Recorded, ResponderSpec, Sheet, Spec, Suite
 from markscheme.core.resources import local_or_bundled
 from markscheme.core.text import counted
@@ -17,15 +17,6 @@ from markscheme.tasks import build_task
 from markscheme.tasks.chat import AS_WRITTEN
 
 OPTIONS = ("answers", "answer_field", "model_field")
-_OF_A_STUDENT = (
-    "student_prompt",
-    "max_tokens",
-    "temperature",
-    "reasoning_effort",
-    "hosts",
-    "stream",
-    "app_version",
-)
 _ANSWER_COLUMNS = "answer_columns"
 
 
@@ -51,7 +42,7 @@ def read_recorded(options: Experiment) -> Suite:
 def refuse_unused_options(options: Experiment, *, has_student: bool, has_sheets: bool) -> None:
     if not has_sheets and (name := options.first_given(*OPTIONS)):
         raise InputError(f"{name} goes with a new run of --answers. Give that, or leave {name} out.")
-    if not has_student and (unused := next((name for name in _OF_A_STUDENT if name in options.given), None)):
+    if not has_student and (unused := next((name for name in OF_A_STUDENT if name in options.given), None)):
         raise InputError(
             f"Recorded answers are not asked for, so {flag(unused)} would do nothing. Leave it out.",
             option=unused,

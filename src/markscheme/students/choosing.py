@@ -75,6 +75,11 @@ def _named(
     names: Sequence[str], options: Experiment, wanted: Json, directory: Directory, tokens: int | None = None
 ) -> list[ResponderSpec]:
     kinds = {name: application_kind(name, directory.settings) for name in names}
+    if options.app_version and not any(kinds.values()):
+        raise InputError(
+            "--app-version is for your own application, and no --student is one. Leave it out.",
+            option="app_version",
+        )
     # Models first, since a missing key is found sooner than an application is imported.
     students = model_specs([name for name in names if not kinds[name]], wanted, directory, tokens)
     for place, (name, kind) in enumerate(kinds.items()):

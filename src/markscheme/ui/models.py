@@ -50,7 +50,9 @@ def suggested(preferred: Sequence[str]) -> list[str]:
     def is_usable(name: str) -> bool:
         return known.has_key(known.locate(name)[0])
 
-    latest = dict.fromkeys(run.student.name for run in reversed(store.benchmark_runs()))
+    latest = dict.fromkeys(
+        run.student.name for run in reversed(store.benchmark_runs()) if run.student.max_tokens
+    )
     priced = {
         name: offer.price.output for name, offer in offers.items() if offer.price and offer.price.output
     }
