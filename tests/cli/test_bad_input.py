@@ -24,7 +24,7 @@ PROMPT = ("--student-prompt", "p.md")
         (("--extra-evaluator", "absent.py:Mine"), None, "Cannot load the evaluator"),
         (PROMPT, None, "Cannot read p.md"),
         (PROMPT, "Solve {question}", "with double braces"),
-        (PROMPT, "{{ question }} {{ solution }}", "{{ solution }}, which has no value"),
+        (PROMPT, "{{ question }} {{ solution }}", "would show the student the reference"),
         (PROMPT, "---\nsystem: Hi\n---\n{{ question }}\n{% if %}", "p.md, line 5"),
         (PROMPT, "{{ question.__class__.__mro__ }}", "cannot be filled in"),
         (RUBRIC, "{{ question }}", "never uses the answer"),

@@ -127,7 +127,8 @@ def test_a_new_run_can_be_compared_with_an_old_one(workspace, expected):
     assert workspace.summary()["student_model"] == STUDENT
 
 
-def test_a_newer_checker_offers_to_mark_it_again_at_no_cost(workspace, provider, expected):
+def test_a_newer_checker_offers_to_mark_it_again_at_no_cost(workspace, provider):
+    restore(HERE / "format_0001", workspace)
     offer = "To mark again at no cost: markscheme run --resume --run 1"
     assert offer in " ".join(workspace.run("analyze", "--run", 1).out.split())
     assert "at no cost" not in " ".join(workspace.run("analyze", "--run", "pilot").out.split())

@@ -196,7 +196,8 @@ def test_a_run_that_was_beaten_is_never_called_tied_with_the_leader(workspace, p
     def script(seen):
         place = order.index(seen.number)
         late = place < 16 or (not is_overtaken and place % 8)
-        is_so = {BEST: place >= 16 or place % 2, MIDDLE: late, WORST: False}[seen.model]
+        # WORST is out before question 16, and however many more were in flight must not tell against it.
+        is_so = {BEST: place >= 16 or place % 2, MIDDLE: late, WORST: place >= 16}[seen.model]
         return f"\\boxed{{{total(seen.number) if is_so else 0}}}"
 
     provider.script = script

@@ -15,7 +15,6 @@ _NEVER = (
     "run",
     "like",
     "retry_rejected",
-    "fresh",
     "answers",
     "extra_evaluator",
     "unsafe_no_sandbox",
