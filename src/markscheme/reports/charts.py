@@ -41,7 +41,7 @@ def leaderboard(comparison: Comparison) -> Chart | None:
             x="high:Q", text="figure:N", color=alt.value(_INK)
         ),
     )
-    return _styled(layers.properties(width=620, height=alt.Step(34)))
+    return styled(layers.properties(width=620, height=alt.Step(34)))
 
 
 def score_against_cost(comparison: Comparison) -> Chart | None:
@@ -103,7 +103,7 @@ def heat_map(comparison: Comparison, key: str = "topic") -> Chart | None:
     ).properties(width=alt.Step(width), height=alt.Step(30))
     if groups > _MOST_GROUPS:
         layers = layers.properties(title=f"The {_MOST_GROUPS} largest of {groups:,}")
-    return _styled(layers)
+    return styled(layers)
 
 
 def as_svg(chart: alt.TopLevelMixin) -> str:
@@ -166,7 +166,7 @@ def _scatter(
         ),
         *markers,
     )
-    return _styled(layers.properties(width=390, height=260))
+    return styled(layers.properties(width=390, height=260))
 
 
 def _rows(comparison: Comparison, width: int) -> list[dict[str, Any]]:
@@ -219,7 +219,7 @@ def _score_axis(comparison: Comparison, rows: Sequence[dict[str, Any]]) -> dict[
     }
 
 
-def _styled(chart: Any) -> Chart:
+def styled(chart: Any) -> Chart:
     styled: Chart = (
         chart.configure(font=_FONT, background="white")
         .configure_view(stroke=None)
