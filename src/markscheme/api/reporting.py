@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from markscheme.analysis.comparable_runs import latest_batch, like_with_like
-from markscheme.analysis.comparison import Comparison, compare_runs
 from markscheme.analysis.tables import Analysis, iso_time
 from markscheme.analysis.verdict import joined
+from markscheme.api.comparing import has_a_score, scored_comparison
 from markscheme.core.errors import InputError
 from markscheme.core.text import listed, read_text
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, chosen_runs, list_runs
+from markscheme.features.pairwise import document
+from markscheme.features.pairwise.figures import preferences_among
 from markscheme.reports.console import say, show
 from markscheme.reports.document import write_report
-from markscheme.reports.document.contents import part_for
+from markscheme.reports.document.contents import Part, part_for
 from markscheme.reports.folder import SETTINGS_FILE
 
 
@@ -22,8 +24,9 @@ def report(
     names: Sequence[str], *, db: str, output: str, title: str, by: str | None, gap: str | None
 ) -> None:
     with Database(db, create=False) as database:
-        comparisons, strays = _comparisons(database, names, by)
-        parts = [part_for(comparison, gap) for comparison in comparisons]
+        analysis, is_by_name, strays = _chosen(database, names)
+        groups = [analysis] if is_by_name else [each.analysis for each in like_with_like(analysis, by)]
+        parts = [_part(group, by, gap) for group in groups]
         if strays:
             say(f"Left out, as not in {database.location}: {joined([str(path) for path in strays])}.")
     paths = write_report(parts, title, Path(output).expanduser())
@@ -34,8 +37,18 @@ def report(
     say(f"Wrote {paths[0]} and {paths[1]}.")
 
 
-def _comparisons(db: Database, names: Sequence[str], by: str | None) -> tuple[list[Comparison], list[Path]]:
-    """With the run folders that were left out, because this database does not hold their runs."""
+def _part(analysis: Analysis, by: str | None, gap: str | None) -> Part:
+    preferences = preferences_among(analysis.db, [results.run for results in analysis.results])
+    comparison, unranked = scored_comparison(analysis, by, has_preferences=bool(preferences.pairs))
+    if comparison and (has_a_score(comparison) or not preferences.pairs):
+        return part_for(comparison, gap)
+    for line in unranked:
+        say(line, "dim")
+    return document.part(preferences)
+
+
+def _chosen(db: Database, names: Sequence[str]) -> tuple[Analysis, bool, list[Path]]:
+    """The runs; whether none came from a folder; and the folders whose runs this database does not hold."""
     known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.name, run.student.name)}
     runs, is_by_name = [] if names else latest_batch(db), True
     strays: list[Path] = []
@@ -46,7 +59,7 @@ def _comparisons(db: Database, names: Sequence[str], by: str | None) -> tuple[li
         else:
             runs += chosen_runs(db, listed(name))
     analysis = Analysis.of(db, list({run.id: run for run in runs}.values()))
-    return [compare_runs(analysis, by)] if is_by_name else like_with_like(analysis, by), strays
+    return analysis, is_by_name, strays
 
 
 def _in_folder(db: Database, folder: Path) -> tuple[list[Run], list[Path]]:

@@ -13,6 +13,7 @@ COMMANDS = (
     "run",
     "analyze",
     "compare",
+    "pairwise",
     "report",
     "ui",
     "audit",

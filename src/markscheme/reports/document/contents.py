@@ -1,14 +1,16 @@
 """What a report says, in the order in which a reader needs it."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import altair as alt
 
 from markscheme.analysis.comparison import Comparison
 from markscheme.analysis.summary import describe_cost
+from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
+from markscheme.core.registry import Registry
 from markscheme.core.text import counted, dollars
 from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.document.settings import prompts_used, settings_grid
@@ -53,9 +55,14 @@ class Part:
     sections: Sequence[Section]
 
 
+_DRAWN_SECTIONS: Registry[Callable[[Analysis], Section]] = Registry("document_section")
+"""For a feature's `section` of the same name that has more for a report than its tables."""
+
+
 def part_for(comparison: Comparison, gap: str | None = None) -> Part:
     ids = sorted(entry.run.id for entry in comparison.entries)
-    sections = [*_on_the_result(comparison, gap), *_on_the_detail(comparison)]
+    leaderboard, *result = _on_the_result(comparison, gap)
+    sections = [leaderboard, *feature_sections(comparison.analysis), *result, *_on_the_detail(comparison)]
     sections = [dataclasses.replace(section, grids=filled(section.grids)) for section in sections]
     return Part(
         heading=runs_by_id(ids).capitalize(),
@@ -66,6 +73,17 @@ def part_for(comparison: Comparison, gap: str | None = None) -> Part:
         highlights=_highlights(comparison),
         sections=[section for section in sections if section.figures or section.grids],
     )
+
+
+def feature_sections(analysis: Analysis) -> list[Section]:
+    """One for each `section` that a feature registers and has used, headed by its name."""
+    sections = [
+        _DRAWN_SECTIONS[name](analysis)
+        if name in _DRAWN_SECTIONS
+        else Section(title=name.replace("_", " ").capitalize(), grids=overview.sections(analysis, [name]))
+        for name in overview.FEATURE_SECTIONS
+    ]
+    return [section for section in sections if section.figures or section.grids]
 
 
 def _on_the_result(comparison: Comparison, gap: str | None) -> list[Section]:
@@ -130,7 +148,7 @@ def _on_the_detail(comparison: Comparison) -> list[Section]:
         ),
         Section(
             title="Can the grading be trusted?",
-            grids=overview.sections(analysis, ["judges", *overview.FEATURE_SECTIONS, "suspects"]),
+            grids=overview.sections(analysis, ["judges", "suspects"]),
         ),
         Section(
             title="All the figures",
