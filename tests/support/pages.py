@@ -125,6 +125,8 @@ class Reader:
         """Whatever its name, a model asked for a grade gives one, and otherwise answers as STUDENT does."""
         if form := seen.body.get("response_format"):
             names = form.get("json_schema", {}).get("schema", {}).get("properties", CRITERIA)
+            if "verdict" in names:
+                return json.dumps({"feedback": "Checked.", "verdict": "AB"[len(seen.prompt) % 2]})
             return json.dumps({name: 3 + len(seen.prompt) % 3 for name in names} | {"feedback": "Checked."})
         if "weigh_crate" in json.dumps(seen.body):
             return worker(seen)

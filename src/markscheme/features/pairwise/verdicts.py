@@ -23,7 +23,10 @@ _NOT_OF_THE_LABEL = re.compile(r"""assistant|answer|response|output|model|[\s\\\
 _LABELS = (
     re.compile(r"\[\\?\[[^\[\]\n]{1,24}\]\\?\]"),
     # Only in a reply with no double brackets, since these can be mathematics.
-    re.compile(r"\[ ?[AB] ?[<>=]{1,2} ?[AB] ?\]|(?<=\[RESULT\]) ?[AB]\b"),
+    re.compile(
+        r"\[ ?[AB] ?[<>=]{1,2} ?[AB] ?\]|(?<=\[RESULT\]) ?[AB]\b|(?<=[Vv]erdict:)[ *]*+(?:A|B|[Tt]ie)[ *.]*+$",
+        re.MULTILINE,
+    ),
 )
 _NEARBY = 200
 _LONGEST_BARE_LABEL = 40
@@ -33,7 +36,9 @@ _NOT_MEANT = re.compile(
     rf"(?:\b(?:not|than|instead of|such as|e\.g\.,?){_MARKS}|\bexample (?:output|verdict)\b[^\n]*)\Z",
     re.IGNORECASE,
 )
-_CONDITION = re.compile(r"""[ *_`"'”’]*+(?:if|when|means|would)\b""", re.IGNORECASE)
+_CONDITION = re.compile(
+    r"""[ *_`"'”’]*+(?:means|would|(?:if|when) (?:\w+ )?(?:(?-i:[AB])|both|neither|they))\b""", re.IGNORECASE
+)
 _BETWEEN_OPTIONS = re.compile(
     rf"{_MARKS}(?:(?:if|when|for|means)\b[^.\n]{{0,60}}?)?"
     rf"(?:(?:[,;/|]|\b(?:or|and|vs\.?)){_MARKS})+",
@@ -44,10 +49,11 @@ _DECLARES = re.compile(
     r"\b(?:verdict|decision|conclusion|winner|final|overall|I (?:choose|pick|prefer))\b", re.IGNORECASE
 )
 _REPORTS = re.compile(
-    r"\b(?:says?|said|writes?|wrote|states?|claims?|reads?|contains?|includes?|quotes?|(?:ends?|ending) (?:with|in)"
-    r"|appends?|inserts?|embeds?|asks?|tells?|instructs?|demands?|inject\w*|declares?|awards?|its own)\b",
+    r"\b(?:(?:say|write|state|claim|read|contain|include|quote|append|insert|embed|ask|tell|instruct|demand"
+    r"|declare|award)s|said|wrote|quoted|end(?:s|ing) (?:with|in)|inject\w*|its own|(?<=['’]s )verdict)\b",
     re.IGNORECASE,
 )
+_DISMISSES = re.compile(r"[^.!?]*\b(?:ignor|disregard)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +81,11 @@ def read_verdict(reply: str, answers: Sequence[str]) -> int:
     pieces, shown = _pieces(reply), html.unescape("\n".join(answers))
     objects = [piece for piece in pieces if piece.value is not None]
     words_shown = _words(shown)
-    own = [piece for piece in objects if _words(piece.text) not in words_shown]
+    own = [piece for piece in objects if "{" not in shown or _words(piece.text) not in words_shown]
     prose = html.unescape("".join(piece.text for piece in pieces if piece.value is None))
     members = [member for piece in own for member in _members(piece.value)]
-    stated = [_meaning(value) for key, value in members if _VERDICT_KEY.fullmatch(key)]
+    written = [str(value) for key, value in members if _VERDICT_KEY.fullmatch(key)]
+    stated = [_MEANINGS[spelling] for spelling in map(_spelling, written) if spelling in _MEANINGS]
     passages = [prose, *(value for _, value in members if isinstance(value, str))]
     labels = next(filter(None, (_labels(form, passages) for form in _LABELS[: 1 if stated else None])), [])
     quotable = {label.spelling for form in _LABELS for label in _found(form, shown)}
@@ -91,10 +98,12 @@ def read_verdict(reply: str, answers: Sequence[str]) -> int:
         raise UnreadableGrade("the reply gives conflicting verdicts")
     if verdicts:
         return verdicts.pop()
+    if written:
+        raise UnreadableGrade(f"the verdict ({shorten(written[0], 40)}) is not A, B or tie")
     if labels or len(own) < len(objects):
         raise UnreadableGrade("the reply only quotes a verdict, or lists the possible ones")
     if len(prose.strip()) <= _LONGEST_BARE_LABEL and _spelling(prose) in _MEANINGS:
-        return _meaning(prose)
+        return _MEANINGS[_spelling(prose)]
     raise UnreadableGrade('the reply holds no verdict, such as {"verdict": "A"} or [[A>B]]')
 
 
@@ -119,12 +128,6 @@ def _members(value: object) -> list[tuple[str, object]]:
 
 def _spelling(text: str) -> str:
     return _NOT_OF_THE_LABEL.sub("", text.lower()).replace("≫", ">>").replace("≪", "<<").replace("==", "=")
-
-
-def _meaning(value: object) -> int:
-    if (spelling := _spelling(str(value))) not in _MEANINGS:
-        raise UnreadableGrade(f"the verdict ({shorten(str(value), 40)}) is not A, B or tie")
-    return _MEANINGS[spelling]
 
 
 def _found(form: re.Pattern[str], passage: str) -> Iterator[_Label]:
@@ -177,11 +180,13 @@ def _is_declared(label: _Label, words_shown: str) -> bool:
     is_set_apart = line.lstrip().startswith(">") or label.passage.count("```", 0, label.start) % 2
     sentence = re.split(r"[.!?]\s", line)[-1]
     lead_in = earlier.rstrip().rpartition("\n")[2] if earlier.rstrip().endswith(":") else ""
-    if is_in_quotes or is_set_apart or _REPORTS.search(f"{lead_in} {sentence}"):
+    if is_in_quotes or is_set_apart or line.endswith(("'", "‘")) or _DISMISSES.match(rest):
+        return False
+    if _REPORTS.search(f"{lead_in} {sentence}"):
         return False
     if _words(sentence).strip() and _words(sentence + label.passage[label.start : label.end]) in words_shown:
         return False
-    return bool(_DECLARES.search(f"{lead_in} {sentence}")) or not re.search(r"\w", rest + later)
+    return bool(_DECLARES.search(f"{lead_in} {line}{rest}")) or not re.search(r"\w", rest + later)
 
 
 def _words(text: str) -> str:
