@@ -14,6 +14,7 @@ from markscheme.database.batches import chosen_runs
 from markscheme.features.pairwise import records, report
 from markscheme.features.pairwise.figures import preferences_among
 from markscheme.reports import comparison_tables
+from markscheme.reports.closing import command_line
 from markscheme.reports.console import say, show, show_json
 from markscheme.reports.grid import show_grids
 
@@ -51,10 +52,13 @@ def compare(
         if comparison and size and (has_a_score(comparison) or not is_enough):
             spare_lines = len(others) + len({check.run.id for check in checks})
             comparison_tables.show_comparison(comparison, size, in_full=in_full, spare_lines=spare_lines)
+            if preferences.pairs:
+                show("")
         if preferences.pairs:
-            show("")
             show_grids(report.grids(preferences))
             show(f"\n{report.verdict(preferences)}", "bold")
+        elif comparison and len(runs) > 1 and not has_a_score(comparison):
+            say(f"To have judges compare the answers: {command_line(db, 'pairwise', *map(str, ids))}")
     return checks
 
 

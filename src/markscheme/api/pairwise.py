@@ -10,11 +10,11 @@ from markscheme.api.running import Finished, work_on
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import NANO
 from markscheme.core.text import counted, dollars
-from markscheme.database import ledger, pairs
+from markscheme.database import ledger
 from markscheme.database.batches import reloaded
 from markscheme.features.pairwise import records, report
 from markscheme.features.pairwise.figures import preferences_in
-from markscheme.features.pairwise.plan import invoke_pairs
+from markscheme.features.pairwise.plan import invoke_pairs, pass_on_verdicts
 from markscheme.reports import closing, folder, opening
 from markscheme.reports.console import console, say, show, show_json
 from markscheme.reports.grid import show_grids
@@ -31,8 +31,7 @@ def pairwise(names: Sequence[str], baseline: str | None, options: Experiment, *,
                 opening.show_dry_run(invocation)
             return 0
         _, ending, folders = work_on(invocation, console(stderr=True))
-        judges = [judge.id for judge in runs[0].judges]
-        db.transact(lambda connection: pairs.share_verdicts(connection, [run.id for run in runs], judges))
+        pass_on_verdicts(db, runs[0].batch.id)
         analysis = Analysis.of(db, reloaded(db, runs))
         # The folders follow the loop, which saw neither the pairs' answers nor the copied verdicts.
         for results, path in zip(analysis.results, folders, strict=True):
@@ -72,6 +71,6 @@ def _announce(invocation: Invocation) -> None:
             + f", of which these pairs have used {dollars(spent / NANO)}" * bool(spent)
             + "."
         )
-    say(f"Verdicts to get: {owed:,}, at up to 2 calls each. {cap}" if owed else "Nothing is left to buy.")
+    say(f"Verdicts to get: {owed:,}, at 2 calls each. {cap}" if owed else "Nothing is left to buy.")
     for warning in opening.warnings(invocation):
         say(f"Warning: {warning}", "yellow")

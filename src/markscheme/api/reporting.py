@@ -12,6 +12,7 @@ from markscheme.core.errors import InputError
 from markscheme.core.text import listed, read_text
 from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, chosen_runs, list_runs
+from markscheme.database.pairs import PAIRWISE
 from markscheme.features.pairwise import document
 from markscheme.features.pairwise.figures import preferences_among
 from markscheme.reports.console import say, show
@@ -50,7 +51,7 @@ def _part(analysis: Analysis, by: str | None, gap: str | None) -> Part:
 def _chosen(db: Database, names: Sequence[str]) -> tuple[Analysis, bool, list[Path]]:
     """The runs; whether none came from a folder; and the folders whose runs this database does not hold."""
     known = {name for run in list_runs(db) for name in (str(run.id), run.label, run.name, run.student.name)}
-    runs, is_by_name = [] if names else latest_batch(db), True
+    runs, is_by_name = [] if names else _of_the_latest_command(db), True
     strays: list[Path] = []
     for name in names:
         if name not in known and (folder := Path(name).expanduser()).is_dir():
@@ -60,6 +61,17 @@ def _chosen(db: Database, names: Sequence[str]) -> tuple[Analysis, bool, list[Pa
             runs += chosen_runs(db, listed(name))
     analysis = Analysis.of(db, list({run.id: run for run in runs}.values()))
     return analysis, is_by_name, strays
+
+
+def _of_the_latest_command(db: Database) -> list[Run]:
+    """After `pairwise`, the runs that it compared, with the rest of the latest batch if any is of that."""
+    latest, pair_runs = latest_batch(db), list_runs(db, kind=PAIRWISE)
+    last = max((run.batch.id for run in pair_runs), default=0)
+    ids = {run_id for run in pair_runs if run.batch.id == last for run_id in run.notes["pair"]}
+    compared = [run for run in list_runs(db) if run.id in ids]
+    if last < latest[0].batch.id or len(compared) < 2:
+        return latest
+    return compared + latest if any(run.id in ids for run in latest) else compared
 
 
 def _in_folder(db: Database, folder: Path) -> tuple[list[Run], list[Path]]:

@@ -24,6 +24,7 @@ def command(names: tuple[str, ...], experiment: Experiment, **how: Any) -> int:
     """Say which run is best, and whether the gap is real.
 
     With no RUN, it takes the latest run of each label and setting on the latest questions.
+    Preferences from `markscheme pairwise` are shown too.
 
     \b
     Examples:

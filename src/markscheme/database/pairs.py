@@ -36,8 +36,8 @@ from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import insert_returning_id, insert_rows
 
 PAIRWISE = "pairwise"
-_SET_ASIDE = "set aside"
-"""The cause of a comparison that is not to be judged, because a run no longer has its answer."""
+# The causes of a comparison that no judge is to see. Its answer is then missing, so that no grade is owed.
+_IDENTICAL, _SET_ASIDE = "identical", "set aside"
 _HALF, _WHOLE = 1, 2
 
 AnswerKey = tuple[str, int]
@@ -141,29 +141,25 @@ def set_comparisons(
         connection, [run_id], [question for question, _ in new], seed=0, start=len(stored)
     )
     order = changes.asking_order(len(new), len(stored))
-    to_store = {position: new[index][1] for position, index in enumerate(order, len(stored))}
+    rows = []
+    for position, index in enumerate(order, len(stored)):
+        table, blank = answer_row(Job(run_id, position, 0), Status.OK, ())
+        rows.append((table, {**blank, **_answer_values(*new[index])}))
+    insert_rows(connection, rows)
     for key, row in stored.items():
-        its_answer = {"run_id": run_id, "position": row.position}
+        its_answer = answers.update().filter_by(run_id=run_id, position=row.position)
         if key not in wanted:
-            aside = answers.update().filter_by(**its_answer)
-            connection.execute(aside.values(status=Status.MISSING.value, cause=_SET_ASIDE))
+            connection.execute(its_answer.values(status=Status.MISSING.value, cause=_SET_ASIDE))
             continue
         question, answer = wanted[key]
         if row.cause == _SET_ASIDE or row.id != question_values(question, question.name)["id"]:
             changes.replace_question(connection, run_id, row.position, question)
-            replaced = {
-                "status": Status.OK.value,
-                "cause": None,
-                "text": answer.text,
-                "columns": answer.columns,
-            }
-            connection.execute(answers.update().filter_by(**its_answer).values(replaced))
-    rows = [
-        (table, {**values, "columns": answer.columns})
-        for position, answer in to_store.items()
-        for table, values in [answer_row(Job(run_id, position, 0), Status.OK, (), text=answer.text)]
-    ]
-    insert_rows(connection, rows)
+            connection.execute(its_answer.values(_answer_values(question, answer)))
+
+
+def _answer_values(comparison: Question, both: Answer) -> dict[str, Any]:
+    status, cause = (Status.MISSING, _IDENTICAL) if comparison.metadata["is_identical"] else (Status.OK, None)
+    return {"status": status.value, "cause": cause, "text": both.text, "columns": both.columns}
 
 
 def share_verdicts(connection: sa.Connection, run_ids: Sequence[int], judges: Collection[int]) -> None:

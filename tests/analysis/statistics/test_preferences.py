@@ -13,7 +13,7 @@ EVERY_PAIR = [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]
 
 
 def contests(random, strengths, pairs, questions):
-    """An answer's quality is shared by all its pairs, which keeps each pair to the model but not independent."""
+    """An answer's quality is shared by all its pairs, which fit the model but are correlated."""
     quality = np.asarray(strengths) + random.gumbel(size=(questions, len(strengths)))
     return np.stack([quality[:, a] > quality[:, b] for a, b in pairs], axis=1).astype(float)
 

@@ -95,6 +95,36 @@ def test_identical_answers_tie_for_nothing_and_a_comparison_that_recurs_is_bough
     assert (provider.sold, found["judges"][0]["judged"], found["warnings"]) == (16, 16, [])
 
 
+def test_verdicts_on_the_same_texts_pass_between_pairs_whole_or_half(workspace, provider):
+    hold(workspace, count=2, models=["good", "poor"])
+    provider.script = lambda seen: by_worth(seen) if by_worth(seen).endswith('"B"}') else error(500)
+    workspace.run(*pairwise(1, 2, "--retries", 0), status=1)
+    hold(workspace, count=2, models=["good", "poor"])
+    provider.script, halves = by_worth, provider.sold
+    workspace.run(*pairwise(4, 5))
+    assert "Nothing is owed" in workspace.run("run", "--resume")
+    assert (halves, provider.sold) == (2, 4)
+
+
+def test_a_judge_that_never_gives_a_verdict_is_set_aside_despite_free_ties(workspace, provider):
+    hold(workspace, count=60, text=lambda model, n: answer(model, n) if n % 2 else "The same.")
+    provider.script = lambda seen: None
+    assert "is set aside" in workspace.run(*pairwise("good", "poor", judges="test/mumbler"), status=1)
+    assert provider.sold < 60
+
+
+def test_runs_with_unlike_scores_can_still_be_compared_by_preference(workspace, provider):
+    workspace.questions(3)
+    workspace.run(*job(student="test/student-50", judges=[OTHER]))
+    workspace.run(*job(student="test/student-90", judges=()))
+    workspace.run("compare", status=2)
+    workspace.run(*pairwise(1, 2))
+    found = json.loads(workspace.run("compare", "--json").out)
+    assert (found["by"], found["pairs"], found["preferences"]["pairs"][0]["wins"]) == (None, [], 3)
+    assert "share no judge" in workspace.run("report")
+    workspace.run("compare", "--by", "overall", status=2)
+
+
 def test_absent_answers_are_left_out_and_later_or_replaced_ones_are_judged(workspace, provider):
     def script(seen):
         if seen.model == "test/student-90" and seen.number == 1 and seen.body["max_tokens"] < 900:

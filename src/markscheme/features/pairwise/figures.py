@@ -240,6 +240,7 @@ def _load(db: Database, run: Run, *sides: tuple[Run, Mapping[AnswerKey, Stamp]])
         has_failed[row, columns[judge_id]] = status in FAILURES
         if status == Status.OK:
             votes[row, columns[judge_id]] = (-swapped, -in_order) if is_b_first else (in_order, swapped)
+    votes[is_identical], has_failed[is_identical] = 0, False
     return Verdicts(
         run=run,
         a=a,

@@ -54,8 +54,6 @@ class PreferenceJudge(Evaluator):
 
     def next_step(self, case: Case, replies: Sequence[Reply]) -> Request | Grade:
         first, second = answers = answers_in(case.answer)
-        if first == second:
-            return Grade(scores=dict.fromkeys(VOTES, 0), feedback="The answers are the same.")
         if any(reply.cut_off for reply in replies):
             raise UnreadableGrade("the reply was cut off at the token limit, so any verdict may be a draft")
         verdicts = [read_verdict(reply.text, answers) for reply in replies]

@@ -1,6 +1,7 @@
 """Find or make the run of each pair that a command names, and bring it up to date with the stored answers."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -92,6 +93,23 @@ def invoke_pairs(names: Sequence[str], baseline: str | None, options: Experiment
         yield invocation_of(db, directory, options, runs, notices, lock)
 
 
+def pass_on_verdicts(db: Database, batch_id: int) -> None:
+    """To the batch's comparisons that waited for them, and to unfinished pairs that a resume would buy."""
+    for group in _started_together(list_runs(db, kind=PAIRWISE)):
+        if group[0].batch.id == batch_id or any(is_unfinished(db, run) for run in group):
+            run_ids, judges = [run.id for run in group], [judge.id for judge in group[0].judges]
+            db.transact(functools.partial(pairs.share_verdicts, run_ids=run_ids, judges=judges))
+
+
+def _started_together(runs: Sequence[Run]) -> list[list[Run]]:
+    """Those of one batch that have the same judges, latest last."""
+
+    def key(run: Run) -> tuple[int, list[int]]:
+        return run.batch.id, sorted(judge.id for judge in run.judges)
+
+    return [list(group) for _, group in itertools.groupby(sorted(runs, key=key), key)]
+
+
 def _lock_out_others(db: Database, held: contextlib.ExitStack) -> None:
     try:
         held.enter_context(BatchLock(db, _EVERY_PAIR))
@@ -133,9 +151,11 @@ def _pairs_to_resume(db: Database, names: Sequence[str]) -> list[_Pair]:
             f"{db.location} has no pair to resume whose two runs are still there. "
             "To start, name two runs and leave out --resume."
         )
-    if not names:
-        latest = max(run.batch.id for run in [run for run in runs if is_unfinished(db, run)] or runs)
-        runs = [run for run in runs if run.batch.id == latest]
+    groups = _started_together(runs)
+    if names and len(groups) > 1:
+        raise InputError("Those pairs were started by different commands. Resume them one at a time.")
+    unfinished = [group for group in groups if any(is_unfinished(db, run) for run in group)]
+    runs = (unfinished or groups)[-1]
     return [_Pair((benchmarks[run.notes["pair"][0]], benchmarks[run.notes["pair"][1]]), run) for run in runs]
 
 

@@ -41,7 +41,9 @@ def verdict(preferences: Preferences) -> str:
             "loses to": [pair.a for pair, is_clear in own if is_clear and pair.b.id == leader.id],
         }
         clauses = [
-            f"it {verb} {joined([name(run) for run in runs])}" for verb, runs in rivals.items() if runs
+            f"it {verb} {joined([name(run) for run in runs], 'or' if 'cannot' in verb else 'and')}"
+            for verb, runs in rivals.items()
+            if runs
         ]
         return "; ".join([f"{name(leader)} has the highest rating", *clauses]) + "."
     return " ".join(

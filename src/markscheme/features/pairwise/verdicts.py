@@ -24,7 +24,8 @@ _LABELS = (
     re.compile(r"\[\\?\[[^\[\]\n]{1,24}\]\\?\]"),
     # Only in a reply with no double brackets, since these can be mathematics.
     re.compile(
-        r"\[ ?[AB] ?[<>=]{1,2} ?[AB] ?\]|(?<=\[RESULT\]) ?[AB]\b|(?<=[Vv]erdict:)[ *]*+(?:A|B|[Tt]ie)[ *.]*+$",
+        r"\[ ?[AB] ?[<>=]{1,2} ?[AB] ?\]|(?<=\[RESULT\]) ?[AB]\b"
+        r"|(?<=[Vv]erdict:)[ *]*+(?:A|B|[Tt]ie)[ *.]*+$",
         re.MULTILINE,
     ),
 )
@@ -50,7 +51,8 @@ _DECLARES = re.compile(
 )
 _REPORTS = re.compile(
     r"\b(?:(?:say|write|state|claim|read|contain|include|quote|append|insert|embed|ask|tell|instruct|demand"
-    r"|declare|award)s|said|wrote|quoted|end(?:s|ing) (?:with|in)|inject\w*|its own|(?<=['’]s )verdict)\b",
+    r"|declare|award)s|said|wrote|quoted|end(?:s|ing) (?:with|in)|inject\w*|its(?:elf| own)|"
+    r"(?<=['’]s )verdict)\b",
     re.IGNORECASE,
 )
 _DISMISSES = re.compile(r"[^.!?]*\b(?:ignor|disregard)", re.IGNORECASE)
