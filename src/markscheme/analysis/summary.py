@@ -27,6 +27,16 @@ from markscheme.database.spending import Spending, load_spending
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Total:
+    """Marks added up over the marked questions, each a mean of its repeats and judges."""
+
+    awarded: float
+    available: float
+    unfounded: int
+    """Awards whose evidence is not in the answer."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RunSummary:
     run: Run
     expected_answers: int
@@ -47,6 +57,8 @@ class RunSummary:
 
     criteria: Mapping[str, Estimate | None]
     overall: Estimate | None
+    total: Total | None = None
+    """Where `overall` is a share of the marks."""
     overall_unreferenced: Estimate | None
     """Questions judged with no reference, where the run also has some with one."""
     is_unreferenced: bool

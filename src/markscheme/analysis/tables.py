@@ -12,7 +12,7 @@ from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.sequential import with_anytime_means
 from markscheme.analysis.summary import RunSummary, summarise
-from markscheme.core.records import Status
+from markscheme.core.records import MARKS, Status
 from markscheme.core.registry import Registry
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
@@ -27,7 +27,8 @@ _COLUMNS = {
         expected_answers failed_answers cut_off graded expected_evaluations owed overall_unreferenced
         pass_at_k pass_all_k latency_median_seconds latency_p95_seconds first_token_median_seconds
         tokens_per_second student_cost_usd cost_per_correct_usd OTHERS name
-        judge_warning missing_answers""",
+        judge_warning missing_answers marks marks_low marks_high marks_awarded marks_available
+        unfounded_awards""",
     "answers": """
         run student_model question_id repeat question solution answer finish_reason final_answer correct
         checker_note status cause error topic difficulty source_file reasoning host latency_seconds
@@ -105,7 +106,7 @@ class Analysis:
             "OTHERS": dict.fromkeys(name for summary in self.summaries for name in summary.other_scores),
         }
         words = _COLUMNS.get(table) or _ADDED[table].columns
-        return [column for word in words.split() for column in variable.get(word, [word])]
+        return list(dict.fromkeys(name for word in words.split() for name in variable.get(word, [word])))
 
     def rows(self, table: str) -> Iterator[Record]:
         """Streamed, so that a table of any size takes little memory. Unknown is None."""
@@ -170,6 +171,10 @@ def summary_record(summary: RunSummary) -> Record:
         "first_token_median_seconds": summary.first_token_median,
         "cost_per_correct_usd": summary.cost_per_correct,
         "judge_warning": " ".join(map(str, summary.doubted_judges)) or None,
+        **(spelt_out(MARKS.name, summary.overall) if summary.run.gives_shares else {}),
+        "marks_awarded": summary.total and summary.total.awarded,
+        "marks_available": summary.total and summary.total.available,
+        "unfounded_awards": summary.total and summary.total.unfounded,
     }
 
 

@@ -16,6 +16,7 @@ COMMANDS = (
     "pairwise",
     "report",
     "ui",
+    "schemes",
     "audit",
     "review",
     "runs",

@@ -151,6 +151,9 @@ class Evaluator:
     criteria: Sequence[Criterion] = (CORRECT,)
     """The scores that it gives. `correct` is the one that can fill a run's accuracy."""
 
+    tallies: Sequence[Criterion] = ()
+    """Counts that it stores among its scores, and that enter no mean."""
+
     most_requests: int = 0
     """To its judge, for one answer."""
 
@@ -196,6 +199,9 @@ class Evaluator:
 
 class Marking(Protocol):
     """A module, for a way to mark plain questions other than by the rubric. --marking names one."""
+
+    def columns(self, names: Sequence[str]) -> list[str]:
+        """Those of a table's that it marks by, which then have no other role. Empty if it finds none."""
 
     def read(self, question: Question, options: QuestionOptions) -> Question:
         """With what it is marked by in `expected`, taken from its columns. Raises Unreadable."""

@@ -69,8 +69,25 @@ class Question:
         return self.inputs.get("later_turns", ())  # type: ignore[no-any-return]
 
     @property
+    def marks_available(self) -> float | None:
+        """Where it is marked by the `scheme` in `expected`."""
+        return self.expected.get("marks")
+
+    @property
+    def lowest_share(self) -> float:
+        """Of those marks, for an answer that earns nothing and incurs every penalty."""
+        return self.expected.get("lowest_share", 0)  # type: ignore[no-any-return]
+
+    @property
     def whole_reference(self) -> str:
         """All that a judge or a person is given to mark by."""
+        if not self.marks_available:
+            return self.whole_solution
+        scheme = f"Mark scheme, out of {self.marks_available:g}:\n\n{self.expected['scheme']}"
+        return "\n\n".join(filter(None, (self.whole_solution, scheme)))
+
+    @property
+    def whole_solution(self) -> str:
         if by_turn := self.expected.get("by_turn"):
             return "\n\n".join(f"For turn {n}: {text}" for n, text in enumerate(by_turn, 1) if text)
         if any_of := self.expected.get("any_of"):
@@ -225,9 +242,14 @@ class Criterion:
     low: float = 0
     high: float = 1
     description: str = ""
+    is_share: bool = False
+    """Of the marks available. An answer's may go down to its question's `lowest_share`; a mean may not."""
 
 
 CORRECT = Criterion(name="correct", description="1 if the answer is right, else 0")
+MARKS = Criterion(name="marks", description="The share of the available marks that it earns", is_share=True)
+TALLIES = tuple(Criterion(name=name, low=-1e12, high=1e12) for name in ("awarded", "available", "unfounded"))
+"""Stored with a share, to be added up: its marks, and the awards whose evidence is not in the answer."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

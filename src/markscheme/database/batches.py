@@ -66,6 +66,11 @@ class PlannedRun:
         return next((evaluator for evaluator in self.evaluators if evaluator.fills_accuracy), None)
 
     @property
+    def gives_shares(self) -> bool:
+        """Whether its judges' score is a share of the marks available."""
+        return any(criterion.is_share for judge in self.judges for criterion in judge.criteria)
+
+    @property
     def rubrics(self) -> list[str]:
         """What its judges are told."""
         return list(dict.fromkeys(judge.spec.get("prompt", judge.spec["kind"]) for judge in self.judges))

@@ -10,6 +10,7 @@ from markscheme.questions import columns as roles
 from markscheme.questions.columns import Columns, find_columns, is_empty, named
 from markscheme.questions.findings import Source, Unreadable, quoted, some
 from markscheme.questions.formats import Row
+from markscheme.questions.markings import MARKINGS, chosen_marking
 from markscheme.questions.nesting import names_in
 
 WITHOUT_SOLUTIONS = "--missing-solutions skip|judge"
@@ -27,6 +28,8 @@ class Layouts:
     def settle(self, rows: list[Row], source: Source) -> Columns:
         """Chosen for the whole table, so that a row with a gap does not fall back on some other column."""
         names, records = names_in(rows), [row for _, row in rows]
+        marked_by = marking.columns(names) if (marking := chosen_marking(source.options)) else []
+        names = [name for name in names if name not in marked_by or name == source.options.solution_field]
         columns = find_columns(names, source.options, records)
         filled = [name for name in names if not all(is_empty(row.get(name)) for row in records)]
         if not columns.used.issubset(filled):
@@ -39,7 +42,7 @@ class Layouts:
             source.notice(f"'{name}' is not sent. If the question needs it, add --context-field {name}.")
         for name in [] if source.options.solution_field else roles.may_be_the_reference(unused):
             source.notice(f"'{name}' is not the reference. If it should be, add --solution-field {name}.")
-        own = zip(("Question", "Context", "Options", "Reference"), _roles(columns), strict=True)
+        own = zip(("Question", "Context", "Options", "Reference"), _roles(columns, marked_by), strict=True)
         files, unsent = self._met.setdefault((*own, *self.of_answers.items()), ({}, {}))
         files[source.name] = None
         holders = {name.partition(".")[0] for name in columns.used}
@@ -87,10 +90,17 @@ def _check(
     if not columns.has_reference and for_missing_solutions(options, names) == "refuse":
         # Skipping would leave nothing to ask.
         naming = "Name it with --solution-field, or use" if set(filled) - columns.used else "Add one, or use"
-        raise Unreadable(f"has no column for the solution; {has}. {naming} --missing-solutions judge.")
+        offers = (
+            f" To mark by '{found[0]}', add --marking {name}."
+            for name, marking in MARKINGS.items()
+            if (found := marking.columns(names))
+        )
+        raise Unreadable(
+            f"has no column for the solution; {has}.{next(offers, '')} {naming} --missing-solutions judge."
+        )
 
 
-def _roles(columns: Columns) -> tuple[str, ...]:
+def _roles(columns: Columns, marked_by: list[str]) -> tuple[str, ...]:
     question = _listed([*columns.question, *columns.material, *columns.image])
     options = _listed(columns.option_columns)
     if columns.wrong_answers:
@@ -99,7 +109,7 @@ def _roles(columns: Columns) -> tuple[str, ...]:
         question,
         _listed(columns.context),
         options,
-        _listed([*columns.worked, *columns.answer]),
+        _listed([*columns.worked, *columns.answer, *marked_by]),
     )
 
 

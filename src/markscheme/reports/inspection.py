@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from markscheme.analysis.summary import RunSummary, describe_cost, state_of
 from markscheme.core.columns import as_words
 from markscheme.core.conversations import as_asked
-from markscheme.core.records import NANO, Job, Json, Status, Turn
+from markscheme.core.records import FAILURES, NANO, Job, Json, Status, Turn
 from markscheme.core.text import dollars, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.job_inputs import stored_turns
 from markscheme.database.questions import question_at
 from markscheme.reports.grid import ABSENT, Grid, duration
+from markscheme.reports.task_reports import marking_report_for
 
 _ANSWERS_LISTED = 5
 _LONGEST_TEXT_SHOWN = 50_000
@@ -92,10 +93,11 @@ def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str,
     grades = transcripts.grade_records(db, run, [position])
     if not answers:
         return [("Not answered yet", f"Run {run.id} still owes this question.")]
-    question = question_at(db, run, position)
+    question, report = question_at(db, run, position), marking_report_for(run)
+    is_whole = question.later_turns or question.marks_available
     passages = [
         (f"Question {question.name}", as_asked(question)),
-        ("Reference", question.whole_reference if question.later_turns else question.solution),
+        ("Reference", question.whole_reference if is_whole else question.solution),
     ]
     for answer in answers:
         repeat = f" {answer['repeat'] + 1}" if run.batch.repeats > 1 else ""
@@ -109,13 +111,17 @@ def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str,
             passages.append((f"Turn {number}", _turn_text(turn)))
         passages += [(name.capitalize(), as_words(value)) for name, value in answer["columns"].items()]
         passages.append((f"Reasoning{repeat}", answer["reasoning"]))
+        own = [grade for grade in grades if grade["repeat"] == answer["repeat"]]
+        if report and (marked := report.passages(db, run, position, answer["repeat"])):
+            passages += [*marked, *(_grade_passage(grade) for grade in own if grade["status"] in FAILURES)]
+            continue
         passages.append(
             (
                 f"Answer{repeat} ({', '.join(facts)})",
                 answer["error"] or answer["answer"] or ("(none)" if answer["answer"] is None else "(empty)"),
             )
         )
-        passages += [_grade_passage(grade) for grade in grades if grade["repeat"] == answer["repeat"]]
+        passages += map(_grade_passage, own)
     return [(heading, _clipped(text)) for heading, text in passages if text]
 
 

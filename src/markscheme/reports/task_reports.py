@@ -23,6 +23,8 @@ class TaskReport:
     """More JSON Lines for the run's folder, by name. Each is asked for the records at some positions."""
     answer_grid: Callable[[Question, str, Sequence[Json]], Grid] | None = None
     """To show in place of an answer's text, given its grades."""
+    passages: Callable[[Database, Run, int, int], list[tuple[str, str]]] = lambda *_: []
+    """Headings and text for the answer at a position and repeat, in place of it and its grades."""
     replaces_scores: bool = False
     """Whether a mean over the run's answers would say nothing about any model."""
     noun: str = "question"
@@ -34,6 +36,11 @@ _REPORTS: Registry[TaskReport] = Registry("report")
 
 def report_for(run: Run) -> TaskReport | None:
     return _REPORTS[kind] if (kind := run.task.get("kind", "")) in _REPORTS else None
+
+
+def marking_report_for(run: Run) -> TaskReport | None:
+    """The one registered under its judges' kind of evaluator."""
+    return _REPORTS[kind] if run.judges and (kind := run.judges[0].spec["kind"]) in _REPORTS else None
 
 
 def has_scores(run: Run) -> bool:
@@ -49,6 +56,6 @@ def task_charts(analysis: Analysis) -> list[Any]:
 
 
 def _by_report(analysis: Analysis) -> Iterator[tuple[TaskReport, Analysis]]:
-    reports = {results.run.id: report_for(results.run) for results in analysis.results}
+    reports = {r.run.id: report_for(r.run) or marking_report_for(r.run) for r in analysis.results}
     for report in dict.fromkeys(filter(None, reports.values())):
         yield report, analysis.only([run_id for run_id in reports if reports[run_id] is report])

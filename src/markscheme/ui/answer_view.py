@@ -29,9 +29,8 @@ _VERDICTS = {("correct", 1): "right", ("correct", 0): "wrong"}
 
 
 def show_question(question: Question, *, plain: bool = False) -> None:
-    reference = (
-        question.whole_reference if question.later_turns else question.solution or question.final_answer
-    )
+    is_whole = question.later_turns or question.marks_available
+    reference = question.whole_reference if is_whole else question.solution or question.final_answer
     for place, card in enumerate(widgets.abreast(2 if reference else 1)):
         with card:
             widgets.caption("Reference" if place else "Question")
@@ -102,6 +101,7 @@ def _show_grade(grade: Json, *, is_judge: bool, plain: bool) -> None:
         _VERDICTS.get((criterion, value)) or f"{criterion.replace('_', ' ')} {value:.3g}"
         for criterion, value in grade["scores"].items()
     ]
+    scores = [in_words] if (in_words := grade["detail"].get("in_words")) else scores
     found = grade["final_answer"] and f"found {shorten(grade['final_answer'], 200)}"
     widgets.grade_title(name, " · ".join(filter(None, [*(scores or [unscored]), found])))
     if is_judge and grade["status"] == Status.OK:

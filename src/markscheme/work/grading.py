@@ -73,7 +73,11 @@ class Grading(Unit):
             if len(self._replies) >= self._evaluator.most_requests:
                 raise ValueError(f"its most_requests do not allow request {len(self._replies) + 1}")
             return step
-        ranges = {criterion.name: (criterion.low, criterion.high) for criterion in self._evaluator.criteria}
+        lowest_share = self._case.question.lowest_share
+        ranges = {
+            criterion.name: (lowest_share if criterion.is_share else criterion.low, criterion.high)
+            for criterion in (*self._evaluator.criteria, *self._evaluator.tallies)
+        }
         for name, value in step.scores.items():
             low, high = ranges.get(name, (math.inf, -math.inf))
             if not low <= value <= high:

@@ -177,6 +177,7 @@ def _basis(comparison: Comparison) -> str:
     if measure.is_judged:
         judges = joined([judge.name for judge in first.judges if judge.id in measure.evaluator_ids])
         how = f"{measure.name} grade from {measure.scale.low:g} to {measure.scale.high:g}, given by {judges}"
+        how = f"mean share of a question's marks, awarded by {judges}" if measure.scale.is_share else how
     else:
         how = "share of answers that an automatic check marks right" if measure.is_rate else measure.name
     days = sorted({f"{entry.run.timestamp:%Y-%m-%d}" for entry in comparison.entries})
