@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults
-from markscheme.analysis.statistics.means import Estimate, mean_along, mean_interval, rate_interval
+from markscheme.analysis.statistics.means import Estimate, mean_along, rate_interval
 from markscheme.analysis.summary import bounded_mean
-from markscheme.core.records import FAILURES, Status
+from markscheme.core.records import FAILURES, Criterion, Status
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.questions import labels_by_key
@@ -35,8 +35,8 @@ def spelt_out(name: str, estimate: Estimate | None) -> Record:
 def by_evaluator(results: RunResults) -> Iterator[Record]:
     """Each judge's own means, with nothing taken off for leniency."""
     for judge in results.judges:
-        names = [*(criterion.name for criterion in results.criteria), OVERALL]
-        means = {name: mean_interval(mean_along(judge.of(name), 1)[results.counted]) for name in names}
+        scales = {criterion.name: criterion for criterion in results.criteria} | {OVERALL: _span_of(results)}
+        means = {name: bounded_mean(mean_along(judge.of(name), 1)[results.counted], scale) for name, scale in scales.items()}
         yield of_run(results.run) | {
             "evaluator": judge.evaluator.name,
             "evaluations": judge.statuses.count(Status.OK),
@@ -58,7 +58,7 @@ def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterat
     groups = groupings.groupby(key, observed=True).indices
     for group in sorted(map(str, groups), key=_natural):
         members = np.asarray(groups[group])
-        means = {name: mean_interval(values[members]) for name, values in criteria.items()}
+        means = {c.name: bounded_mean(criteria[c.name][members], c) for c in results.criteria}
         yield of_run(results.run) | {
             key: group,
             "questions": len(members),
@@ -68,6 +68,11 @@ def by_group(results: RunResults, groupings: "pd.DataFrame", key: str) -> Iterat
             **spelt_out(OVERALL, bounded_mean(overall[members], results.criteria[0]) if criteria else None),
             **spelt_out(ACCURACY, rate_interval(results.marks[members])),
         }
+
+
+def _span_of(results: RunResults) -> Criterion:
+    lows, highs = zip(*((criterion.low, criterion.high) for criterion in results.criteria), strict=True)
+    return Criterion(name=OVERALL, low=min(lows), high=max(highs))
 
 
 def _natural(label: str) -> list[tuple[int, int, str]]:

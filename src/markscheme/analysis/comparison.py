@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from markscheme.analysis import sequential
 from markscheme.analysis.measures import Measure, UnlikeRuns, choose_measure
-from markscheme.analysis.results import RunResults
+from markscheme.analysis.results import RunResults, may_stop_early
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, present
 from markscheme.analysis.statistics.paired import (
     compare_pairs,
@@ -130,8 +130,9 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Comparison:
     ]
     for entry in entries:
         entry.name += f" (run {entry.run.id})" if labels[entry.name] > 1 else ""
-    entries.sort(key=lambda entry: -entry.score.value if entry.score else np.inf)
-    batches = {run.batch.id for run in runs if sequential.may_stop_early(run)}
+    # Two mean shares below 0 are both shown as 0, and the less bad still comes first.
+    entries.sort(key=lambda e: (-e.score.value, -present(e.scores).mean()) if e.score else (np.inf, 0))
+    batches = {run.batch.id for run in runs if may_stop_early(run)}
     race_sizes = {batch: len(list_runs(analysis.db, batch_id=batch)) for batch in batches}
     pairs = [*_tested_pairs(entries), *_betting_pairs(measure, entries, race_sizes)]
     pairs = _with_indirect_wins(entries, pairs) if batches else pairs
@@ -157,7 +158,7 @@ def _entry(measure: Measure, results: RunResults, summary: RunSummary, shared: N
     score = (
         measure.mean(results, is_shared)
         if is_whole
-        else sequential.anytime_mean(scores[is_shared], measure.scale)
+        else sequential.anytime_mean(scores[is_shared], measure.scale, results.lowest_share)
     )
     return Entry(
         name=clipped(run.name),
@@ -172,7 +173,7 @@ def _entry(measure: Measure, results: RunResults, summary: RunSummary, shared: N
 
 def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
     """Among the runs of a fixed length. They get their share of the 5%, and betting pairs the rest."""
-    fixed = [entry for entry in entries if not sequential.may_stop_early(entry.run)]
+    fixed = [entry for entry in entries if not may_stop_early(entry.run)]
     tested = compare_pairs([entry.scores for entry in fixed])
     pairs = []
     for (first, a), (second, b) in combinations(enumerate(fixed), 2):
@@ -187,7 +188,7 @@ def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
 
 def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mapping[int, int]) -> list[Pair]:
     """The pairs with a run that was free to stop early, in the order in which it drew its questions."""
-    racers = [entry for entry in entries if sequential.may_stop_early(entry.run)]
+    racers = [entry for entry in entries if may_stop_early(entry.run)]
     if not racers:
         return []
     tables = {entry: measure.by_evaluator(entry.results)[entry.positions] for entry in entries}
@@ -202,7 +203,7 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mappi
         order = order[measure.counted(a.results)[a.positions[order]]]
         # Two runs of one race keep the bar that it set, whichever other runs are named with them.
         rivals = race_sizes[a.run.batch.id] if a.run.batch.id == b.run.batch.id else len(entries)
-        sequence = sequential.pair_sequence(measure, rivals)
+        sequence = sequential.pair_sequence(measure, rivals, drawn_by.results.lowest_share)
         for difference in present(sequential.paired_differences(tables[a][order], tables[b][order])):
             sequence.add(float(difference))
         winner = None if sequence.winner is None else (a, b)[sequence.winner]

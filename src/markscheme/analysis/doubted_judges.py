@@ -34,7 +34,8 @@ class DoubtedJudge:
 
 def doubted_judges(results: RunResults) -> list[DoubtedJudge]:
     doubted = []
-    for judge in results.judges:
+    # A scheme may rightly give most marks to a wrong result, or few to a right one with no working.
+    for judge in () if results.run.gives_shares else results.judges:
         is_known = ~np.isnan(judge.rightness + results.marks)
         is_right = is_known & (results.marks >= PASS_MARK)
         is_wrong = is_known & ~is_right

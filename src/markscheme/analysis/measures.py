@@ -21,7 +21,7 @@ class UnlikeRuns(InputError):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Measure:
     name: str
-    """`overall`, `accuracy`, a criterion of the rubric, or a free evaluator's `name.score`."""
+    """`overall`, `accuracy`, a criterion of the judges, or a free evaluator's `name.score`."""
     scale: Criterion
     evaluator_ids: frozenset[int]
     is_judged: bool = False
@@ -33,6 +33,10 @@ class Measure:
     @property
     def is_rate(self) -> bool:
         return self.name == ACCURACY
+
+    @property
+    def is_percentage(self) -> bool:
+        return self.is_rate or self.scale.is_share
 
     def by_question(self, results: RunResults) -> Floats:
         if self.is_judged:
@@ -86,7 +90,7 @@ def shared_measures(runs: Sequence[Run]) -> dict[str, Measure]:
         )
         measures += [
             Measure(name=scale.name, scale=scale, evaluator_ids=panel, is_judged=True)
-            for scale in (overall, *criteria)
+            for scale in (criteria if runs[0].gives_shares else (overall, *criteria))
         ]
     checkers = [run.checker for run in runs if run.checker]
     # Two versions of one checker may be compared, and the comparison says that they differ.
@@ -103,14 +107,21 @@ def shared_measures(runs: Sequence[Run]) -> dict[str, Measure]:
     return {measure.name: measure for measure in measures}
 
 
+def headline_name(runs: Sequence[Run]) -> str:
+    """Of the judges' score: the share that they give, or else the mean of their criteria."""
+    judged = [run for run in runs if run.judges]
+    return judged[0].judges[0].criteria[0].name if judged and all(r.gives_shares for r in judged) else OVERALL
+
+
 def choose_measure(runs: Sequence[Run], name: str | None = None) -> Measure:
     """By default the judges' overall score, or accuracy where no run has a judge."""
-    measures = shared_measures(runs)
+    measures, headline = shared_measures(runs), headline_name(runs)
     name = name or (OVERALL if any(run.judges for run in runs) else ACCURACY)
+    name = headline if name == OVERALL else name
     if name in measures:
         return measures[name]
     of_judges = {OVERALL, *(c.name for run in runs for judge in run.judges for c in judge.criteria)}
-    if name in of_judges and OVERALL not in measures and any(run.judges for run in runs):
+    if name in of_judges and headline not in measures and any(run.judges for run in runs):
         otherwise = " Or compare them with --by accuracy." if ACCURACY in measures else ""
         raise UnlikeRuns(_offer_to_regrade(runs) + otherwise)
     if name == ACCURACY and any(run.checker for run in runs):
@@ -138,6 +149,8 @@ def _offer_to_regrade(runs: Sequence[Run]) -> str:
             commands[named] = command + (
                 f" --evaluation-prompt RUBRIC_OF_RUN_{latest.id}" if is_other_rubric else ""
             )
+            if run.gives_shares != latest.gives_shares:
+                commands[named] = f"{command} --marking {'scheme' if latest.gives_shares else 'rubric'}"
     return (
         f"Runs {', '.join(str(run.id) for run in runs)} share no judge (the same model with the same "
         "rubric), so a gap between them could be the judges' leniency. To grade the stored answers again, "

@@ -1,16 +1,17 @@
 """A run's stored results as arrays of numbers, with no text loaded. Every figure is computed from these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from markscheme.analysis.statistics.means import Floats, mean_along, question_means
-from markscheme.core.records import Criterion, Status
+from markscheme.core.records import TALLIES, Criterion, Status
 from markscheme.database import Database, scores
 from markscheme.database.batches import Run, RunEvaluator
+from markscheme.database.shares import lowest_share
 
 OVERALL, ACCURACY = "overall", "accuracy"
 PASS_MARK = 0.7 - 1e-9
@@ -38,6 +39,8 @@ class Grades:
     statuses: Statuses
     scores: Floats
     """Questions × repeats × criteria. NaN, never 0, wherever there is no score."""
+    tallies: Floats
+    """Questions × repeats × TALLIES, where the score is a share."""
 
     def of(self, name: str) -> Floats:
         """Questions × repeats, for a criterion or for `overall`, their mean."""
@@ -69,6 +72,8 @@ class RunResults:
     first_token_seconds: Floats
     completion_tokens: Floats
     grades: Sequence[Grades]
+    lowest_share: float = 0
+    """That any of its questions allows, asked yet or not. Loaded only for a run that may stop early."""
 
     @property
     def judges(self) -> list[Grades]:
@@ -77,6 +82,11 @@ class RunResults:
     @property
     def checker(self) -> Grades | None:
         return next((grades for grades in self.grades if grades.evaluator.fills_accuracy), None)
+
+    @property
+    def tallies(self) -> Floats:
+        """Questions × repeats × judges × TALLIES. The run must give shares."""
+        return np.stack([judge.tallies for judge in self.judges], axis=2)
 
     @property
     def criteria(self) -> Sequence[Criterion]:
@@ -125,6 +135,10 @@ def alike_groups(results: Sequence[RunResults]) -> list[list[RunResults]]:
     return list(groups.values())
 
 
+def may_stop_early(run: Run) -> bool:
+    return bool(run.batch.settings.get("until_decided"))
+
+
 def load_results(db: Database, run: Run) -> RunResults:
     versions, has_reference = scores.question_arrays(db, run)
     codes, cut_off, to_redo, latency, first_token, tokens = scores.answer_arrays(db, run)
@@ -139,9 +153,13 @@ def load_results(db: Database, run: Run) -> RunResults:
         first_token_seconds=first_token,
         completion_tokens=tokens,
         grades=[load_grades(db, run, evaluator) for evaluator in run.evaluators],
+        lowest_share=lowest_share(db, run) if run.gives_shares and may_stop_early(run) else 0,
     )
 
 
 def load_grades(db: Database, run: Run, evaluator: RunEvaluator) -> Grades:
-    table = scores.grade_array(db, run, evaluator)
-    return Grades(evaluator=evaluator, statuses=Statuses(codes=table[:, :, 0]), scores=table[:, :, 1:])
+    criteria = evaluator.criteria
+    tallies = TALLIES if any(criterion.is_share for criterion in criteria) else ()
+    table = scores.grade_array(db, run, replace(evaluator, criteria=[*criteria, *tallies]))
+    codes, given, counts = np.split(table, [1, 1 + len(criteria)], axis=2)
+    return Grades(evaluator=evaluator, statuses=Statuses(codes=codes[:, :, 0]), scores=given, tallies=counts)

@@ -107,7 +107,7 @@ def group_scores(comparison: Comparison, key: str, most: int) -> tuple[list[Grou
         members = labels == group
         for entry in comparison.entries:
             known = present(entry.scores[members])
-            mean = float(known.mean()) if known.size else None
+            mean = max(float(known.mean()), comparison.measure.scale.low) if known.size else None
             scores.append(GroupScore(group=group, questions=sizes[group], entry=entry, score=mean))
     return scores, len(sizes)
 

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from markscheme.analysis.measures import Measure, shared_measures
-from markscheme.analysis.results import ACCURACY, OVERALL, Flags, RunResults
+from markscheme.analysis.measures import Measure, headline_name, shared_measures
+from markscheme.analysis.results import ACCURACY, Flags, RunResults
 from markscheme.analysis.statistics.betting import BettingSequence
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, mean_along, present
 from markscheme.analysis.summary import RunSummary
@@ -16,13 +16,9 @@ from markscheme.core.records import Criterion
 from markscheme.database.batches import Run
 
 
-def may_stop_early(run: Run) -> bool:
-    return bool(run.batch.settings.get("until_decided"))
-
-
-def pair_sequence(measure: Measure, runs: int) -> BettingSequence:
+def pair_sequence(measure: Measure, runs: int, lowest_share: float = 0) -> BettingSequence:
     """For one pair among so many runs, which all share the chance of a false winner."""
-    return BettingSequence(span=measure.span, alpha=ALPHA / math.comb(runs, 2))
+    return BettingSequence(span=measure.scale.high - _lowest(measure.scale, lowest_share), alpha=ALPHA / math.comb(runs, 2))
 
 
 def paired_differences(first: Floats, second: Floats) -> Floats:
@@ -38,12 +34,12 @@ def leading(flags: Flags) -> int:
 class Race:
     """A batch's runs, question by question in the order of the draw. A beaten run takes no further part."""
 
-    def __init__(self, measure: Measure, runs: Sequence[Run]) -> None:
+    def __init__(self, measure: Measure, runs: Sequence[Run], lowest_share: float = 0) -> None:
         self.position = 0
         self.ends = {run.id: run.horizon for run in runs if run.horizon is not None}
         """By run: how many questions it needed, once that is known."""
         self._ids = [run.id for run in runs]
-        self._pairs = {pair: pair_sequence(measure, len(runs)) for pair in combinations(self._ids, 2)}
+        self._pairs = {pair: pair_sequence(measure, len(runs), lowest_share) for pair in combinations(self._ids, 2)}
 
     def advance(self, tables: Mapping[int, Floats], ready: Mapping[int, int]) -> None:
         """Go on until a contender's next question is not among its first `ready` ones."""
@@ -65,19 +61,26 @@ class Race:
         return [run for run in self._ids if self.position < self.ends.get(run, math.inf)]
 
 
-def anytime_mean(values: Floats, scale: Criterion) -> Estimate | None:
+def anytime_mean(values: Floats, scale: Criterion, lowest_share: float = 0) -> Estimate | None:
     """A mean of values in the order of the draw, with an interval that holds wherever they stop."""
-    middle = (scale.low + scale.high) / 2
+    lowest = _lowest(scale, lowest_share)
+    middle = (lowest + scale.high) / 2
     sequence = BettingSequence(span=scale.high - middle)
     # Taking off a judge's leniency can carry a score just past the end of its scale.
-    for value in np.clip(present(values), scale.low, scale.high).tolist():
+    for value in np.clip(present(values), lowest, scale.high).tolist():
         sequence.add(value - middle)
     if (found := sequence.interval()) is None:
         return None
     mean = float(np.clip(present(values).mean(), scale.low, scale.high))
     if found.low is None or found.high is None:
         return Estimate(mean, None, None, found.count)
-    return Estimate(mean, min(found.low + middle, mean), max(found.high + middle, mean), found.count)
+    low = min(max(found.low + middle, scale.low), mean)
+    return Estimate(mean, low, max(found.high + middle, mean), found.count)
+
+
+def _lowest(scale: Criterion, lowest_share: float) -> float:
+    """A bet is sound only within the true bounds, and penalties can take a share far below its scale."""
+    return lowest_share if scale.is_share else scale.low
 
 
 def with_anytime_means(results: RunResults, summary: RunSummary) -> RunSummary:
@@ -85,12 +88,12 @@ def with_anytime_means(results: RunResults, summary: RunSummary) -> RunSummary:
     if results.run.horizon is None:
         return summary
     means = {
-        name: anytime_mean(measure.by_question(results), measure.scale)
+        name: anytime_mean(measure.by_question(results), measure.scale, results.lowest_share)
         for name, measure in shared_measures([results.run]).items()
     }
     return dataclasses.replace(
         summary,
-        overall=means.get(OVERALL),
+        overall=means.get(headline_name([results.run])),
         accuracy=means.get(ACCURACY),
         criteria={name: means[name] for name in summary.criteria},
         other_scores={name: means[name] for name in summary.other_scores},

@@ -35,6 +35,9 @@ class Total:
     unfounded: int
     """Awards whose evidence is not in the answer."""
 
+    def __str__(self) -> str:
+        return out_of(self.awarded, self.available)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunSummary:
@@ -57,7 +60,7 @@ class RunSummary:
 
     criteria: Mapping[str, Estimate | None]
     overall: Estimate | None
-    total: Total | None = None
+    total: Total | None
     """Where `overall` is a share of the marks."""
     overall_unreferenced: Estimate | None
     """Questions judged with no reference, where the run also has some with one."""
@@ -131,6 +134,7 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         owed=int(is_to_come.sum()) * (1 + len(results.grades)) + ungraded,
         criteria={c.name: bounded_mean(results.by_question(c.name), c) for c in results.criteria},
         overall=bounded_mean(results.by_question(OVERALL), scale),
+        total=_total(results) if run.gives_shares else None,
         overall_unreferenced=bounded_mean(results.by_question(OVERALL, apart=True), scale),
         is_unreferenced=not results.has_reference.any(),
         doubted_judges=doubted_judges(results),
@@ -161,6 +165,22 @@ def bounded_mean(values: Floats, scale: Criterion) -> Estimate | None:
         for figure in (estimate.value, estimate.low, estimate.high)
     )
     return Estimate(value or 0.0, low, high, estimate.count)
+
+
+def in_marks(marks: float) -> str:
+    """'54', or as a mean of two judges, '54.5'."""
+    return f"{marks:z,.2f}".rstrip("0").rstrip(".")
+
+
+def out_of(awarded: float, available: float) -> str:
+    return f"{in_marks(awarded)} of {in_marks(available)}"
+
+
+def _total(results: RunResults) -> Total | None:
+    tallies = results.tallies
+    awarded, available, _ = np.nansum(mean_along(mean_along(tallies, 2), 1), axis=0).tolist()
+    unfounded = int(np.nansum(tallies[..., 2]))
+    return Total(awarded=awarded, available=available, unfounded=unfounded) if available else None
 
 
 def _other_scores(results: RunResults) -> dict[str, Estimate | None]:

@@ -12,12 +12,12 @@ _MOST_NAMED = 3
 
 def amount(measure: Measure, value: float) -> str:
     """A score: '7.41', or '81.7%'."""
-    return f"{value:.1%}" if measure.is_rate else f"{value:.2f}"
+    return f"{value:.1%}" if measure.is_percentage else f"{value:.2f}"
 
 
 def gap_text(measure: Measure, gap: Estimate) -> str:
     """'0.80 (0.31 to 1.29)', or for accuracy '8.0 points (3.1 to 12.9)'."""
-    factor, form, unit = (100, "z.1f", " points") if measure.is_rate else (1, "z.2f", "")
+    factor, form, unit = (100, "z.1f", " points") if measure.is_percentage else (1, "z.2f", "")
     size = f"{factor * gap.value:{form}}{unit}"
     if gap.low is None or gap.high is None:
         return size

@@ -146,7 +146,8 @@ def _is_high_enough(
     results: RunResults, summary: RunSummary, threshold: str, by: str | None
 ) -> tuple[bool, str]:
     least, is_percentage = read_amount(threshold, "--fail-under")
-    measure = choose_measure([results.run], ACCURACY if is_percentage else by)
+    is_accuracy = is_percentage and not results.run.gives_shares
+    measure = choose_measure([results.run], ACCURACY if is_accuracy else by)
     _require_on_scale(least, threshold, measure)
     score = measure.mean(results, measure.counted(results))
     if score is None:
@@ -171,7 +172,7 @@ def _require_on_scale(value: float, typed: str, measure: Measure) -> None:
     if not low <= value <= high:
         raise InputError(
             f"--fail-under is {typed}, but {measure.name} runs from {low:g} to {high:g}. "
-            "Give a score on that scale, or a percentage such as 80% for accuracy."
+            "Give a score on that scale, or a percentage such as 80% for accuracy or marks."
         )
 
 

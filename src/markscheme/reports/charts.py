@@ -213,9 +213,9 @@ def _score_axis(comparison: Comparison, rows: Sequence[dict[str, Any]]) -> dict[
     margin = max(0.04 * measure.span, (0.2 * measure.span - (high - low)) / 2)
     domain = [max(measure.scale.low, low - margin), min(measure.scale.high, high + margin)]
     return {
-        "title": title_of(measure) + ("" if measure.is_rate else f", out of {measure.scale.high:g}"),
+        "title": title_of(measure) + ("" if measure.is_percentage else f", out of {measure.scale.high:g}"),
         "scale": alt.Scale(domain=domain, nice=False),
-        "axis": alt.Axis(format=".0%" if measure.is_rate else "~g", tickCount=6),
+        "axis": alt.Axis(format=".0%" if measure.is_percentage else "~g", tickCount=6),
     }
 
 

@@ -49,7 +49,7 @@ def chosen_gap(measure: Measure, typed: str | None) -> float:
 
 
 def score_text(measure: Measure, estimate: Estimate | None) -> str:
-    return percent(estimate) if measure.is_rate else score(estimate)
+    return percent(estimate) if measure.is_percentage else score(estimate)
 
 
 def title_of(measure: Measure) -> str:
@@ -116,6 +116,9 @@ def warnings(comparison: Comparison) -> list[str]:
             s.failed_answers + s.failed_evaluations
         ),
         "Some answers hit the token limit, and were marked as written": lambda s: s.cut_off,
+        "Some marks were awarded on evidence that is not in the answer": lambda s: (
+            measure.scale.is_share and s.total and s.total.unfounded
+        ),
         "The checker cannot say on some answers, which are left out": lambda s: (
             measure.is_rate and s.cannot_say
         ),
@@ -147,7 +150,7 @@ def gaps_grid(comparison: Comparison, gap: float, *, in_full: bool) -> Grid:
         notes.insert(0, "Runs free to stop early have betting intervals. Stopping tends to enlarge a gap.")
     if any(pair.through for pair in pairs):
         notes.insert(0, "Indirectly: it beat a run that had already beaten the other.")
-    headers = ["Run", "Against", "Gap, in points" if measure.is_rate else "Gap"]
+    headers = ["Run", "Against", "Gap, in points" if measure.is_percentage else "Gap"]
     headers += [*["Holm p"] * has_p, "Clear", "Needed"]
     title = "Gaps, question by question" if len(pairs) == len(comparison.pairs) else "Gaps to the leader"
     return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes if rows else ())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.projection import Throttle, project
-from markscheme.analysis.sequential import may_stop_early
+from markscheme.analysis.results import may_stop_early
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import is_a_pilot
 from markscheme.analysis.tables import Analysis

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from markscheme.analysis.measures import choose_measure
-from markscheme.analysis.results import load_results
-from markscheme.analysis.sequential import Race, leading, may_stop_early
+from markscheme.analysis.results import load_results, may_stop_early
+from markscheme.analysis.sequential import Race, leading
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.text import counted
@@ -29,11 +29,12 @@ class Referee:
     def __init__(self, db: Database, batch_id: int) -> None:
         self._db, self._runs = db, list_runs(db, batch_id=batch_id)
         self._measure = choose_measure(self._runs)
-        self._counted = self._measure.counted(load_results(db, self._runs[0]))
-        self._race = Race(self._measure, self._runs)
+        first = load_results(db, self._runs[0])
+        self._counted = self._measure.counted(first)
+        self._race = Race(self._measure, self._runs, first.lowest_share)
         # Only the first race decides, and it waits at a question that failed for now. This one skips
         # such questions, to learn when buying more would probably be a waste.
-        self._forecast = Race(self._measure, self._runs)
+        self._forecast = Race(self._measure, self._runs, first.lowest_share)
         self._decided = set(self._race.ends)
         self._looked_at = 0
 

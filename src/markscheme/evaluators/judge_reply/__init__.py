@@ -12,7 +12,7 @@ from markscheme.evaluators.judge_reply.loose_json import Members, read_whole
 from markscheme.evaluators.judge_reply.pieces import Piece, split_reply
 from markscheme.evaluators.judge_reply.quotation import StudentText
 
-__all__ = ["read_grade"]
+__all__ = ["pieces_of", "read_grade"]
 
 MAX_REPLY_CHARACTERS = 1_000_000
 MAX_CLAIMS = 500
@@ -23,10 +23,8 @@ _STRAY_SCORE = re.compile(rf"""["']([^"'\n]{{1,60}}+)["']\s*+:\s*+["']?({NUMBER}
 
 def read_grade(reply: str, criteria: Sequence[Criterion], *, student_answer: str, cut_off: bool) -> Grade:
     """The judge's own score for every criterion, or UnreadableGrade with the reason."""
-    if len(reply) > MAX_REPLY_CHARACTERS:
-        raise UnreadableGrade(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
     try:
-        pieces = _pieces(reply)
+        pieces = pieces_of(reply)
         if cut_off and not _is_only_json(pieces):
             raise UnreadableGrade("any grade in it may be a draft")
         return _grade(pieces, criteria, StudentText(student_answer))
@@ -36,7 +34,10 @@ def read_grade(reply: str, criteria: Sequence[Criterion], *, student_answer: str
         raise
 
 
-def _pieces(reply: str) -> list[Piece]:
+def pieces_of(reply: str) -> list[Piece]:
+    """Its JSON values and the prose round them, without the judge's reasoning."""
+    if len(reply) > MAX_REPLY_CHARACTERS:
+        raise UnreadableGrade(f"the reply is longer than {MAX_REPLY_CHARACTERS:,} characters")
     whole = read_whole(reply)
     if isinstance(whole, Members):
         return [Piece(reply, whole)]

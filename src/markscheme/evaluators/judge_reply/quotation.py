@@ -19,9 +19,9 @@ class StudentText:
         """Equal scores do not make a quotation if the judge explains them in words of its own."""
         if not all(_words(criterion.name).split(" ")[1] in self._text for criterion, _ in claim.written):
             return False
-        if self._contains(claim.source):
+        if self.contains(claim.source):
             return True
-        return self.awards_scores_of(claim) and self._contains(claim.feedback)
+        return self.awards_scores_of(claim) and self.contains(claim.feedback)
 
     def awards_scores_of(self, claim: Claim) -> bool:
         return all(number_in(value, each) in self._awards(each) for each, value in claim.written)
@@ -33,7 +33,7 @@ class StudentText:
             self._awarded[criterion] = set(map(float, found))
         return self._awarded[criterion]
 
-    def _contains(self, passage: str) -> bool:
+    def contains(self, passage: str) -> bool:
         """Spacing, case and punctuation change in the quoting, so only the words are compared."""
         if passage not in self._contained:
             words = _words(passage)

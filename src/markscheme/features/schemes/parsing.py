@@ -1,0 +1,173 @@
+"""From a cell of a question file to a scheme. What is not plainly a list of points is a written scheme."""
+
+import re
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from markscheme.core.text import shorten
+from markscheme.features.schemes.scheme import MOST_MARKS, ROUNDING, Point, Scheme, total
+from markscheme.questions.cells import list_in, text_of
+from markscheme.questions.columns import plain_name
+from markscheme.questions.findings import Unreadable
+
+MOST_POINTS = 200
+
+_NUMBER = r"\d{1,7}(?:[.,]\d{1,4})?"
+_SIGNED = rf"[-+−–]{_NUMBER}"
+_UNIT = r"(?: ?(?:marks?|points?|pts?))?"
+# A spreadsheet needs an apostrophe before a cell that starts with a sign.
+_BULLET = r"'?(?:[-*•] +|\d{1,3}[.)] +)?"
+_LEADING = re.compile(
+    rf"{_BULLET}(?:\[ ?({_SIGNED}|{_NUMBER}){_UNIT} ?\]|\(({_SIGNED}){_UNIT}\)|({_SIGNED}){_UNIT}(?=[\s:]))"
+    r"[\s:]*(\S.*)",
+    re.IGNORECASE,
+)
+_TRAILING = re.compile(rf"(.*\S) *(?:\[({_SIGNED}|{_NUMBER}){_UNIT}\]|\(({_SIGNED}|{_NUMBER}){_UNIT}\))\.?", re.I)
+_NEEDS = re.compile(
+    r" ?[(\[](?:needs|requires|dep(?:ends|endent)?\.?(?: on)?) (?:points? )?(\d{1,3}(?:(?:, ?| and )\d{1,3})*)[)\]]",
+    re.IGNORECASE,
+)
+_AVAILABLE = re.compile(rf"[(\[/ ]*(?:out of )?({_NUMBER}){_UNIT}[)\] ]*", re.IGNORECASE)
+_TEXT_KEYS = ("criterion", "point", "text", "description", "requirement", "criteria")
+_WEIGHT_KEYS = ("points", "marks", "weight", "mark", "score")
+_NEEDS_KEYS = ("needs", "dependson", "requires")
+
+
+def read_scheme(cell: Any, column: str, marks: float | None, usual_marks: float | None) -> Scheme:
+    """`marks` is from the question's own column, and `usual_marks` from --marks. Raises Unreadable."""
+    items = _items_in(cell, column)
+    if items and any(isinstance(item, dict) for item in items):
+        return _listed(_from_objects(items, column), column, marks)
+    lines = [text_of(item, column) for item in items] if items else _lines_in(text_of(cell, column))
+    text = "\n".join(lines) if items else text_of(cell, column).replace("\r\n", "\n")
+    if not text.strip():
+        raise Unreadable(f"has no mark scheme in '{column}'. Write one, or remove the row.")
+    if points := _from_lines(lines):
+        return _listed(points, column, marks)
+    stated = _stated_on_every_line(lines)
+    if items and not stated and marks in (None, len(lines)):
+        return _listed([point_in(line) or _point(line, 1) for line in lines], column, marks)
+    if available := marks or usual_marks or total(point.marks for point in stated):
+        return Scheme(text=text, marks=available)
+    raise Unreadable(
+        f"does not say how many marks '{column}' is out of. Add a 'marks' column, or --marks N for all; "
+        "or start every line of the scheme with its marks, as in '[2] Names the cause'."
+    )
+
+
+def read_available(cell: Any, column: str) -> float:
+    found = _AVAILABLE.fullmatch(text_of(cell, column))
+    if not found or not 0 < number_in(found[1]) <= MOST_MARKS:
+        raise Unreadable(
+            f"'{column}' is {shorten(str(cell), 20)!r}. Give the marks available, as a number above 0."
+        )
+    return number_in(found[1])
+
+
+def point_in(line: str) -> Point | None:
+    """Of a line that starts with its marks: '[2] Names the cause', '-1 Gives a dose (needs 1)'."""
+    found = _LEADING.fullmatch(line.strip())
+    return _point(found[4], number_in(found[1] or found[2] or found[3])) if found else None
+
+
+def number_in(text: str) -> float:
+    return float(re.sub("[−–]", "-", text).replace(",", "."))
+
+
+def _items_in(cell: Any, column: str) -> list[Any]:
+    if isinstance(cell, str) and re.match(r"""\[\s*(?:\{\s*)?["']""", cell):
+        parsed = list_in(cell)
+        if parsed is None and "{" in cell[:20]:
+            raise Unreadable(f"'{column}' starts like a list of points, but is not JSON. Correct it.")
+        cell = parsed
+    return [item for item in cell if item not in (None, "")] if isinstance(cell, list) else []
+
+
+def _lines_in(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _from_lines(lines: Sequence[str]) -> list[Point]:
+    points = list(filter(None, map(point_in, lines)))
+    if len(points) == len(lines):
+        weights = [point.marks for point in points]
+        is_signed = any(re.match(rf"{_BULLET}[(\[]? ?{_SIGNED}", line) for line in lines)
+        # Such as [1], [2], [3], which number the lines; or [2], [1], [0], which are levels to choose from.
+        is_numbering = len(weights) > 2 and weights == list(range(1, len(weights) + 1))
+        return [] if 0 in weights or (is_numbering and not is_signed) else points
+    stated = _stated_on_every_line(lines)
+    return stated if any(point.marks < 0 or point.needs for point in stated) else []
+
+
+def _stated_on_every_line(lines: Sequence[str]) -> list[Point]:
+    """Lines that end in their marks, as in 'Explains why (2 marks)', where a part of them can be earned."""
+    points = []
+    for line in lines:
+        needs = _NEEDS.search(line[-80:])
+        if not (found := _TRAILING.fullmatch(line.replace(needs[0], "") if needs else line)):
+            return []
+        points.append(_point(found[1] + (needs[0] if needs else ""), number_in(found[2] or found[3])))
+    return points
+
+
+def _point(text: str, marks: float) -> Point:
+    needs = [int(number) for found in _NEEDS.findall(text) for number in re.findall(r"\d+", found)]
+    return Point(text=_NEEDS.sub("", text).strip(), marks=float(marks), needs=needs)
+
+
+def _from_objects(items: Sequence[Any], column: str) -> list[Point]:
+    rows = [
+        {plain_name(str(key)): value for key, value in item.items()} if isinstance(item, dict) else {"text": item}
+        for item in items
+    ]
+    numbers = {str(row["id"]): number for number, row in enumerate(rows, 1) if row.get("id") is not None}
+    points = []
+    for number, row in enumerate(rows, 1):
+        where = f"point {number} of '{column}'"
+        text, weight, needs = (
+            next((row[key] for key in keys if row.get(key) is not None), None)
+            for keys in (_TEXT_KEYS, _WEIGHT_KEYS, _NEEDS_KEYS)
+        )
+        if not isinstance(text, str) or not text.strip():
+            raise Unreadable(f"{where} has no wording. Give it a 'criterion'.")
+        if not re.fullmatch(rf"[-+−–]?\d{{1,7}}(?:[.,]\d+)?", str(weight)):
+            raise Unreadable(f"{where} has no number of marks. Give it 'points', negative for a penalty.")
+        needed = [] if needs is None else needs if isinstance(needs, list) else [needs]
+        points.append(
+            Point(
+                text=text.strip(),
+                marks=number_in(str(weight)),
+                needs=[numbers.get(name, int(name[:9]) if name.isdecimal() else 0) for name in map(str, needed)],
+                omission=row.get("omission") is True,
+            )
+        )
+    return points
+
+
+def _listed(points: Sequence[Point], column: str, marks: float | None) -> Scheme:
+    if len(points) > MOST_POINTS:
+        raise Unreadable(f"'{column}' has more than {MOST_POINTS} points. Split the question.")
+    needs = {number: point.needs for number, point in enumerate(points, 1)}
+    for number, needed in needs.items():
+        if not set(needed) <= needs.keys():
+            raise Unreadable(
+                f"point {number} of '{column}' needs a point that is not there. "
+                f"Give a number from 1 to {len(points)}."
+            )
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as circle:
+        raise Unreadable(
+            f"point {circle.args[1][0]} of '{column}' needs itself, directly or through others. "
+            "Remove one of those needs."
+        ) from None
+    scheme = Scheme.listing(points)
+    if scheme.marks <= 0:
+        raise Unreadable(f"'{column}' has no marks to earn. Add a point that is not a penalty.")
+    if marks is not None and abs(marks - scheme.marks) > ROUNDING:
+        raise Unreadable(
+            f"the points of '{column}' add up to {scheme.marks:g}, but it is out of {marks:g}. Correct one of "
+            "them; or for a choice of points, start the scheme with a line such as 'Any two of:'."
+        )
+    return scheme
