@@ -1,0 +1,150 @@
+"""`markscheme schemes sheets`: a class's mark book, and a feedback sheet for each pupil, to open or print."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import jinja2
+
+from markscheme.analysis.summary import RunSummary, in_marks, out_of
+from markscheme.analysis.tables import Analysis
+from markscheme.core.conversations import as_asked
+from markscheme.core.errors import InputError
+from markscheme.core.files import write_whole
+from markscheme.core.text import counted, printable
+from markscheme.database import Database
+from markscheme.database.batches import Run, chosen_runs, list_runs
+from markscheme.features.schemes import annotated
+from markscheme.features.schemes.figures import Paper, QuestionFigures
+from markscheme.features.schemes.marked import marked_answers
+from markscheme.features.schemes.report import paper_grids
+from markscheme.reports.console import say
+from markscheme.reports.export import safe_cell
+from markscheme.reports.grid import Grid, show_grids
+
+_COLUMNS_ON_A_SCREEN = 12
+_COLUMNS_ON_A_PAGE = 20
+_ROOM = 4
+_FLAG = "*"
+
+
+def write_sheets(db: Database, name: str | None, folder: Path) -> None:
+    """For the run's whole batch, or the latest that was marked by schemes."""
+    paper = Paper(Analysis.of(db, _class_of(db, name)))
+    pages = _pages()
+    summaries = sorted(paper.analysis.summaries, key=lambda summary: summary.run.name.casefold())
+    sheets = [
+        pages.sheet(summary, _percentage(summary), marked_answers(db, summary.run)) for summary in summaries
+    ]
+    book = [*_book_grids(paper, summaries, _COLUMNS_ON_A_PAGE), *paper_grids(paper, _ROOM)]
+    contents = {
+        folder / "mark_book.csv": _as_csv(paper, summaries),
+        folder / "mark_book.html": pages.page("Mark book", [pages.book(book, paper.runs[0])]),
+        folder / "feedback.html": pages.page("Feedback", sheets),
+    }
+    for summary, file, sheet in zip(summaries, _file_names(summaries), sheets, strict=True):
+        contents[folder / "feedback" / file] = pages.page(summary.run.name, [sheet])
+    try:
+        (folder / "feedback").mkdir(parents=True, exist_ok=True)
+        write_whole(contents)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {error.filename or folder}: {error.strerror}. "
+            "Close it if a spreadsheet has it open, or give --output another folder."
+        ) from error
+    if len(paper.questions) <= _COLUMNS_ON_A_SCREEN:
+        show_grids(list(_book_grids(paper, summaries, _COLUMNS_ON_A_SCREEN)))
+    say(
+        f"Wrote in {folder}: mark_book.html, mark_book.csv, {counted(len(sheets), 'sheet')} in feedback/, "
+        "and feedback.html, which prints them all with each on a new page."
+    )
+
+
+def _class_of(db: Database, name: str | None) -> list[Run]:
+    marked = [run for run in chosen_runs(db, [name] if name else []) if run.gives_shares]
+    if not marked:
+        which = f"Run {name} was not" if name else f"No run in {db.location} was"
+        raise InputError(f"{which} marked by schemes. Start one with --marking scheme and a judge.")
+    return [run for run in list_runs(db, batch_id=marked[-1].batch.id) if run.gives_shares]
+
+
+def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> Iterator[Grid]:
+    """A long paper is cut into tables of so many questions."""
+    questions, notes = paper.questions, []
+    if any(question.flagged for question in questions):
+        notes.append(f"{_FLAG} To check: a mark was awarded on evidence that is not in the answer.")
+    if any(question.gaps for question in questions):
+        notes.append("– No answer, or not marked. That question is left out of the total, and is not a 0.")
+    for start in range(0, len(questions), width):
+        some = questions[start : start + width]
+        rows = [
+            [s.run.name, *(_cell(q, s.run.id) for q in some), str(s.total or "–"), _percentage(s)]
+            for s in summaries
+        ]
+        means = [in_marks(round(fmean(q.awarded), 1)) if q.awarded else "–" for q in some]
+        yield Grid(
+            title="Mark book" + ", continued" * bool(start),
+            headers=["", *(question.number for question in some), "Total", "%"],
+            rows=[
+                ["Out of", *(in_marks(q.available) for q in some), in_marks(sum(q.available for q in questions)), ""],
+                *rows,
+                *[["Mean", *means, "", ""]] * (len(rows) > 1),
+            ],
+            notes=notes if start + width >= len(questions) else (),
+        )
+
+
+def _cell(question: QuestionFigures, run_id: int) -> str:
+    marks = question.by_run.get(run_id)
+    return _FLAG * (run_id in question.flagged) + in_marks(fmean(marks)) if marks else "–"
+
+
+def _percentage(summary: RunSummary) -> str:
+    total = summary.total
+    return f"{max(total.awarded / total.available, 0):.0%}" if total else "–"
+
+
+def _as_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
+    """Marks are plain numbers, for a spreadsheet to add up, and an unmarked question's cell is empty."""
+    questions, text = paper.questions, io.StringIO()
+    headers = [f"{question.number} (out of {question.available:g})" for question in questions]
+    rows: list[list[object]] = [["name", *headers, "total", "out of", "percent", "to check", "not in the total"]]
+    for summary in summaries:
+        run_id, total = summary.run.id, summary.total
+        rows.append(
+            [
+                summary.run.name,
+                *(round(fmean(marks), 2) if (marks := q.by_run.get(run_id)) else None for q in questions),
+                *((round(total.awarded, 2), total.available) if total else (None, None)),
+                _percentage(summary).strip("%–"),
+                ", ".join(q.number for q in questions if run_id in q.flagged),
+                ", ".join(f"{q.number} ({q.gaps[run_id]})" for q in questions if run_id in q.gaps),
+            ]
+        )
+    csv.writer(text).writerows(map(safe_cell, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _file_names(summaries: Sequence[RunSummary]) -> list[str]:
+    """With the run's id, since two pupils' names may differ only in what a file's name cannot hold."""
+    names = (re.sub(r"[^\w-]+", "_", summary.run.name)[:50].strip("_") for summary in summaries)
+    return [f"{name}_{summary.run.id}.html" for name, summary in zip(names, summaries, strict=True)]
+
+
+def _pages() -> Any:
+    """The template's macros."""
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    source = files(__package__).joinpath("sheets.html.j2").read_text(encoding="utf-8")
+    helpers = {"stretches": annotated.stretches, "lines": annotated.lines, "out_of": out_of, "asked": as_asked}
+    return environment.from_string(source, globals=helpers).module
