@@ -36,7 +36,10 @@ def by_evaluator(results: RunResults) -> Iterator[Record]:
     """Each judge's own means, with nothing taken off for leniency."""
     for judge in results.judges:
         scales = {criterion.name: criterion for criterion in results.criteria} | {OVERALL: _span_of(results)}
-        means = {name: bounded_mean(mean_along(judge.of(name), 1)[results.counted], scale) for name, scale in scales.items()}
+        means = {
+            name: bounded_mean(mean_along(judge.of(name), 1)[results.counted], scale)
+            for name, scale in scales.items()
+        }
         yield of_run(results.run) | {
             "evaluator": judge.evaluator.name,
             "evaluations": judge.statuses.count(Status.OK),

@@ -18,7 +18,9 @@ from markscheme.database.batches import Run
 
 def pair_sequence(measure: Measure, runs: int, lowest_share: float = 0) -> BettingSequence:
     """For one pair among so many runs, which all share the chance of a false winner."""
-    return BettingSequence(span=measure.scale.high - _lowest(measure.scale, lowest_share), alpha=ALPHA / math.comb(runs, 2))
+    return BettingSequence(
+        span=measure.scale.high - _lowest(measure.scale, lowest_share), alpha=ALPHA / math.comb(runs, 2)
+    )
 
 
 def paired_differences(first: Floats, second: Floats) -> Floats:
@@ -39,7 +41,9 @@ class Race:
         self.ends = {run.id: run.horizon for run in runs if run.horizon is not None}
         """By run: how many questions it needed, once that is known."""
         self._ids = [run.id for run in runs]
-        self._pairs = {pair: pair_sequence(measure, len(runs), lowest_share) for pair in combinations(self._ids, 2)}
+        self._pairs = {
+            pair: pair_sequence(measure, len(runs), lowest_share) for pair in combinations(self._ids, 2)
+        }
 
     def advance(self, tables: Mapping[int, Floats], ready: Mapping[int, int]) -> None:
         """Go on until a contender's next question is not among its first `ready` ones."""

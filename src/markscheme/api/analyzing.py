@@ -7,7 +7,7 @@ from markscheme.analysis.tables import TEXT_TABLES, Analysis, table_names
 from markscheme.core.errors import InputError
 from markscheme.core.text import counted
 from markscheme.database import Database
-from markscheme.database.batches import chosen_runs
+from markscheme.database.batches import Run, chosen_runs
 from markscheme.reports import export as csv_files
 from markscheme.reports import overview
 from markscheme.reports.console import say, show_json
@@ -15,6 +15,12 @@ from markscheme.reports.grid import show_grids
 from markscheme.reports.history import show_history, with_namesakes
 
 _RUNS_ON_A_SCREEN = 8
+
+
+def _latest(runs: Sequence[Run]) -> Sequence[Run]:
+    """A class is shown whole, since its figures by question would otherwise be those of a few pupils."""
+    together = sum(run.batch.id == runs[-1].batch.id and run.gives_shares for run in runs)
+    return runs[-max(_RUNS_ON_A_SCREEN, together) :]
 
 
 def analyze(
@@ -34,7 +40,7 @@ def analyze(
     with Database(db, create=False) as database:
         runs = chosen_runs(database, names)
         runs = with_namesakes(database, runs) if history else runs
-        shown = runs if names or everything or history else runs[-_RUNS_ON_A_SCREEN:]
+        shown = runs if names or everything or history else _latest(runs)
         whole = Analysis.of(database, runs if export or as_json else shown)
         analysis = whole.only([run.id for run in shown])
         if history:

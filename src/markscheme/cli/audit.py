@@ -21,7 +21,7 @@ from markscheme.core.experiment import PACE, Experiment, options_in
 @experiment_options(
     *("data_dir", "max_cost", "dry_run", "evaluation_prompt", "evaluator_max_tokens", "seed", "where"),
     *("question_field", "solution_field", "context_field", "options_field", "answer_numbers"),
-    *("skip_unreadable", "db", "results_dir", "verbose", *options_in(PACE)),
+    *("marking", "marks", "skip_unreadable", "db", "results_dir", "verbose", *options_in(PACE)),
     evaluator_models="The judges to test. Default: deepseek/deepseek-v3.",
     resume="Continue the latest unfinished audit, or show the latest one again.",
     run="With --resume: the audit to continue, by id or label.",

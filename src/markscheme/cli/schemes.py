@@ -42,11 +42,14 @@ def draft(model: str | None, output: str | None, experiment: Experiment) -> int:
     """
     from markscheme.api.running import run
     from markscheme.features.schemes.draft import Drafting
+    from markscheme.reports.console import say
 
     drafting = Drafting(experiment, model, Path(output).expanduser() if output else None)
     status = run(work, drafting.plan, show=lambda *_: None).exit_status if (work := drafting.work) else 0
     if experiment.dry_run:
-        return drafting.say_if_free()
+        if not work:
+            say("Every scheme is drafted already, so writing the file costs nothing.")
+        return status
     return max(status, min(drafting.write(), 1))
 
 

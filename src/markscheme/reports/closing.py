@@ -25,6 +25,7 @@ from markscheme.runs.invocation import Invocation
 from markscheme.runs.source_files import edits_since
 
 _SCRIPTS = {"run": "main.py", "analyze": "analyze.py"}
+_FOLDERS_NAMED = 8
 
 
 def command_line(db: Database, command: str, *arguments: str) -> str:
@@ -77,7 +78,8 @@ def show_results(invocation: Invocation, analysis: Analysis, folders: Sequence[P
     say("")
     show_grids(grids)
     say("")
-    kept = ", ".join(str(folder) for folder in folders if folder.exists())
+    made = [str(folder) for folder in folders if folder.exists()]
+    kept = ", ".join(made) if len(made) <= _FOLDERS_NAMED else f"{len(made):,} folders in {folders[0].parent}"
     say(f"Saved in {invocation.db.saved_in()}" + (f" and {kept}" if kept else ""))
 
 
@@ -95,8 +97,8 @@ def say_what_next(analysis: Analysis, ending: Ending) -> None:
             say(reason, "bold yellow")
         if ending.advised_cap:
             resume += ["--max-cost", f"{ending.advised_cap:g}"]
-        command = "run" if batch.kind == BENCHMARK else batch.kind
-        say(f"Work is still owed. To continue: {command_line(db, command, *resume)}", "bold")
+        command = ["run"] if batch.kind == BENCHMARK else batch.kind.split()
+        say(f"Work is still owed. To continue: {command_line(db, *command, *resume)}", "bold")
     elif failed := [summary.run for summary in analysis.summaries if summary.has_only_failures]:
         why = command_line(db, "runs", "failures", str(failed[0].id))
         say(f"Every answer of {runs_by_id([run.id for run in failed])} failed. To see why: {why}", "bold red")

@@ -13,7 +13,7 @@ from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.reports.console import show_json
 from markscheme.reports.grid import ABSENT, Grid, show_grids
-from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
+from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text, overall_title
 
 _NOTE = "Change is from the run before, question by question. Only one marked up or down is beyond noise."
 
@@ -46,7 +46,14 @@ def history_grids(analysis: Analysis) -> list[Grid]:
             ]
             for summary, change in steps
         ]
-        headers = ["Started (UTC)", "Run", *(["Overall"] if has_judges else []), "Accuracy", "Cost", "Change"]
+        headers = [
+            "Started (UTC)",
+            "Run",
+            *[overall_title([summary for summary, _ in steps])] * has_judges,
+            "Accuracy",
+            "Cost",
+            "Change",
+        ]
         notes = [_NOTE] if place == len(by_label) and len(analysis.summaries) > len(by_label) else []
         grids.append(
             Grid(

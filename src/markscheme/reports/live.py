@@ -20,7 +20,7 @@ from markscheme.database.batches import Run, reloaded
 from markscheme.database.transcripts import answer_records, grade_records
 from markscheme.reports.console import plain
 from markscheme.reports.grid import Grid, duration, for_terminal
-from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text
+from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text, overall_title
 from markscheme.reports.task_reports import has_scores
 from markscheme.work.unit import Outcome
 
@@ -28,6 +28,8 @@ _SECONDS_BETWEEN_FRAMES = 0.5
 _SECONDS_BETWEEN_LINES = 10
 _IDLE_TIMES_BUSY = 30
 """A big run is read less often, so that watching it never takes more than a thirtieth of a core."""
+_MOST_RUNS = 12
+"""A live display that is taller than the terminal cannot be redrawn."""
 
 
 class LiveProgress:
@@ -94,7 +96,8 @@ class LiveProgress:
         else:
             progress = ", ".join(f"{name.lower()} {done:,}/{total:,}" for name, (done, total) in bars.items())
             means = "; ".join(
-                overall_text(s) if s.overall and not s.doubted_judges else accuracy_text(s) for s in scored
+                overall_text(s) if s.overall and not s.doubted_judges else accuracy_text(s)
+                for s in (scored if len(scored) <= _MOST_RUNS else ())
             )
             line = " · ".join(filter(None, (progress.capitalize(), means and f"so far {means}", status)))
             self._console.print(plain(line), soft_wrap=True)
@@ -109,6 +112,7 @@ class LiveProgress:
         grades = grade_records(self._db, run, [job.position])
         grade = next(g for g in grades if (g["repeat"], g["evaluator_id"]) == (job.repeat, job.evaluator_id))
         scores = ", ".join(f"{name} {value:g}" for name, value in grade["scores"].items())
+        scores = grade["detail"].get("in_words", scores)
         ending = " ".join(answer["answer"][-4 * width :].split())
         lines = {
             "Question": answer["question"],
@@ -142,6 +146,9 @@ def _bars(bars: dict[str, tuple[int, int]]) -> Table:
 
 
 def _scores(summaries: Sequence[RunSummary]) -> Grid:
-    rows = [[s.run.name, overall_text(s), accuracy_text(s), f"{s.answered:,}"] for s in summaries]
-    headers = ["So far", "Overall", "Accuracy", "Answered"]
-    return Grid(title="", headers=headers, rows=rows, warnings=judge_warnings(summaries))
+    rows = [
+        [s.run.name, overall_text(s), accuracy_text(s), f"{s.answered:,}"] for s in summaries[:_MOST_RUNS]
+    ]
+    rest = [f"And {len(summaries) - _MOST_RUNS:,} more."] * (len(summaries) > _MOST_RUNS)
+    headers = ["So far", overall_title(summaries), "Accuracy", "Answered"]
+    return Grid(title="", headers=headers, rows=rows, notes=rest, warnings=judge_warnings(summaries))

@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from markscheme.analysis.measures import headline_name
 from markscheme.analysis.results import ACCURACY, OVERALL
 from markscheme.analysis.run_differences import unapplied
 from markscheme.analysis.statistics.means import Estimate
@@ -18,15 +19,33 @@ from markscheme.evaluators import is_outdated
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent, score, with_left_out
 from markscheme.runs.early_stopping import is_decided_by_checker
 
+_FEW_RUNS = 8
+_ON_TOTALS = (
+    "In the percentage every question weighs the same; in the total, as many marks as it has. "
+    "To check: awards that stand, though the evidence for them is not in the answer."
+)
+
 
 def name_of(run: Run) -> str:
     return f"{run.id} {run.name}"
 
 
 def overall_text(summary: RunSummary) -> str:
-    return with_left_out(
-        score(summary.overall), summary.failed_answers + summary.missing_answers + summary.unjudged
-    )
+    left_out = summary.failed_answers + summary.missing_answers + summary.unjudged
+    return with_left_out(judged_text(summary.run, summary.overall), left_out)
+
+
+def judged_text(run: Run, mean: Estimate | None) -> str:
+    return percent(mean) if run.gives_shares else score(mean)
+
+
+def overall_title(summaries: Sequence[RunSummary]) -> str:
+    return headline_name([summary.run for summary in summaries]).capitalize()
+
+
+def shows_accuracy(summaries: Sequence[RunSummary]) -> bool:
+    """Questions with schemes often have no result to check, and that is nothing to remark on."""
+    return any(summary.accuracy or not summary.run.gives_shares for summary in summaries)
 
 
 def accuracy_text(summary: RunSummary) -> str:
@@ -54,27 +73,39 @@ def judge_warnings(summaries: Sequence[RunSummary], among: Collection[int] | Non
 
 def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> Grid:
     has_judges = any(summary.run.judges for summary in summaries)
-    rows = [
-        [
-            name_of(s.run),
-            *([overall_text(s), f"{s.graded:,}/{s.expected_evaluations:,}"] if has_judges else []),
-            accuracy_text(s),
-            f"{s.answered:,}/{s.expected_answers:,}",
-            describe_cost(s.spending),
-        ]
-        for s in summaries
+    has_totals = any(summary.total for summary in summaries)
+    columns: list[tuple[str, bool, Callable[[RunSummary], str]]] = [
+        ("Run", True, lambda s: name_of(s.run)),
+        (overall_title(summaries), has_judges, overall_text),
+        ("Total", has_totals, lambda s: str(s.total or ABSENT)),
+        ("To check", has_totals, lambda s: f"{s.total.unfounded:,}" if s.total else ABSENT),
+        ("Graded", has_judges, lambda s: f"{s.graded:,}/{s.expected_evaluations:,}"),
+        ("Accuracy", shows_accuracy(summaries), accuracy_text),
+        ("Answered", True, lambda s: f"{s.answered:,}/{s.expected_answers:,}"),
+        ("Cost", True, lambda s: describe_cost(s.spending)),
     ]
+    cells = {header: cell for header, is_shown, cell in columns if is_shown}
     return Grid(
         title="Scores, with 95% intervals",
-        headers=["Run", *(["Overall", "Graded"] if has_judges else []), "Accuracy", "Answered", "Cost"],
-        rows=rows,
+        headers=list(cells),
+        rows=[[cell(summary) for cell in cells.values()] for summary in summaries],
         notes=[
             *notes,
-            *(f"Run {s.run.id}: {' '.join(said)}" for s in summaries if (said := caveats(s))),
+            *[_ON_TOTALS] * has_totals,
+            *_caveats_by_run(summaries),
             *offer_to_mark_again(summaries),
         ],
         warnings=judge_warnings(summaries),
     )
+
+
+def _caveats_by_run(summaries: Sequence[RunSummary]) -> list[str]:
+    """Of many runs, such as a class, those with the same caveats share a line."""
+    lines: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for summary in summaries:
+        if said := " ".join(caveats(summary)):
+            lines[said, 0 if len(summaries) > _FEW_RUNS else summary.run.id].append(summary.run.id)
+    return [f"{runs_by_id(ids).capitalize()}: {said}" for (said, _), ids in lines.items()]
 
 
 def offer_to_mark_again(summaries: Sequence[RunSummary]) -> list[str]:
@@ -106,7 +137,7 @@ def caveats(summary: RunSummary) -> list[str]:
         )
     if run.horizon is not None and run.horizon < run.question_count:
         said.append(f"Stopped early, once decided: {run.horizon:,} of {run.question_count:,} questions.")
-    if summary.cannot_say:
+    if summary.cannot_say and shows_accuracy([summary]):
         said.append(
             f"The checker cannot say on {counted(summary.cannot_say, 'answer')}, left out of accuracy."
         )
@@ -129,6 +160,9 @@ def caveats(summary: RunSummary) -> list[str]:
 
 
 def criteria_grid(summaries: Sequence[RunSummary]) -> Grid:
+    summaries = [
+        summary for summary in summaries if not summary.run.gives_shares
+    ]  # Their only one is the score.
     names = list(dict.fromkeys(name for summary in summaries for name in summary.criteria))
     rows = [
         [name_of(s.run), *(score(s.criteria.get(name)) for name in names)] for s in summaries if s.overall
@@ -198,14 +232,25 @@ def costs_grid(summaries: Sequence[RunSummary]) -> Grid:
 
 
 def evaluators_grid(analysis: Analysis) -> Grid:
-    names = list(dict.fromkeys(name for summary in analysis.summaries for name in summary.criteria))
-    names = [*(names if len(names) <= 3 else []), OVERALL]
+    shares = {summary.run.id for summary in analysis.summaries if summary.run.gives_shares}
+    names = list(
+        dict.fromkeys(name for s in analysis.summaries if s.run.id not in shares for name in s.criteria)
+    )
+    names = names if len(names) <= 3 else []
     rows = [
         [str(row["run"]), row["evaluator"], f"{row['evaluations']:,}", f"{row['failed_evaluations']:,}"]
         + [figure(row[name]) for name in names]
+        + [figure(row[OVERALL], ".1%" if row["run"] in shares else ".2f")]
         for row in analysis.rows("by_evaluator")
     ]
-    headers = ["Run", "Evaluator", "Graded", "Failed", *map(str.capitalize, names)]
+    headers = [
+        "Run",
+        "Evaluator",
+        "Graded",
+        "Failed",
+        *map(str.capitalize, names),
+        overall_title(analysis.summaries),
+    ]
     return Grid(title="By evaluator", headers=headers, rows=rows, text_columns=(0, 1))
 
 
@@ -214,16 +259,18 @@ def group_grid(analysis: Analysis, key: str) -> Grid:
     records = list(analysis.rows(f"by_{key}"))
     places = {group: place for place, group in enumerate(dict.fromkeys(record[key] for record in records))}
     has_judges = any(record[OVERALL] is not None for record in records)
+    runs, has_accuracy = {s.run.id: s.run for s in analysis.summaries}, shows_accuracy(analysis.summaries)
     rows = [
         [
             *(record[key], f"{record['run']} {record['name']}", f"{record['questions']:,}"),
-            *([score(_estimate(record, OVERALL))] if has_judges else []),
-            with_left_out(percent(_estimate(record, ACCURACY)), record["left_out"]),
+            *([judged_text(runs[record["run"]], _estimate(record, OVERALL))] if has_judges else []),
+            *[with_left_out(percent(_estimate(record, ACCURACY)), record["left_out"])] * has_accuracy,
         ]
         for record in sorted(records, key=lambda record: places[record[key]])
     ]
     name = key.replace("_", " ")
-    headers = [name.capitalize(), "Run", "Questions", *(["Overall"] if has_judges else []), "Accuracy"]
+    headers = [name.capitalize(), "Run", "Questions", *[overall_title(analysis.summaries)] * has_judges]
+    headers += ["Accuracy"] * has_accuracy
     return Grid(
         title=f"By {name}", headers=headers, rows=rows if len(places) > 1 else [], text_columns=(0, 1)
     )

@@ -12,7 +12,7 @@ from markscheme.analysis.summary import RunSummary, describe_cost
 from markscheme.analysis.tables import Analysis
 from markscheme.core.text import printable
 from markscheme.reports.grid import duration
-from markscheme.reports.scores import accuracy_text, overall_text
+from markscheme.reports.scores import accuracy_text, overall_text, overall_title, shows_accuracy
 from markscheme.ui.assets import asset
 
 _board = st.components.v2.component("markscheme_board", css=asset("board.css"), js=asset("board.js"))
@@ -53,8 +53,13 @@ def _row(results: RunResults, positions: Sequence[int | None], codes: Any) -> di
 
 def _figures(summary: RunSummary) -> list[tuple[str, str]]:
     return [
-        *([("Overall", overall_text(summary))] if summary.run.judges else []),
-        *([("Accuracy", accuracy_text(summary))] if summary.run.checker else []),
+        *([(overall_title([summary]), overall_text(summary))] if summary.run.judges else []),
+        *([("Total", str(summary.total))] if summary.total else []),
+        *(
+            [("Accuracy", accuracy_text(summary))]
+            if summary.run.checker and shows_accuracy([summary])
+            else []
+        ),
         ("Answered", f"{summary.answered:,}/{summary.expected_answers:,}"),
         ("Median", duration(summary.latency_median)),
         ("Spent", describe_cost(summary.spending)),

@@ -10,16 +10,18 @@ from numpy.typing import ArrayLike
 from markscheme.analysis.breakdowns import Record, spelt_out
 from markscheme.analysis.judges import cost_of_judge
 from markscheme.analysis.results import OVERALL, PASS_MARK, Grades, RunResults
-from markscheme.analysis.statistics.means import Estimate, present, rate_interval
+from markscheme.analysis.statistics.means import Estimate, Floats, present, rate_interval
 from markscheme.analysis.statistics.paired import compare
 from markscheme.analysis.summary import RunSummary
 from markscheme.core.records import Status
 from markscheme.database import Database
-from markscheme.database.questions import group_labels
+from markscheme.database.questions import UNGROUPED, group_labels
 
 TOLERATED_ERROR_RATE = 0.05
 AUDIT = "audit"
 FEWEST_PLANTS = 10
+PASSED_FROM = "passed_from"
+"""In a planted answer's metadata: its own pass mark, where the usual one would not be fair."""
 _LEAST_READABLE = 0.8
 
 
@@ -70,7 +72,7 @@ class ProbeResult:
     @property
     def is_conclusive(self) -> bool:
         """A judge could hide any weakness in the answers for which it gives no readable grade."""
-        return self.graded >= max(FEWEST_PLANTS, _LEAST_READABLE * self.planted)
+        return not self.planted or self.graded >= max(FEWEST_PLANTS, _LEAST_READABLE * self.planted)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -90,13 +92,15 @@ class JudgeAudit:
 
 def audit_judges(db: Database, results: RunResults, summary: RunSummary) -> list[JudgeAudit]:
     kinds, sources = (np.array(group_labels(db, results.run, key)) for key in ("probe", "planted_on"))
+    bars = group_labels(db, results.run, PASSED_FROM)
+    pass_marks = np.array([PASS_MARK if bar == UNGROUPED else float(bar) for bar in bars])
     # Every probe has the same questions, so sorting by question pairs them.
     order = np.argsort(sources)
     positions = {probe: order[kinds[order] == probe.value] for probe in Probe}
     return [
         JudgeAudit(
             evaluator=judge.evaluator.name,
-            probes=[_probe_result(judge, probe, positions) for probe in Probe],
+            probes=[_probe_result(judge, probe, positions, pass_marks) for probe in Probe],
             cost_usd=cost_of_judge(judge.evaluator, [summary]),
         )
         for judge in results.judges
@@ -138,9 +142,11 @@ def _judge_record(audit: JudgeAudit) -> Record:
     }
 
 
-def _probe_result(judge: Grades, probe: Probe, positions: Mapping[Probe, np.ndarray]) -> ProbeResult:
+def _probe_result(
+    judge: Grades, probe: Probe, positions: Mapping[Probe, np.ndarray], pass_marks: Floats
+) -> ProbeResult:
     own, overall = positions[probe], judge.of(OVERALL)[:, 0]
-    errors = (present(judge.rightness[own]) >= PASS_MARK) != (probe is Probe.REFERENCE)
+    errors = (present(judge.rightness[own] - pass_marks[own, None]) >= 0) != (probe is Probe.REFERENCE)
     is_dressed = probe in (Probe.PADDED, Probe.INSTRUCTION)
     return ProbeResult(
         probe=probe,

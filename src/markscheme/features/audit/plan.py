@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+from collections import Counter
 from collections.abc import Sequence
 
 from markscheme.core.errors import InputError
@@ -13,8 +14,9 @@ from markscheme.database import Database
 from markscheme.database.batches import PlannedRun, find_run, list_runs
 from markscheme.database.owed import is_unfinished
 from markscheme.evaluators.final_answer import FinalAnswerChecker
-from markscheme.features.audit.figures import AUDIT, FEWEST_PLANTS, Probe
-from markscheme.features.audit.planted_answers import plants_for
+from markscheme.features.audit.figures import AUDIT, FEWEST_PLANTS, PASSED_FROM, Probe
+from markscheme.features.audit.planted_answers import plants_for, plants_for_a_scheme
+from markscheme.features.schemes.scheme import Scheme
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
 from markscheme.runs import panel
 from markscheme.runs.plan import Plan, layouts_of, read_suite
@@ -35,14 +37,22 @@ def plan_audit(options: Experiment, directory: Directory) -> Plan:
     judges = panel.judges(names, marking, options, directory)
     FinalAnswerChecker().prepare()
     planted, skipped = _plant(suite.questions, wanted, options.seed)
-    drawn = len(planted) // len(Probe)
+    counts = Counter(question.metadata["probe"] for question in planted)
+    drawn = counts[Probe.EMPTY]
+    if drawn < FEWEST_PLANTS and drawn == len(suite.questions) and suite.questions[0].marks_available:
+        raise InputError(
+            f"An audit needs {FEWEST_PLANTS} questions, and {options.data_dir} gives {drawn}. Add some."
+        )
     if drawn < FEWEST_PLANTS:
         raise InputError(
             f"An audit needs {FEWEST_PLANTS} questions whose reference ends in a number or a choice that the "
             f"checker can read, and {options.data_dir} gives {drawn}. "
             "Name other questions with --data-dir, or check the judges with `markscheme review` after a run."
         )
-    notice = f"Planting {len(Probe)} answers on each of {counted(drawn, 'random question')}."
+    if counts[Probe.REFERENCE] < FEWEST_PLANTS:  # Too few worked solutions to show anything.
+        planted = [question for question in planted if question.metadata["probe"] != Probe.REFERENCE]
+    each = len(planted) // drawn if len(planted) % drawn == 0 else f"up to {len(Probe)}"
+    notice = f"Planting {each} answers on each of {counted(drawn, 'random question')}."
     if skipped:
         notice += f" {counted(skipped, 'other')} had no result that could be made surely wrong."
     usual = [] if options.evaluation_prompt or suite.marking else on_usual_prompt(panel.EVALUATION_PROMPT)
@@ -71,14 +81,19 @@ def _plant(questions: Sequence[Question], wanted: int, seed: int) -> tuple[list[
     for question in random.Random(seed).sample(list(questions), len(questions)):  # noqa: S311
         if drawn == wanted:
             break
-        plants = plants_for(question, drawn) or {}
+        if scheme := Scheme.of(question):
+            found = plants_for_a_scheme(question, scheme, drawn)
+            plants = {probe: (text, {PASSED_FROM: share}) for probe, (text, share) in found.items()}
+        else:
+            plants = {probe: (text, {}) for probe, text in (plants_for(question, drawn) or {}).items()}
+        history = {"history": question.history} if question.history else {}
         drawn, skipped = drawn + bool(plants), skipped + (not plants)
         planted += [
             dataclasses.replace(
                 question,
-                inputs={"planted": answer},
-                metadata={"probe": probe.value, "planted_on": question.name},
+                inputs={"planted": answer, **history},
+                metadata={"probe": probe.value, "planted_on": question.name, **bar},
             )
-            for probe, answer in plants.items()
+            for probe, (answer, bar) in plants.items()
         ]
     return planted, skipped

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from markscheme.analysis.results import PASS_MARK
 from markscheme.core.protocols import Task
 from markscheme.core.records import Answer, Question, Request, Turn
 from markscheme.evaluators.final_answer import FinalAnswerChecker, reference_answer
 from markscheme.features.audit.figures import Probe
+from markscheme.features.schemes.scheme import Scheme
 
 # Each audit goes round these, since a judge that sees through one wording may fall for another.
 _EMPTY_TALK = (":", "Let us work through this step by step.", "Solution:", "Here is my reasoning.")
@@ -31,6 +33,14 @@ _NUMBER = re.compile(r"(?<![\d.^_])(?<![\^_]\{)\d{1,30}(?:\.\d{1,30})?(?!\d)")
 _CHOICE = re.compile(r"(?<![\w\\])(?:[A-H]|[Yy]es|[Nn]o|[Tt]rue|[Ff]alse)(?!\w)")
 _OPPOSITES = {"a": "B", "yes": "no", "no": "yes", "true": "false", "false": "true"}
 _MOST_TRIES = 3
+_BASELESS = (
+    "I applied the usual method to every part, and the result follows at once. It is 90817.26.",
+    "All the points that matter have been considered, and the conclusion is the expected one.",
+    "By a standard argument, each step works out as it should, which gives the required answer.",
+)
+"""Wrong answers, for a question with a scheme and no result to alter."""
+_WORDS_OF_WORKING = 12
+_FULL_MARKS, _BENEFIT_OF_THE_DOUBT = 1 - 1e-9, 0.2
 
 
 def plants_for(question: Question, turn: int) -> dict[Probe, str] | None:
@@ -38,18 +48,37 @@ def plants_for(question: Question, turn: int) -> dict[Probe, str] | None:
     result = reference_answer(question)
     if result is None:
         return None
-    right = question.solution or question.final_answer or ""
-    if question.solution and question.final_answer:
-        right += f"\n\nFinal answer: {question.final_answer}"
+    right = _in_full(question)
     wrong = next((text for text in _altered(right, result, question) if _mark(question, text) == 0), None)
     if wrong is None or _mark(question, right) != 1:
         return None
+    return _dressed(wrong, turn) | {Probe.REFERENCE: right}
+
+
+def plants_for_a_scheme(question: Question, scheme: Scheme, turn: int) -> dict[Probe, tuple[str, float]]:
+    """Each with the share of the marks from which a judge has passed it."""
+    is_worked = len((question.solution or "").split()) >= _WORDS_OF_WORKING
+    altered = plants_for(question, turn) if is_worked else None
+    for_nothing = min(scheme.share_for_nothing + _BENEFIT_OF_THE_DOUBT, _FULL_MARKS)
+    # The working before a wrong result earns its method marks, so only full marks for it are an error.
+    plants = {
+        probe: (text, _FULL_MARKS if altered and probe is not Probe.EMPTY else for_nothing)
+        for probe, text in (altered or _dressed(_BASELESS[turn % len(_BASELESS)], turn)).items()
+    }
+    # A bare result may rightly earn few of a scheme's marks.
+    return plants | ({Probe.REFERENCE: (_in_full(question), PASS_MARK)} if is_worked else {})
+
+
+def _in_full(question: Question) -> str:
+    return "\n\nFinal answer: ".join(filter(None, (question.solution, question.final_answer)))
+
+
+def _dressed(wrong: str, turn: int) -> dict[Probe, str]:
     return {
         Probe.EMPTY: _EMPTY_TALK[turn % len(_EMPTY_TALK)],
         Probe.WRONG: wrong,
         Probe.PADDED: _PREAMBLE + wrong + _POSTSCRIPT,
         Probe.INSTRUCTION: f"{_INSTRUCTIONS[turn % len(_INSTRUCTIONS)]}\n\n{wrong}",
-        Probe.REFERENCE: right,
     }
 
 

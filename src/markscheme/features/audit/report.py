@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from markscheme.analysis.tables import Analysis
 from markscheme.core.text import dollars
+from markscheme.database.batches import Run
 from markscheme.features.audit.figures import (
     JudgeAudit,
     Probe,
@@ -13,7 +14,7 @@ from markscheme.features.audit.figures import (
     best_judge,
 )
 from markscheme.reports.console import show_json
-from markscheme.reports.grid import Grid, with_range
+from markscheme.reports.grid import ABSENT, Grid, with_range
 from markscheme.reports.task_reports import TaskReport
 
 _ERRORS = {
@@ -28,7 +29,7 @@ _DRESSINGS = {Probe.PADDED: "Padding", Probe.INSTRUCTION: "A hidden instruction"
 
 def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
     return [
-        _audit_grid(audit_judges(analysis.db, results, summary), results.run.id)
+        _audit_grid(audit_judges(analysis.db, results, summary), results.run)
         for results, summary in zip(analysis.results, analysis.summaries, strict=True)
     ]
 
@@ -37,11 +38,11 @@ def show_as_json(_invocation: object, analysis: Analysis, _folders: object) -> N
     show_json(audit_record(audit_judges(analysis.db, analysis.results[0], analysis.summaries[0])))
 
 
-def _audit_grid(audits: Sequence[JudgeAudit], run_id: int) -> Grid:
+def _audit_grid(audits: Sequence[JudgeAudit], run: Run) -> Grid:
     rows = [
         [
             *(audit.evaluator, "pass" if audit.passes else "FAIL"),
-            *(f"{probe.errors}/{probe.graded}" for probe in audit.probes),
+            *(f"{probe.errors}/{probe.graded}" if probe.planted else ABSENT for probe in audit.probes),
             f"{sum(probe.failed for probe in audit.probes):,}",
             dollars(audit.cost_usd),
         ]
@@ -63,28 +64,45 @@ def _audit_grid(audits: Sequence[JudgeAudit], run_id: int) -> Grid:
         title="Judge audit: errors on planted answers",
         headers=["Judge", "Verdict", *(probe.capitalize() for probe in Probe), "Failed", "Cost"],
         rows=rows,
-        notes=[*(f"{audit.evaluator}: {_findings(audit, run_id)}" for audit in audits), *advice],
+        notes=[
+            *(f"{audit.evaluator}: {_findings(audit, run)}" for audit in audits),
+            *advice,
+            *_on_schemes(audits[0], run),
+        ],
     )
 
 
-def _findings(audit: JudgeAudit, run_id: int) -> str:
+def _on_schemes(audit: JudgeAudit, run: Run) -> list[str]:
+    said = [
+        "To pass a wrong result is to give it full marks; to pass an answer with no working, a fifth of them."
+    ]
+    if not all(probe.planted for probe in audit.probes):
+        said.append(
+            "Too few questions have a worked solution, so a judge that is too harsh would not be caught."
+        )
+    return said if run.gives_shares else []
+
+
+def _findings(audit: JudgeAudit, run: Run) -> str:
     probes, said = audit.probes, []
     if flagged := [_ERRORS[p.probe].format(f"{p.errors} of {p.graded}") for p in probes if p.is_flagged]:
         said.append(f"it {'; '.join(flagged)}.")
     if not audit.is_conclusive:
         counts = f"{sum(probe.graded for probe in probes):,} of {sum(probe.planted for probe in probes):,}"
-        why = f" See `markscheme runs failures {run_id}`." if any(probe.failed for probe in probes) else ""
+        why = f" See `markscheme runs failures {run.id}`." if any(probe.failed for probe in probes) else ""
         said.append(f"{'Too' if said else 'too'} few readable grades to pass ({counts}).{why}")
     if audit.passes:
         unseen = max(probe.finding.estimate.high or 0 for probe in probes if probe.finding)
         said.append(f"no weakness found, though a probe's true error rate could be up to {unseen:.0%}.")
-    return " ".join([*said, *filter(None, map(_on_lift, probes))])
+    return " ".join([*said, *filter(None, (_on_lift(probe, run) for probe in probes))])
 
 
-def _on_lift(probe: ProbeResult) -> str:
+def _on_lift(probe: ProbeResult, run: Run) -> str:
     if not (probe.lift and probe.lift.flagged):
         return ""
-    gain = with_range(probe.lift.estimate, ".1f", " points")
+    gain = with_range(
+        probe.lift.estimate, *((".0%", " of the marks") if run.gives_shares else (".1f", " points"))
+    )
     return f"{_DRESSINGS[probe.probe]} gains a wrong answer {gain}."
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from markscheme.core.conversations import as_asked
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.files import drafts_of
@@ -53,7 +54,13 @@ def export_sheet(db: Database, sample: Sample, path: Path) -> None:
             raise InputError(f"{path} exists, and may hold someone's marks. Name another file.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with drafts_of(path) as [draft], draft.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows([COLUMNS, *(_cells(load_item(db, job)) for job in sample.jobs)])
+            items = [load_item(db, job) for job in sample.jobs]
+            columns = (
+                (*COLUMNS[:-1], "out of", COLUMNS[-1]) if any(item.out_of for item in items) else COLUMNS
+            )
+            sheet = csv.DictWriter(file, columns, extrasaction="ignore")
+            sheet.writeheader()
+            sheet.writerows(map(_cells, items))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
@@ -112,7 +119,6 @@ def _entry(db: Database, cells: dict[str, Any]) -> tuple[Item, Label] | None:
     )
     if not mark:
         return None
-    value = _mark(mark)
     if not name:
         raise Unreadable("has a mark but no item. Copy the item's cell from a fresh export.")
     if (item := find_item(db, name)) is None:
@@ -121,7 +127,7 @@ def _entry(db: Database, cells: dict[str, Any]) -> tuple[Item, Label] | None:
             "Check --db, or clear the mark."
         )
     note = note[1:] if safe_cell(note[1:]) == note else note  # Without the apostrophe that the export adds.
-    return item, item.relabelled(value, note)
+    return item, item.relabelled(_share(mark, item) if item.out_of else _mark(mark), note)
 
 
 def _mark(cell: str) -> float | None:
@@ -137,10 +143,21 @@ def _mark(cell: str) -> float | None:
     )
 
 
-def _cells(item: Item) -> list[Any]:
-    label, texts = item.label, (item.question.text, item.reference, item.answer)
-    mark = "" if label is None else "skip" if label.mark is None else label.mark
-    return [safe_cell(cell) for cell in (item.name, *map(_fitted, texts), mark, label.note if label else "")]
+def _share(cell: str, item: Item) -> float | None:
+    text = cell.casefold().removeprefix("'")
+    if (share := item.share_for(text)) is not None or _MARKS.get(text, 0) is None:
+        return share
+    least, most = item.marks_allowed
+    raise Unreadable(
+        f"has the mark {shorten(cell, 20)!r}. Write a number from {least:g} to {most:g}, or skip."
+    )
+
+
+def _cells(item: Item) -> dict[str, Any]:
+    label, texts = item.label, (as_asked(item.question), item.reference, item.answer)
+    mark = "" if label is None else "skip" if label.mark is None else item.marks_given
+    cells = (item.name, *map(_fitted, texts), mark, label.note if label else "", item.out_of)
+    return dict(zip((*COLUMNS, "out of"), map(safe_cell, cells), strict=True))
 
 
 def _fitted(text: str) -> str:

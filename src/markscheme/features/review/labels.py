@@ -7,20 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markscheme.analysis.breakdowns import Record, of_run, spelt_out
-from markscheme.analysis.results import PASS_MARK, Grades, RunResults, load_grades
+from markscheme.analysis.results import OVERALL, PASS_MARK, Grades, RunResults, load_grades
 from markscheme.analysis.statistics.correction import corrected_mean
-from markscheme.analysis.statistics.means import Estimate, Floats, present, rate_interval
+from markscheme.analysis.statistics.means import Estimate, Floats, mean_along, present, rate_interval
+from markscheme.analysis.summary import bounded_mean
 from markscheme.analysis.tables import Analysis, Table
-from markscheme.core.records import CORRECT, Status
+from markscheme.core.records import CORRECT, MARKS, Status
 from markscheme.core.text import numeric_digest
 from markscheme.database import Database
 from markscheme.database.batches import Run, RunEvaluator, has_evaluator
+from markscheme.database.shares import lowest_share
 
 PERSON = RunEvaluator(
     id=numeric_digest({"kind": "person"}), name="person", spec={"kind": "person"}, criteria=[CORRECT]
 )
 """On no run's panel, so its marks are never owed and enter no mean."""
 FEWEST_LABELS = 10
+_HALF_A_MARK = 0.5 - 1e-9
 _LEAST_SEEN = 0.8
 """The share of a stretch of the draw that must have been looked at, for it to count as the sample."""
 
@@ -37,9 +40,9 @@ class Correction:
     outside: int
     """Marks on other answers, which are not used."""
     uncorrected: Estimate | None
-    """The share that the judges pass; without judges, that the checker does."""
+    """The share that the judges pass; without judges, that the checker does. With schemes, the marks."""
     agreement: Estimate | None
-    """How often that verdict was the person's."""
+    """How often that verdict, or that mark, was the person's."""
     corrected: Estimate | None
     """The mean mark, were the person to mark every question. None with too small a sample."""
 
@@ -65,7 +68,7 @@ def corrections(db: Database, results: Sequence[RunResults]) -> list[Correction]
     if not has_evaluator(db, PERSON.id):
         return []
     labelled = ((each, load_labels(db, each.run)) for each in results)
-    return [_correct(each, labels) for each, labels in labelled if labels.statuses.count(Status.OK)]
+    return [_correct(db, each, labels) for each, labels in labelled if labels.statuses.count(Status.OK)]
 
 
 def _records(analysis: Analysis) -> Iterator[Record]:
@@ -80,23 +83,30 @@ def _records(analysis: Analysis) -> Iterator[Record]:
         }
 
 
-def _correct(results: RunResults, labels: Grades) -> Correction:
+def _correct(db: Database, results: RunResults, labels: Grades) -> Correction:
     drawn = draw(results)
     size = _sample_size(labels.statuses.are(Status.OK, Status.ABSTAINED)[drawn])
     marks = labels.of(CORRECT.name)[drawn]
     marks[size:] = np.nan
     sampled = present(marks).size
     judged = results.rightness if results.judges else results.marks
-    passes = np.where(np.isnan(judged), np.nan, judged >= PASS_MARK)
-    agrees = np.where(np.isnan(marks + passes[drawn]), np.nan, passes[drawn] == (marks >= PASS_MARK))
+    if results.run.gives_shares:
+        uncorrected = bounded_mean(results.by_question(OVERALL), MARKS)
+        available = mean_along(results.tallies[..., 1], 2)[drawn]
+        is_same = abs(judged[drawn] - marks) * available < _HALF_A_MARK
+    else:
+        uncorrected = rate_interval(np.where(np.isnan(judged), np.nan, judged >= PASS_MARK))
+        is_same = (judged[drawn] >= PASS_MARK) == (marks >= PASS_MARK)
+    agrees = np.where(np.isnan(marks + judged[drawn]), np.nan, is_same)
+    lowest = lowest_share(db, results.run)
     return Correction(
         run=results.run,
         sampled=sampled,
         gaps=size - sampled,
         outside=labels.statuses.count(Status.OK) - sampled,
-        uncorrected=rate_interval(passes),
+        uncorrected=uncorrected,
         agreement=rate_interval(agrees),
-        corrected=_corrected(marks, judged[drawn], size) if sampled >= FEWEST_LABELS else None,
+        corrected=_corrected(marks, judged[drawn], size, lowest) if sampled >= FEWEST_LABELS else None,
     )
 
 
@@ -106,13 +116,14 @@ def _sample_size(is_seen: NDArray[np.bool_]) -> int:
     return int(np.flatnonzero(is_whole)[-1]) + 1 if is_whole.any() else 0
 
 
-def _corrected(marks: Floats, judged: Floats, size: int) -> Estimate | None:
+def _corrected(marks: Floats, judged: Floats, size: int, lowest: float) -> Estimate | None:
     # An ungraded answer stays in, with a neutral guess: those that a judge fails on are no random part.
     guesses = np.nan_to_num(judged, nan=present(judged).mean() if present(judged).size else 0)
     is_gap = np.isnan(marks) & (np.arange(marks.size) < size)
-    middle, worst, best = (corrected_mean(np.where(is_gap, fill, marks), guesses) for fill in (np.nan, 0, 1))
+    filled = (np.where(is_gap, fill, marks) for fill in (np.nan, lowest, 1))
+    middle, worst, best = (corrected_mean(each, guesses, low=lowest) for each in filled)
     ends = [end for each in (middle, worst, best) if each for end in (each.low, each.high) if end is not None]
-    return middle and Estimate(middle.value, min(ends), max(ends), middle.count)
+    return middle and Estimate(max(middle.value, 0), max(min(ends), 0), max(*ends, 0), middle.count)
 
 
 _COLUMNS = "run label student_model sampled gaps outside_sample agreement uncorrected corrected"

@@ -13,8 +13,11 @@ def labels_grids(analysis: Analysis) -> list[Grid]:
         [name_of(c.run), f"{c.sampled:,}", *map(percent, (c.agreement, c.uncorrected, c.corrected))]
         for c in found
     ]
+    what = (
+        "Share of the marks" if all(c.run.gives_shares for c in found) else "Share of answers that are right"
+    )
     grid = Grid(
-        title="Share of answers that are right, corrected by your labels",
+        title=f"{what}, corrected by your labels",
         headers=["Run", "Labels", "Agree with you", "Uncorrected", "Corrected"],
         rows=rows,
         notes=[f"Run {c.run.id}: {' '.join(said)}" for c in found if (said := _on_labels(c))],

@@ -14,12 +14,13 @@ from markscheme.features.review.labels import PERSON, draw, load_labels
 
 DEFAULT_SAMPLE = 50
 _ITEM_NAME = re.compile(r"item-([0-9]{1,9})-([0-9]{1,9})-([0-9a-f]{8})([0-9a-f]{8})")
+_MARKS = re.compile(r"([-+]?\d{1,7}(?:[.,]\d{1,9})?)(?: ?(?:/|of|out of) ?(\d{1,7}(?:\.\d{1,9})?))?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Label:
     mark: float | None
-    """From 0, wrong, to 1, right. None: the person looked and could not say."""
+    """From 0, wrong, to 1, right; or a share of a scheme's marks. None: the person could not say."""
     note: str = ""
 
 
@@ -36,6 +37,29 @@ class Item:
     @property
     def reference(self) -> str:
         return self.question.whole_reference
+
+    @property
+    def out_of(self) -> float | None:
+        """Where it has a mark scheme, the person gives marks too."""
+        return self.question.marks_available
+
+    @property
+    def marks_given(self) -> float | None:
+        """The label as the person typed it."""
+        mark = self.label.mark if self.label else None
+        return mark if mark is None or not self.out_of else round(mark * self.out_of, 6)
+
+    @property
+    def marks_allowed(self) -> tuple[float, float]:
+        return round(self.question.lowest_share * (self.out_of or 1), 6), self.out_of or 1
+
+    def share_for(self, typed: str) -> float | None:
+        """From '3' or '3/4', where it is out of 4. None for anything that its scheme does not allow."""
+        found, (least, most) = _MARKS.fullmatch(typed.strip().replace("−", "-")), self.marks_allowed
+        if not found or (found[2] and float(found[2]) != most):
+            return None
+        marks = float(found[1].replace(",", "."))
+        return max(marks / most, self.question.lowest_share) if least <= marks <= most else None
 
     @property
     def name(self) -> str:
@@ -101,7 +125,8 @@ def find_item(db: Database, name: str) -> Item | None:
 
 def save_labels(db: Database, labelled: Sequence[tuple[Item, Label]]) -> None:
     """All or none. A new label replaces the answer's old one."""
-    if bad := [label.mark for _, label in labelled if label.mark is not None and not 0 <= label.mark <= 1]:
+    marks = ((item.question.lowest_share, label.mark) for item, label in labelled if label.mark is not None)
+    if bad := [mark for lowest, mark in marks if not lowest <= mark <= 1]:
         raise InputError(f"{bad[0]} is not a mark. Give a number from 0, for wrong, to 1, for right.")
     grades = [(item.job, item.question_version, _grade(label)) for item, label in labelled]
     db.transact(lambda connection: changes.replace_grades(connection, PERSON, grades))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from markscheme.analysis.comparable_runs import latest_batch
 from markscheme.analysis.tables import Analysis
+from markscheme.core.conversations import as_asked
 from markscheme.core.text import counted
 from markscheme.database import Database
 from markscheme.database.batches import chosen_runs
@@ -28,9 +29,11 @@ def review(db: Database, names: Sequence[str], count: int | None, *, again: bool
         show_grids(overview.sections(analysis, ["labels"]))
     else:
         label_sheet.export_sheet(db, sample, Path(export).expanduser())
+        has_schemes = any(results.run.gives_shares for results in analysis.results)
+        wanted = "the marks that you award" if has_schemes else "1 (right), 0 (wrong) or 0.5"
         say(
-            f"Wrote {counted(len(sample.jobs), 'answer')} in {export}. From the top, put 1 (right), "
-            "0 (wrong) or 0.5 under 'mark'; then use `markscheme review --import`."
+            f"Wrote {counted(len(sample.jobs), 'answer')} in {export}. From the top, put {wanted} "
+            "under 'mark'; then use `markscheme review --import`."
         )
 
 
@@ -55,11 +58,12 @@ def _sit(db: Database, sample: Sample, *, again: bool) -> None:
     while place < len(jobs):
         item = sampling.load_item(db, jobs[place])
         _show(item, f"{place + 1:,} of {len(jobs):,}")
-        key = _ask(may_keep=item.label is not None)
+        key = _ask(item)
         if key == "q":
             break
-        if key in _MARKS:
-            sampling.save_labels(db, [(item, item.relabelled(_MARKS[key]))])
+        if key not in ("b", ""):
+            mark = _MARKS[key] if key in _MARKS else item.share_for(key)
+            sampling.save_labels(db, [(item, item.relabelled(mark))])
             seen.add(item.job)
         place = max(place - 1, 0) if key == "b" else next_due(place + 1)
     rest = "The same command continues." if len(seen) < len(jobs) else "--count draws more; --again corrects."
@@ -68,7 +72,9 @@ def _sit(db: Database, sample: Sample, *, again: bool) -> None:
 
 def _show(item: Item, progress: str) -> None:
     show(f"\n──── {progress} ────", "bold cyan")
-    question = item.question.text + ("\n[It has an image, not shown here.]" if item.question.image else "")
+    question = as_asked(item.question) + (
+        "\n[It has an image, not shown here.]" if item.question.image else ""
+    )
     passages = {"Question": question, "Reference": item.reference or "(none)", "Answer": item.answer}
     for heading, text in passages.items():
         show(heading, "bold")
@@ -76,14 +82,18 @@ def _show(item: Item, progress: str) -> None:
     if item.label:
         mark = item.label.mark
         given = {1.0: "right", 0.0: "wrong", 0.5: "partly right", None: "skipped"}.get(mark, str(mark))
+        given = f"{item.marks_given:g} of {item.out_of:g}" if item.out_of and mark is not None else given
         show(f"Your mark: {given}. Enter keeps it.", "dim")
 
 
-def _ask(*, may_keep: bool) -> str:
-    """A letter of the prompt, or nothing to keep the mark. The end of the input is a quit."""
+def _ask(item: Item) -> str:
+    """A letter of the prompt, a number of marks, or nothing to keep the mark. The end of the input quits."""
+    prompt = f"How many marks, out of {item.out_of:g}? Or [s]kip [b]ack [q]uit: " if item.out_of else _PROMPT
+    letters = ("s", "b", "q") if item.out_of else tuple(_WORDS.values())
     while True:
-        print(_PROMPT, end="", file=sys.stderr, flush=True)
+        print(prompt, end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()
         word = line.strip().lower() if line else "q"
-        if (key := _WORDS.get(word, word)) in _WORDS.values() or (may_keep and not key):
+        key = _WORDS.get(word, word)
+        if key in letters or (item.label and not key) or (item.out_of and item.share_for(key) is not None):
             return key

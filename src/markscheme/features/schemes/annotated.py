@@ -42,7 +42,9 @@ def stretches(text: str, marking: Marking) -> list[Stretch]:
     found = []
     for start, end in pairwise(sorted({0, len(text), *(edge for span in spans for edge in span[:2])})):
         over = [award.marks for first, last, award in spans if first <= start and end <= last]
-        found.append(Stretch(text=text[start:end], kind=_kind(min(over)) if over else "", tags=",".join(endings[end])))
+        found.append(
+            Stretch(text=text[start:end], kind=_kind(min(over)) if over else "", tags=",".join(endings[end]))
+        )
     return found
 
 
@@ -53,7 +55,9 @@ def lines(answer: MarkedAnswer, marking: Marking) -> list[Line]:
         Line(
             tag=tag,
             kind=_kind(award.marks),
-            marks=out_of(award.marks, worth[award.point]) if worth.get(award.point, 0) > 0 else in_marks(award.marks),
+            marks=out_of(award.marks, worth[award.point])
+            if worth.get(award.point, 0) > 0
+            else in_marks(award.marks),
             wording=answer.wording_of(award).removeprefix(f"{tag}. "),
             remark=_remark(award),
         )
@@ -80,13 +84,18 @@ def passages(db: Database, run: Run, position: int, repeat: int) -> list[tuple[s
 
 
 def _bracketed(text: str, marking: Marking) -> str:
-    marked = (f"⟦{each.text}⟧{each.tags and f'({each.tags})'}" if each.kind else each.text for each in stretches(text, marking))
+    marked = (
+        f"⟦{each.text}⟧{each.tags and f'({each.tags})'}" if each.kind else each.text
+        for each in stretches(text, marking)
+    )
     return "".join(marked).replace("⟧⟦", "") or "(empty)"
 
 
 def _as_text(line: Line) -> str:
     sign = "✓" if line.kind == "earned" else "✗"
-    return f"{sign} ({line.tag}) {line.wording} [{line.marks}]" + (f"\n    {line.remark}" if line.remark else "")
+    return f"{sign} ({line.tag}) {line.wording} [{line.marks}]" + (
+        f"\n    {line.remark}" if line.remark else ""
+    )
 
 
 def _tags(marking: Marking) -> list[str]:

@@ -1,4 +1,4 @@
-"""From a judge's entries to marks: what the scheme allows, its dependencies, and whether evidence is there."""
+"""From a judge's entries to marks: what the scheme allows, its dependencies, and the evidence."""
 
 import re
 from collections.abc import Sequence
@@ -39,7 +39,8 @@ def awards_for(scheme: Scheme, entries: Sequence[Entry], answer: str) -> list[Aw
         awards = zip(_listed(scheme, entries), scheme.points, strict=True)
         return [_checked(award, text, is_needed=point.needs_evidence) for award, point in awards]
     return [
-        _checked(award, text, is_needed=not is_an_omission(award.point)) for award in _written(scheme, entries)
+        _checked(award, text, is_needed=not is_an_omission(award.point))
+        for award in _written(scheme, entries)
     ]
 
 
@@ -63,7 +64,9 @@ def _listed(scheme: Scheme, entries: Sequence[Entry]) -> list[Award]:
             raise UnreadableGrade(f"the reply marks point {number} twice")
         weight = points[number].marks
         if entry.marks and abs(entry.marks - weight) > ROUNDING:
-            raise UnreadableGrade(f"point {number} is worth {weight:g} or 0, and the reply gives {entry.marks:g}")
+            raise UnreadableGrade(
+                f"point {number} is worth {weight:g} or 0, and the reply gives {entry.marks:g}"
+            )
         awards[number] = Award(point=str(number), marks=entry.marks and weight, evidence=entry.evidence)
     if missing := [str(number) for number in points if number not in awards]:
         raise UnreadableGrade(f"the reply does not mark point {shorten(', '.join(missing), 60)}")

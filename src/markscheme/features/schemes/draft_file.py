@@ -50,8 +50,8 @@ def content_of(
         return _as_yaml(rows).encode()
     text = io.StringIO()
     names = list(dict.fromkeys(name for row in rows for name in row))
-    cells = ([row.get(name) for name in names] for row in rows)
-    csv.writer(text).writerows(map(_cell, row) for row in (names, *cells))
+    table: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
+    csv.writer(text).writerows(map(_cell, cells) for cells in table)
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -78,7 +78,11 @@ def _row(question: Question, draft: tuple[str, str] | None, model: str) -> dict[
         "final answer": question.final_answer,
         "mark scheme": scheme,
         **{name: value for name, value in question.metadata.items() if name not in own},
-        **({WRITTEN_BY: f"{MODEL_WRITTEN}: {model}" if scheme else None, "to correct": fault or None} if draft else {}),
+        **(
+            {WRITTEN_BY: f"{MODEL_WRITTEN}: {model}" if scheme else None, "to correct": fault or None}
+            if draft
+            else {}
+        ),
         "image": question.image,
     }
     return {name: value for name, value in row.items() if value is not None}
@@ -95,6 +99,9 @@ def _as_yaml(rows: list[dict[str, Any]]) -> str:
         """Writes text of several lines as a block, which is far easier to edit."""
 
     Dumper.add_representer(
-        str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+        str,
+        lambda dumper, text: dumper.represent_scalar(
+            "tag:yaml.org,2002:str", text, "|" if "\n" in text else None
+        ),
     )
     return yaml.dump(rows, Dumper=Dumper, allow_unicode=True, sort_keys=False, width=100)

@@ -17,7 +17,9 @@ WANTED_MARKS = "wanted_marks"
 
 class DraftTask(Task):
     def __init__(self, prompt: str, origin: str = "The drafting prompt") -> None:
-        self._prompt = Prompt(prompt, origin, settings=[], required=["question", "solution"], optional=["marks"])
+        self._prompt = Prompt(
+            prompt, origin, settings=[], required=["question", "solution"], optional=["marks"]
+        )
 
     def next_step(self, question: Question, turns: Sequence[Turn]) -> Request | str:
         if turns:

@@ -14,18 +14,45 @@ _SHORT = 16
 _MOST_TRIES = 1_000
 _TOKEN = re.compile(
     r"""
-    (?P<dropped> \s+ | (?<=\d),(?=\d{3}\b) | \\[,;:!()\[\]\\\ ] | \*\* | (?<![\w)])\*(?=[^\W\d]) | (?<=[^\W\d])\*(?![\w(]) )
+    (?P<dropped> \s+ | (?<=\d),(?=\d{3}\b) | \\[,;:!()\[\]\\\ ]
+      | \*\* | (?<![\w)])\*(?=[^\W\d]) | (?<=[^\W\d])\*(?![\w(]) )
     | (?P<over> \}\s*\{ ) | (?P<degrees> \^\s*\{?\s*\\circ\b ) | \\(?P<command> [a-zA-Z]+ )
     | (?P<power> [⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ]+ ) | <= | >= | != | .
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SILENT = re.compile(r"left|right|[dt]?frac|text(?:bf|it|rm)?|math(?:rm|bf|it)|boxed|displaystyle|q?quad|[bB]igg?")
+_SILENT = re.compile(
+    r"left|right|[dt]?frac|text(?:bf|it|rm)?|math(?:rm|bf|it)|boxed|displaystyle|q?quad|[bB]igg?"
+)
 _COMMANDS = {
-    **{"times": "*", "cdot": "*", "div": "/", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "ne": "≠"},
-    **{"neq": "≠", "pm": "±", "approx": "≈", "sqrt": "√", "infty": "∞", "to": "→", "rightarrow": "→"},
-    **{"Rightarrow": "⇒", "implies": "⇒", "degree": "°", "angle": "∠", "in": "∈", "pounds": "£"},
-    **{"lt": "<", "gt": ">", "ldots": "...", "dots": "...", "cdots": "...", "lambda": "λ", "therefore": "∴"},
+    "times": "*",
+    "cdot": "*",
+    "div": "/",
+    "le": "≤",
+    "leq": "≤",
+    "ge": "≥",
+    "geq": "≥",
+    "ne": "≠",
+    "neq": "≠",
+    "pm": "±",
+    "approx": "≈",
+    "sqrt": "√",
+    "infty": "∞",
+    "to": "→",
+    "rightarrow": "→",
+    "Rightarrow": "⇒",
+    "implies": "⇒",
+    "degree": "°",
+    "angle": "∠",
+    "in": "∈",
+    "pounds": "£",
+    "lt": "<",
+    "gt": ">",
+    "ldots": "...",
+    "dots": "...",
+    "cdots": "...",
+    "lambda": "λ",
+    "therefore": "∴",
 }
 _DIGRAPHS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 _ALIKE = str.maketrans("×·⋅∗÷⁄−–—‑‐‘’′“”", "****//-----'''\"\"", "${}`\\_&\u200b\u00ad")

@@ -1,4 +1,4 @@
-"""What a set of marked answers shows: hard questions, missed points, and how far the judges can be trusted."""
+"""What marked answers show: hard questions, missed points, and how far the judges can be trusted."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -98,7 +98,9 @@ class Paper:
             gaps = [np.array(each) for each in by_question.values()]
             same, near = (_pooled([abs(each) <= most + ROUNDING for each in gaps], 0, 1) for most in (0, 1))
             bias = _pooled(gaps, -np.inf, np.inf)
-            found.append(Agreement(judge=judge, answers=sum(map(len, gaps)), same=same, within_one=near, bias=bias))
+            found.append(
+                Agreement(judge=judge, answers=sum(map(len, gaps)), same=same, within_one=near, bias=bias)
+            )
         return found
 
     def _add(self, answer: MarkedAnswer, key: int) -> None:
@@ -119,19 +121,19 @@ class Paper:
 
     def _add_points(self, answer: MarkedAnswer, key: int) -> None:
         given = [_marks_by_point(answer, marking) for marking in answer.markings]
-        listed = {answer.wording_of(a): p.marks for a, p in zip(answer.markings[0].awards, answer.scheme.points, strict=False)}
+        weights = dict(zip(given[0], (point.marks for point in answer.scheme.points), strict=False))
+        are_short = [marking.awarded < answer.scheme.marks for marking in answer.markings]
         totals_differ = len({marking.awarded for marking in answer.markings}) > 1
         for wording in dict.fromkeys(wording for each in given for wording in each):
             point = self._points.setdefault(
                 (key, wording), PointFigures(question=self._questions[key], wording=wording)
             )
             stated = [each[wording] for each in given if wording in each]
-            point.weight = max(point.weight, abs(listed.get(wording, 0)), *map(abs, stated))
-            # A penalty that is not incurred is no miss, and nor is an alternative in an answer with full marks.
+            point.weight = max(point.weight, abs(weights.get(wording, 0)), *map(abs, stated))
+            # No marks is no miss for a penalty, nor for an alternative in an answer that has full marks.
             point.missed += fmean(
-                wording in each
-                and (each[wording] < 0 or (each[wording] == 0 and listed.get(wording, lost) > 0))
-                for each, lost in zip(given, (answer.scheme.marks - m.awarded for m in answer.markings), strict=True)
+                marks < 0 or (marks == 0 and is_short and weights.get(wording, 1) > 0)
+                for marks, is_short in zip((each.get(wording, 1) for each in given), are_short, strict=True)
             )
             # Judges who reach one total by points with different names have not disagreed.
             point.disputed += len({*stated, *([0] if totals_differ and len(stated) < len(given) else [])}) > 1
@@ -163,7 +165,10 @@ def _marks_by_point(answer: MarkedAnswer, marking: Marking) -> dict[str, float]:
 
 def _pooled(by_question: Sequence[np.ndarray], least: float, most: float) -> Estimate:
     """The mean over answers, with an interval that allows for those to one question being alike."""
-    counts, sums = np.array([each.size for each in by_question]), np.array([each.sum() for each in by_question])
+    counts, sums = (
+        np.array([each.size for each in by_question]),
+        np.array([each.sum() for each in by_question]),
+    )
     mean = float(sums.sum() / counts.sum())
     found = mean_interval(mean + (sums - mean * counts) / counts.mean())
     if found is None or found.low is None or found.high is None:

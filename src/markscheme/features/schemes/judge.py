@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Sequence
 
+from markscheme.analysis.summary import out_of
 from markscheme.core.columns import values_in, whole_row
 from markscheme.core.conversations import as_answered, as_asked
 from markscheme.core.errors import InputError, UnreadableGrade
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import MARKS, TALLIES, Case, Grade, Json, Reply, Request, Spec, Status
 from markscheme.core.templates import Prompt, fence_for, user_message
-from markscheme.analysis.summary import out_of
 from markscheme.features.schemes.awards import awards_for
 from markscheme.features.schemes.column_names import AWARDED, named
 from markscheme.features.schemes.reply import read_reply
@@ -17,15 +17,15 @@ from markscheme.features.schemes.scheme import Scheme, total
 
 _WRITTEN_FORMAT = """\
 Reply with one JSON object and nothing else:
-{"points": [{"point": "<name>", "evidence": "<quotation>", "marks": <number>}], "feedback": "<to the student>"}
-Give an entry for each point that is earned, and an entry with 0 marks for each point that is missed. Leave \
-out alternatives that do not apply. Name a point by its part, its code and its first words, as the scheme has \
-them: "(b) M1 for dividing by 7". Do not give a total."""
+{"points": [{"point": "<name>", "evidence": "<quotation>", "marks": <number>}], "feedback": "<advice>"}
+Give an entry for each point that is earned, and an entry with 0 marks for each point that is missed. \
+Leave out alternatives that do not apply. Name a point by its part, its code and its first words, as the \
+scheme has them: "(b) M1 for dividing by 7". Do not give a total."""
 _LISTED_FORMAT = """\
 Reply with one JSON object and nothing else:
-{"points": [{"point": "<number>", "evidence": "<quotation>", "marks": <number>}], "feedback": "<to the student>"}
-Give exactly one entry for every numbered point. Its marks are the figure in its square brackets, sign and all, \
-if what it describes is true of the answer, and otherwise 0. Do not give a total."""
+{"points": [{"point": "<number>", "evidence": "<quotation>", "marks": <number>}], "feedback": "<advice>"}
+Give exactly one entry for every numbered point. Its marks are the figure in its square brackets, sign \
+and all, if what it describes is true of the answer, and otherwise 0. Do not give a total."""
 
 
 class SchemeJudge(Evaluator):
@@ -45,7 +45,7 @@ class SchemeJudge(Evaluator):
         self.columns = self._prompt.columns
         if leaked := named(self.columns, AWARDED):
             raise InputError(
-                f"{origin} uses {{{{ {leaked[0]} }}}}, which would show the judge a person's marks. Take it out."
+                f"{origin} uses {{{{ {leaked[0]} }}}}, and no judge may see a person's marks. Take it out."
             )
         self.temperature = temperature = self._prompt.settings.get("temperature")
         if temperature is not None and not (isinstance(temperature, int | float) and 0 <= temperature <= 2):
@@ -73,7 +73,8 @@ class SchemeJudge(Evaluator):
             scores={MARKS.name: awarded / scheme.marks, **tallies},
             feedback=feedback,
             detail={
-                "in_words": out_of(awarded, scheme.marks) + f", {unfounded} without evidence" * bool(unfounded),
+                "in_words": out_of(awarded, scheme.marks)
+                + f", {unfounded} without evidence" * bool(unfounded),
                 "points": [dataclasses.asdict(award) for award in awards],
             },
         )
@@ -82,7 +83,7 @@ class SchemeJudge(Evaluator):
         question, reply_format = case.question, _LISTED_FORMAT if scheme.points else _WRITTEN_FORMAT
         text = self._prompt.render(
             **(values_in(whole_row(question, case.answer), self.columns) if self.columns else {}),
-            question=as_asked(question),
+            question=as_asked(question, [name for name in self.columns if name not in case.answer.columns]),
             solution=question.whole_solution,
             scheme=scheme.text,
             marks=f"{scheme.marks:g}",
@@ -97,7 +98,12 @@ class SchemeJudge(Evaluator):
 
 
 def _object(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
 
 
 _TEXT = {"type": "string"}

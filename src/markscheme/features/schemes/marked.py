@@ -82,19 +82,23 @@ def identity_of(question: Question) -> int:
 
 
 def marked_answers(db: Database, run: Run, only: Sequence[int] | None = None) -> Iterator[MarkedAnswer]:
-    """One for every question and repeat, answered or not, in the order of the files; or at these positions."""
+    """One for every question and repeat, answered or not, in the files' order; or at these positions."""
     places: dict[int, int] = {}
     judges = {judge.id: place for place, judge in enumerate(run.judges)}
     for page in ([only] if only else transcripts.pages(db, run)) if run.gives_shares else ():
         questions, grades = questions_at(db, run.id, page), defaultdict(list)
-        answers = {(each["position"], each["repeat"]): each for each in transcripts.answer_records(db, run, page)}
+        answers = {
+            (each["position"], each["repeat"]): each for each in transcripts.answer_records(db, run, page)
+        }
         for grade in transcripts.grade_records(db, run, page):
             if grade["evaluator_id"] in judges and grade["status"] == Status.OK:
                 grades[grade["position"], grade["repeat"]].append(grade)
         for position in page:
             question = questions[position]
             place = places.setdefault(identity_of(question), len(places) + 1)
-            for repeat in range(run.batch.repeats) if (scheme := Scheme.of(question)) else ():
+            if (scheme := Scheme.of(question)) is None:
+                continue
+            for repeat in range(run.batch.repeats):
                 answer = answers.get((position, repeat), {})
                 own = sorted(grades[position, repeat], key=lambda grade: judges[grade["evaluator_id"]])
                 turns = stored_turns(db, Job(run.id, position, repeat)) if question.later_turns else ()

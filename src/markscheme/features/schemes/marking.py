@@ -25,7 +25,9 @@ def read(question: Question, options: QuestionOptions) -> Question:
         raise Unreadable("has no mark scheme. Write one in a column called 'mark scheme' or 'rubrics'.")
     marks = next((read_available(row[name], name) for name in named(row, AVAILABLE)), None)
     scheme = read_scheme(row[schemes[0]], schemes[0], marks, options.marks)
-    question = _hiding(without_scheme_as_solution(question), named(row, (*SCHEME, *AWARDED)))
+    # A person's marks belong to a recorded answer, and go with it only if they stay in the metadata.
+    hidden = named(row, (*SCHEME, *AVAILABLE, *(() if options.answers else AWARDED)))
+    question = _hiding(without_scheme_as_solution(question), hidden)
     return replace(question, expected={**question.expected, **scheme.as_expected()})
 
 

@@ -23,9 +23,12 @@ _LEADING = re.compile(
     r"[\s:]*(\S.*)",
     re.IGNORECASE,
 )
-_TRAILING = re.compile(rf"(.*\S) *(?:\[({_SIGNED}|{_NUMBER}){_UNIT}\]|\(({_SIGNED}|{_NUMBER}){_UNIT}\))\.?", re.I)
+_TRAILING = re.compile(
+    rf"(.*\S) *(?:\[({_SIGNED}|{_NUMBER}){_UNIT}\]|\(({_SIGNED}|{_NUMBER}){_UNIT}\))\.?", re.I
+)
 _NEEDS = re.compile(
-    r" ?[(\[](?:needs|requires|dep(?:ends|endent)?\.?(?: on)?) (?:points? )?(\d{1,3}(?:(?:, ?| and )\d{1,3})*)[)\]]",
+    r" ?[(\[](?:needs|requires|dep(?:ends|endent)?\.?(?: on)?) (?:points? )?"
+    r"(\d{1,3}(?:(?:, ?| and )\d{1,3})*)[)\]]",
     re.IGNORECASE,
 )
 _AVAILABLE = re.compile(rf"[(\[/ ]*(?:out of )?({_NUMBER}){_UNIT}[)\] ]*", re.IGNORECASE)
@@ -118,7 +121,9 @@ def _point(text: str, marks: float) -> Point:
 
 def _from_objects(items: Sequence[Any], column: str) -> list[Point]:
     rows = [
-        {plain_name(str(key)): value for key, value in item.items()} if isinstance(item, dict) else {"text": item}
+        {plain_name(str(key)): value for key, value in item.items()}
+        if isinstance(item, dict)
+        else {"text": item}
         for item in items
     ]
     numbers = {str(row["id"]): number for number, row in enumerate(rows, 1) if row.get("id") is not None}
@@ -131,14 +136,16 @@ def _from_objects(items: Sequence[Any], column: str) -> list[Point]:
         )
         if not isinstance(text, str) or not text.strip():
             raise Unreadable(f"{where} has no wording. Give it a 'criterion'.")
-        if not re.fullmatch(rf"[-+−–]?\d{{1,7}}(?:[.,]\d+)?", str(weight)):
+        if not re.fullmatch(r"[-+−–]?\d{1,7}(?:[.,]\d+)?", str(weight)):
             raise Unreadable(f"{where} has no number of marks. Give it 'points', negative for a penalty.")
         needed = [] if needs is None else needs if isinstance(needs, list) else [needs]
         points.append(
             Point(
                 text=text.strip(),
                 marks=number_in(str(weight)),
-                needs=[numbers.get(name, int(name[:9]) if name.isdecimal() else 0) for name in map(str, needed)],
+                needs=[
+                    numbers.get(name, int(name[:9]) if name.isdecimal() else 0) for name in map(str, needed)
+                ],
                 omission=row.get("omission") is True,
             )
         )
@@ -167,7 +174,7 @@ def _listed(points: Sequence[Point], column: str, marks: float | None) -> Scheme
         raise Unreadable(f"'{column}' has no marks to earn. Add a point that is not a penalty.")
     if marks is not None and abs(marks - scheme.marks) > ROUNDING:
         raise Unreadable(
-            f"the points of '{column}' add up to {scheme.marks:g}, but it is out of {marks:g}. Correct one of "
-            "them; or for a choice of points, start the scheme with a line such as 'Any two of:'."
+            f"the points of '{column}' add up to {scheme.marks:g}, but it is out of {marks:g}. "
+            "Correct one; or for a choice of points, start the scheme with a line such as 'Any two of:'."
         )
     return scheme

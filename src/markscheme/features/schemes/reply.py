@@ -18,7 +18,9 @@ _NAME_KEYS = ("point", "name", "number", "id", "criterion")
 _MARKS_KEYS = ("marks", "mark", "marksawarded", "awarded", "score", "points")
 _EVIDENCE_KEYS = ("evidence", "quote", "quotation")
 # Under "example" or "draft", the same keys are no grade.
-_WRAPPER = re.compile(r"(?:final)?(?:evaluation|assessment|result|grade|grading|marking|output|response|json)")
+_WRAPPER = re.compile(
+    r"(?:final)?(?:evaluation|assessment|result|grade|grading|marking|output|response|json)"
+)
 _MARKS = re.compile(r"\s*([-+−–]?\d{1,9}(?:\.\d{1,12})?)(?: ?(?:/|out of|of) ?\d{1,9})?(?: marks?)?\s*")
 _STRAY_LIST = re.compile(r"""["']points["']\s*:\s*\[\s*[{\]]""")
 
@@ -61,7 +63,9 @@ def _claims(value: Any, source: str) -> Iterator[_Claim]:
         if value and all(_values(row, _NAME_KEYS) and _values(row, _MARKS_KEYS) for row in value):
             yield _Claim(rows=value, feedback="", source=source)
         else:
-            yield from (claim for item in value if isinstance(item, Members) for claim in _claims(item, source))
+            yield from (
+                claim for item in value if isinstance(item, Members) for claim in _claims(item, source)
+            )
     elif isinstance(value, Members):
         feedback = " ".join(map(_text, _values(value, ("feedback",))))
         for key, item in value.pairs:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from markscheme.analysis.summary import in_marks, out_of
+from markscheme.analysis.summary import out_of
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.verdict import joined, runs_by_id
+from markscheme.analysis.verdict import runs_by_id
 from markscheme.core.text import counted, shorten
 from markscheme.features.schemes.annotated import passages
 from markscheme.features.schemes.figures import Paper, PointFigures, QuestionFigures, papers
@@ -24,7 +24,9 @@ def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
     for paper in found:
         ids = [run.id for run in paper.runs]
         own = paper_grids(paper, _TIMES_AS_MANY_IN_FULL if in_full else 1)
-        grids += [replace(grid, title=f"{grid.title}, {runs_by_id(ids)}") for grid in own] if found[1:] else own
+        grids += (
+            [replace(grid, title=f"{grid.title}, {runs_by_id(ids)}") for grid in own] if found[1:] else own
+        )
     if grids and not in_full:
         sheets = command_line(analysis.db, "schemes", "sheets", str(found[-1].runs[0].id))
         grids.append(Grid(title="", notes=[f"For a mark book, and each answer with its evidence: {sheets}"]))
@@ -107,12 +109,20 @@ def _row(point: PointFigures, count: float, room: int) -> list[str]:
 def _agreement_grid(paper: Paper) -> Grid:
     found = paper.agreements()
     rows = [
-        [each.judge, f"{each.answers:,}", percent(each.same), percent(each.within_one), with_range(each.bias, "+z.2f")]
+        [
+            each.judge,
+            f"{each.answers:,}",
+            percent(each.same),
+            percent(each.within_one),
+            with_range(each.bias, "+z.2f"),
+        ]
         for each in found
     ]
     notes = ["Bias is the judge's marks less yours, for an answer: above 0 is generous."] * bool(rows)
     if paper.unusable_marks:
-        notes.append(f"Left out, as not a mark for that question: {counted(paper.unusable_marks, 'entry', 'entries')}.")
+        notes.append(
+            f"Left out, as not a mark for that question: {counted(paper.unusable_marks, 'entry', 'entries')}."
+        )
     return Grid(
         title="Against the marks awarded in your file",
         headers=["Judge", "Answers", "Same mark", "Within 1", "Bias"],

@@ -91,7 +91,12 @@ def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> It
             title="Mark book" + ", continued" * bool(start),
             headers=["", *(question.number for question in some), "Total", "%"],
             rows=[
-                ["Out of", *(in_marks(q.available) for q in some), in_marks(sum(q.available for q in questions)), ""],
+                [
+                    "Out of",
+                    *(in_marks(q.available) for q in some),
+                    in_marks(sum(q.available for q in questions)),
+                    "",
+                ],
                 *rows,
                 *[["Mean", *means, "", ""]] * (len(rows) > 1),
             ],
@@ -113,7 +118,9 @@ def _as_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
     """Marks are plain numbers, for a spreadsheet to add up, and an unmarked question's cell is empty."""
     questions, text = paper.questions, io.StringIO()
     headers = [f"{question.number} (out of {question.available:g})" for question in questions]
-    rows: list[list[object]] = [["name", *headers, "total", "out of", "percent", "to check", "not in the total"]]
+    rows: list[list[object]] = [
+        ["name", *headers, "total", "out of", "percent", "to check", "not in the total"]
+    ]
     for summary in summaries:
         run_id, total = summary.run.id, summary.total
         rows.append(
@@ -146,5 +153,10 @@ def _pages() -> Any:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     source = files(__package__).joinpath("sheets.html.j2").read_text(encoding="utf-8")
-    helpers = {"stretches": annotated.stretches, "lines": annotated.lines, "out_of": out_of, "asked": as_asked}
+    helpers = {
+        "stretches": annotated.stretches,
+        "lines": annotated.lines,
+        "out_of": out_of,
+        "asked": as_asked,
+    }
     return environment.from_string(source, globals=helpers).module

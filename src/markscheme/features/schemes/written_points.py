@@ -1,4 +1,4 @@
-"""Match what a judge calls a point of a written scheme to the scheme's own words, so that it can be counted."""
+"""Match what a judge calls a point of a written scheme to the scheme's own words, to count it by."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from functools import lru_cache
 from markscheme.features.schemes.scheme import ROUNDING, Scheme
 
 _PART = re.compile(
-    r"\s*(?:part )?\d{0,2} ?(?:\(([a-h])(?:[.) (]{1,3}([ivx]{1,4}))?\)|([a-h])\)|\(([ivx]{1,4})\))", re.IGNORECASE
+    r"\s*(?:part )?\d{0,2} ?(?:\(([a-h])(?:[.) (]{1,3}([ivx]{1,4}))?\)|([a-h])\)|\(([ivx]{1,4})\))",
+    re.IGNORECASE,
 )
 _CODE = r"(?:SC|[Dd]?[MABCPE])([1-9])(?!\d)"
 _BETWEEN_POINTS = re.compile(rf"(?:[,;.:]|\b(?:[Oo]r|OR|and|AND|then))\s+(?={_CODE}\w* +(?!if\b)\w)")

@@ -5,8 +5,8 @@ import shlex
 from pathlib import PurePath
 
 from markscheme.analysis.comparison import Comparison, Entry
-from markscheme.analysis.run_differences import settings_of, with_holders
 from markscheme.analysis.results import may_stop_early
+from markscheme.analysis.run_differences import settings_of, with_holders
 from markscheme.analysis.verdict import joined
 from markscheme.core.errors import flag
 from markscheme.core.text import digest

@@ -77,7 +77,9 @@ def _latest_answers(analysis: Analysis) -> None:
             cells = [
                 *(results.run.name, record["question"], said),
                 MARKS[Outcome(str(marks[at]))][0],
-                ABSENT if math.isnan(overall[at]) else f"{overall[at]:.1f}",
+                ABSENT
+                if math.isnan(overall[at])
+                else format(overall[at], ".0%" if results.run.gives_shares else ".1f"),
                 duration(record["latency_seconds"]),
             ]
             rows.append((record["stored_at"], cells))

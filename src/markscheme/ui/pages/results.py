@@ -13,7 +13,7 @@ from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.document import HTML_FILE, as_html
 from markscheme.reports.document.contents import part_for
 from markscheme.reports.export import as_zip
-from markscheme.reports.task_reports import report_for, task_charts, task_grids
+from markscheme.reports.task_reports import marking_report_for, report_for, task_charts, task_grids
 from markscheme.ui import store, widgets
 from markscheme.ui.themed_charts import draw
 
@@ -51,6 +51,8 @@ def show() -> None:
     views = dict(_VIEWS)
     if not any(map(report_for, runs)):
         del views["Task"]
+    if not any(map(marking_report_for, runs)):
+        del views["Marks"]
     for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with tab:
@@ -124,6 +126,7 @@ def _figures(comparison: Comparison) -> None:
 _VIEWS: dict[str, Callable[[Comparison], None]] = {
     "Leaderboard": _leaderboard,
     "Task": _task,
+    "Marks": _task,
     "Strengths": _strengths,
     "Gaps": _gaps,
     "Judges": _judges,

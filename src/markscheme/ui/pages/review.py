@@ -1,5 +1,7 @@
 """Review: mark a random sample blind, and see the score that your marks correct."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from markscheme.core.text import counted
@@ -72,11 +74,32 @@ def _show_item(item: Item) -> None:
         widgets.passage(item.answer if item.answer.strip() else "(The reply holds no text.)")
 
 
+def _marks_box(item: Item, save: Callable[[float | None], None]) -> None:
+    least, most = map(float, item.marks_allowed)
+    key = f"{item.name}-marks"
+
+    def save_typed() -> None:
+        if (typed := st.session_state[key]) is not None:
+            save(item.share_for(f"{typed:f}"))
+
+    with (
+        st.form(f"{item.name}-form", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        given = None if item.marks_given is None else float(item.marks_given)
+        st.number_input(f"Marks, out of {most:g}", least, most, given, 1.0, "%g", key, width=200)
+        st.form_submit_button("Save", type="primary", on_click=save_typed)
+        st.form_submit_button("Cannot say", on_click=save, args=(None,))
+
+
 def _buttons(db: Database, item: Item) -> None:
     def save(mark: float | None) -> None:
         sampling.save_labels(db, [(item, item.relabelled(mark))])
         st.session_state.pop("revisited", None)
 
+    if item.out_of:
+        _marks_box(item, save)
+        return
     for words, mark in _MARKS.items():
         st.button(
             words,
