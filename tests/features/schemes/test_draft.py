@@ -13,7 +13,7 @@ REPLY = "Here it is:\n1. **[1]** Multiplies\n2. [2] Adds 1000 (needs 1)\nHope th
 @pytest.fixture
 def asked(workspace):
     workspace.provider.script = lambda seen: Says(REPLY)
-    return lambda: sorted(seen.number for seen in workspace.provider.seen if seen.number is not None)
+    return lambda: sorted(seen.number for seen in workspace.provider.requests if seen.number is not None)
 
 
 def questions_in(path):

@@ -62,7 +62,7 @@ M1 = reply(("M1", 1, "3 × 4"))
         f"<think>{reply(('M2', 2))}</think>Here you are:\n```json\n{M1}\n```",
         """{points: [{'point': 'M1', 'marks': '1/1', 'quote': '3 \\times 4'},], total: 2}""",
         f'{{"result": {M1}}}',
-        '[{"point": "M1", "marks": 1, "evidence": ["3", "4"]}, {"point": "A1", "marks": 0, "evidence": null}]',
+        '[{"point": "M1", "marks": 1, "evidence": ["3", "4"]}, {"point": "A1", "marks": 0, "quote": null}]',
         f"The format is {reply(('<name>', '<number>'))}, so: {M1}",
     ],
 )

@@ -134,7 +134,8 @@ def test_an_omission_is_known_by_its_wording(wording, expected):
 
 
 WRITTEN = Scheme(
-    text="(a) 800 (2 marks)\n• M1 for unitary work\n(b)(i) 30\nM1 for 100 letters, M1 for 2.5 hours\n(ii) B1 for rest",
+    text="(a) 800 (2 marks)\n• M1 for unitary work\n"
+    "(b)(i) 30\nM1 for 100 letters, M1 for 2.5 hours\n(ii) B1 for rest",
     marks=6,
 )
 

@@ -75,7 +75,7 @@ def test_a_class_gets_shares_totals_missed_points_and_agreement_with_its_teacher
         "-1.25",
     ]
     assert "not a mark for that question: 1 entry" in said
-    assert not any("absent" in seen.prompt for seen in workspace.provider.seen)
+    assert not any("absent" in seen.prompt for seen in workspace.provider.requests)
 
 
 def test_the_points_on_which_judges_disagree_are_named(workspace, marker):
@@ -120,11 +120,11 @@ def test_a_failed_grade_is_no_mark_and_editing_one_scheme_buys_only_that_questio
     assert [workspace.summary()[name] for name in ("marks", "marks_available")] == [1, 8]
     provider.script = marker
     workspace.run("run", "--resume")
-    before = len(provider.seen)
+    before = len(provider.requests)
     rows[1]["mark scheme"] += "\n[8] epsilon\n[-99] worse"
     workspace.write("class.json", rows)
     workspace.run("run", "--resume", "--answers", "class.json")
-    assert [seen.number for seen in provider.seen[before:] if seen.number is not None] == [1]
+    assert [seen.number for seen in provider.requests[before:] if seen.number is not None] == [1]
     assert workspace.summary()["marks"] == 0.5
 
 
@@ -170,7 +170,7 @@ def test_a_review_takes_marks_and_corrects_the_share(workspace, marker, monkeypa
     assert "[+4] gamma" in said
     assert said.err.count("How many marks, out of 8?") == 4
     workspace.run("review", "--export", "sheet.csv")
-    with open("sheet.csv", encoding="utf-8-sig", newline="") as file:
+    with (workspace.folder / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert (rows[0]["mark"], rows[0]["out of"]) == ("-8", "8")
 

@@ -93,7 +93,8 @@ def _lines_in(text: str) -> list[str]:
 
 def _from_lines(lines: Sequence[str]) -> list[Point]:
     points = list(filter(None, map(point_in, lines)))
-    if len(points) == len(lines):
+    # A single line that starts with a sign is more likely the answer: '-3 and 4'.
+    if len(points) == len(lines) and (len(lines) > 1 or lines[0].startswith("[")):
         weights = [point.marks for point in points]
         is_signed = any(re.match(rf"{_BULLET}[(\[]? ?{_SIGNED}", line) for line in lines)
         # Such as [1], [2], [3], which number the lines; or [2], [1], [0], which are levels to choose from.

@@ -16,7 +16,7 @@ _OMISSION = re.compile(
     (?:(?:correctly|appropriately)\ )?
     (?:(?:do|does|did|is|should|must|has)(?:\ not|n['’]t)|(?:makes|gives|has|contains|includes|uses)\ no
       |(?:fail(?:s|ed|ing|ure)?|neglects?|forgets?)\ to|avoid\w*|omi[ts]\w*|refrain\w*|lack\w*|ignores
-      |leaves\ out|miss(?:es|ing)|never|not|no|without|(?:is\ )?free\ (?:of|from))\b
+      |leaves\ out|miss(?:es|ing)|never|not|no(?=\ \w)|without|(?:is\ )?free\ (?:of|from))\b
     """,
     re.IGNORECASE | re.VERBOSE,
 )
