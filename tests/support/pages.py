@@ -17,6 +17,7 @@ from markscheme.llm.providers import known_providers
 from tests.support.chains import worker
 from tests.support.needs import ROOT
 from tests.support.provider import CRITERIA, KEY, STUDENT, sums
+from tests.support.schemes import examiner
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
@@ -123,6 +124,8 @@ class Reader:
 
     def _any_model(self, seen):
         """Whatever its name, a model asked for a grade gives one, and otherwise answers as STUDENT does."""
+        if marked := examiner(seen):
+            return marked
         if form := seen.body.get("response_format"):
             names = form.get("json_schema", {}).get("schema", {}).get("properties", CRITERIA)
             if "verdict" in names:

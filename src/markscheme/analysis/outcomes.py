@@ -23,6 +23,7 @@ class Outcome(StrEnum):
     """One letter each, so that a run's outcomes make a short string."""
 
     RIGHT = "r"
+    PARTLY = "p"
     WRONG = "w"
     UNMARKED = "u"
     FAILED = "f"
@@ -32,16 +33,21 @@ class Outcome(StrEnum):
 
 
 def outcomes(results: RunResults) -> NDArray[np.str_]:
-    """Questions × repeats. The checker's mark; where it can give none, the judges' verdict."""
+    """Questions × repeats. The checker's mark; where it can give none, the judges' verdict; or the marks."""
     marks, is_answered = results.marks, results.answers.are(Status.OK)
     is_ended = [grades.statuses.are(*FINAL, Status.FAILED) for grades in results.grades]
     is_graded = np.all([is_answered, *is_ended], axis=0)
-    if results.judges:
+    is_partial = np.zeros_like(is_answered)
+    if results.run.gives_shares:
+        marks = np.where(is_graded, results.rightness, np.nan)
+        is_partial = (marks > 0) & (marks < 1)
+    elif results.judges:
         marks = np.where(np.isnan(marks) & is_graded, results.rightness, marks)
     cases = {
         Outcome.FAILED: results.answers.are(*FAILURES),
         Outcome.MISSING: results.answers.are(Status.MISSING),
         Outcome.OWED: ~is_answered,
+        Outcome.PARTLY: is_partial,
         Outcome.RIGHT: marks >= PASS_MARK,
         Outcome.WRONG: marks < PASS_MARK,
         Outcome.UNMARKED: is_graded,
@@ -80,14 +86,17 @@ def _has_failure(results: RunResults) -> Flags:
 
 
 def _is_disputed(results: RunResults) -> Flags:
-    """One judge passes it and another fails it, or a judge contradicts the checker."""
+    """One judge passes it and another fails it, or a judge contradicts the checker; or their marks differ."""
+    if results.run.gives_shares:
+        shares = np.stack([judge.rightness for judge in results.judges])
+        return np.asarray(np.fmax.reduce(shares) > np.fmin.reduce(shares))
     verdicts = np.stack([results.marks, *(judge.rightness for judge in results.judges)])
     return np.asarray((verdicts >= PASS_MARK).any(axis=0) & (verdicts < PASS_MARK).any(axis=0))
 
 
 _ANSWER_FILTERS: dict[str, Callable[[RunResults], Flags]] = {
     "All": lambda results: results.answers.are(*FINAL, Status.FAILED),
-    "Wrong": lambda results: outcomes(results) == Outcome.WRONG.value,
+    "Wrong": lambda results: np.isin(outcomes(results), [Outcome.WRONG.value, Outcome.PARTLY.value]),
     "Failed": _has_failure,
     "Cut off": lambda results: results.cut_off,
     "Judges disagree": _is_disputed,

@@ -261,6 +261,7 @@ class Grade:
     final_answer: str | None = None
     """What the evaluator took to be the student's result: a boxed value, a program's output."""
     detail: Json = field(default_factory=dict)
+    """Its `in_words`, such as '3 of 4', is shown in place of the scores."""
 
 
 @dataclass(frozen=True, slots=True)

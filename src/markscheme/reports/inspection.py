@@ -61,7 +61,13 @@ def sample_grid(db: Database, run: Run) -> Grid:
     """A few answers, wrong ones first, with the ids that open them."""
     records = transcripts.answer_records(db, run, range(min(run.question_count, 200)))
     records.sort(key=lambda record: record["correct"] != 0)
-    rows = [[r["question_id"], _mark(r), shorten(r["question"], 64)] for r in records[:_ANSWERS_LISTED]]
+    shown = records[:_ANSWERS_LISTED]
+    grades = transcripts.grade_records(db, run, [record["position"] for record in shown])
+    marks = {(g["position"], g["repeat"]): said for g in grades if (said := g["detail"].get("in_words"))}
+    rows = [
+        [r["question_id"], marks.get((r["position"], r["repeat"])) or _mark(r), shorten(r["question"], 64)]
+        for r in shown
+    ]
     notes = [f"To read one with its grades: markscheme runs answer {run.id} QUESTION"] if rows else []
     return Grid(
         title="Some answers", headers=["Question", "Mark", ""], rows=rows, text_columns=(0, 1, 2), notes=notes

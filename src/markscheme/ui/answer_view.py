@@ -18,6 +18,7 @@ from markscheme.ui import widgets
 
 MARKS = {
     Outcome.RIGHT: ("✓ Right", "good"),
+    Outcome.PARTLY: ("½ Part marks", ""),
     Outcome.WRONG: ("✕ Wrong", "bad"),
     Outcome.FAILED: ("! Failed", "warn"),
     Outcome.MISSING: ("Missing", ""),

@@ -5,14 +5,15 @@ import pytest
 from markscheme.core.experiment import QuestionOptions
 from markscheme.questions.loading import load_suite
 from tests.support.provider import Says, sums
+from tests.support.schemes import examiner
 
 DRAFT = ("schemes", "draft", "--data-dir", "data", "--model", "test/kind")
-REPLY = "Here it is:\n1. **[1]** Multiplies\n2. [2] Adds 1000 (needs 1)\nHope that helps."
+REPLY = "[1] Multiplies\n[2] Adds 1000"
 
 
 @pytest.fixture
 def asked(workspace):
-    workspace.provider.script = lambda seen: Says(REPLY)
+    workspace.provider.script = examiner
     return lambda: sorted(seen.number for seen in workspace.provider.requests if seen.number is not None)
 
 

@@ -7,9 +7,15 @@ import json
 import pytest
 
 from tests.support.provider import Says
+from tests.support.schemes import examiner
 
 KIND, BOTH = "test/kind", "test/kind,test/harsh"
 SHORT, LONG = "[1] alpha\n[1] beta (needs 1)", "[4] gamma\n[4] delta\n[-16] poison"
+
+
+@pytest.fixture(autouse=True)
+def with_an_examiner(workspace):
+    workspace.provider.script = examiner
 
 
 def mark(workspace, rows, *more, judges=KIND, status=0):
@@ -43,7 +49,7 @@ def by_label(rows):
 
 
 @pytest.mark.both_databases
-def test_a_class_gets_shares_totals_missed_points_and_agreement_with_its_teacher(workspace, marker):
+def test_a_class_gets_shares_totals_missed_points_and_agreement_with_its_teacher(workspace):
     said = mark(workspace, CLASS)
     tables = workspace.export()
     figures = {
@@ -78,7 +84,7 @@ def test_a_class_gets_shares_totals_missed_points_and_agreement_with_its_teacher
     assert not any("absent" in seen.prompt for seen in workspace.provider.requests)
 
 
-def test_the_points_on_which_judges_disagree_are_named(workspace, marker):
+def test_the_points_on_which_judges_disagree_are_named(workspace):
     assert "judges disagree Point Answers" in mark(workspace, CLASS, judges=BOTH)
     tables = workspace.export()
     assert [row["point"] for row in tables["points"] if row["judges_differ"] != "0"] == ["2. beta"]
@@ -94,7 +100,16 @@ def test_a_written_schemes_missed_points_are_counted_from_the_awards_alone(works
     assert "Q1 A1 for 12 2 of 2" in mark(workspace, rows, "--marks", "2")
 
 
-def test_one_answer_is_shown_with_its_evidence_and_the_sheets_are_safe_to_open(workspace, marker):
+@pytest.mark.parametrize(
+    ("texts", "numbers"),
+    [(("7 Why?", "9. (a) How?"), ["Q7", "Q9"]), (("20 pears cost?", "3 figs cost?"), ["Q1", "Q2"])],
+)
+def test_questions_keep_the_numbers_that_the_paper_gives_them(workspace, texts, numbers):
+    mark(workspace, [{"question": text, "rubric": SHORT, "response": "alpha"} for text in texts])
+    assert [row["number"] for row in workspace.export()["marks_by_question"]] == numbers
+
+
+def test_one_answer_is_shown_with_its_evidence_and_the_sheets_are_safe_to_open(workspace):
     mark(workspace, CLASS)
     question = workspace.export()["answers"][0]["question_id"]
     assert "⟦alpha⟧(1) ⟦beta⟧(2)" in workspace.run("runs", "answer", "Pupil A", question)
@@ -102,9 +117,9 @@ def test_one_answer_is_shown_with_its_evidence_and_the_sheets_are_safe_to_open(w
     workspace.run("schemes", "sheets")
     folder = workspace.folder / "marked"
     assert list(csv.reader(io.StringIO((folder / "mark_book.csv").read_text("utf-8-sig"))))[1:] == [
-        ["'=Pupil/C", "1", "", "1", "2", "50", "", "Q2 (no answer)"],
         ["Pupil A", "2", "4", "6", "10", "60", "", ""],
         ["Pupil B", "0", "-12", "-12", "10", "0", "", ""],
+        ["'=Pupil/C", "1", "", "1", "2", "50", "", "Q2 (no answer)"],
     ]
     sheets = {path.name: path.read_text("utf-8") for path in (folder / "feedback").iterdir()}
     assert sorted(sheets) == ["Pupil_A_1.html", "Pupil_B_2.html", "Pupil_C_3.html"]
@@ -113,12 +128,12 @@ def test_one_answer_is_shown_with_its_evidence_and_the_sheets_are_safe_to_open(w
     assert (folder / "feedback.html").read_text("utf-8").count("<article>") == 3
 
 
-def test_a_failed_grade_is_no_mark_and_editing_one_scheme_buys_only_that_question(workspace, marker):
+def test_a_failed_grade_is_no_mark_and_editing_one_scheme_buys_only_that_question(workspace):
     provider, rows = workspace.provider, paper("A", "alpha", "gamma delta")
-    provider.script = lambda seen: Says("Full marks!") if seen.number == 0 else marker(seen)
+    provider.script = lambda seen: Says("Full marks!") if seen.number == 0 else examiner(seen)
     mark(workspace, rows, status=1)
     assert [workspace.summary()[name] for name in ("marks", "marks_available")] == [1, 8]
-    provider.script = marker
+    provider.script = examiner
     workspace.run("run", "--resume")
     before = len(provider.requests)
     rows[1]["mark scheme"] += "\n[8] epsilon\n[-99] worse"
@@ -128,7 +143,7 @@ def test_a_failed_grade_is_no_mark_and_editing_one_scheme_buys_only_that_questio
     assert workspace.summary()["marks"] == 0.5
 
 
-def test_shares_are_clipped_only_after_averaging_and_gates_and_compare_take_them(workspace, marker):
+def test_shares_are_clipped_only_after_averaging_and_gates_and_compare_take_them(workspace):
     good, mixed = (
         paper("good", *["gamma delta"] * 12, schemes=[LONG]),
         ["gamma delta", "gamma delta", "poison", "gamma"],
@@ -145,10 +160,10 @@ def test_shares_are_clipped_only_after_averaging_and_gates_and_compare_take_them
 
 
 @pytest.mark.both_databases
-def test_a_race_bets_within_the_true_bounds(workspace, marker):
+def test_a_race_bets_within_the_true_bounds(workspace):
     workspace.questions([{"question": f"Item {n}: why?", "rubric": LONG} for n in range(200)])
     answers = {"test/student-90": "gamma delta", "test/student-10": "poison"}
-    workspace.provider.script = lambda seen: marker(seen) or Says(answers[seen.model])
+    workspace.provider.script = lambda seen: examiner(seen) or Says(answers[seen.model])
     flags = ("--data-dir", "data", "--marking", "scheme", "--evaluator-models", KIND, "--until-decided")
     said = workspace.run("run", "--student-model", ",".join(answers), *flags)
     assert "Decided after" in said
@@ -157,13 +172,13 @@ def test_a_race_bets_within_the_true_bounds(workspace, marker):
     assert 0 == worst["marks"] == worst["marks_low"] <= worst["marks_high"]
 
 
-def test_a_pilot_projects_the_cost_of_marking(workspace, marker):
+def test_a_pilot_projects_the_cost_of_marking(workspace):
     said = mark(workspace, paper("A", *["alpha gamma"] * 8), "--pilot", "4")
     assert "Estimate for all 8 questions, from 4" in said
     assert workspace.summary()["marks"] == 0.5
 
 
-def test_a_review_takes_marks_and_corrects_the_share(workspace, marker, monkeypatch):
+def test_a_review_takes_marks_and_corrects_the_share(workspace, monkeypatch):
     mark(workspace, paper("A", *["gamma delta"] * 12, schemes=[LONG]))
     monkeypatch.setattr("sys.stdin", io.StringIO("9\ny\n-8\nq\n"))
     said = workspace.run("review")

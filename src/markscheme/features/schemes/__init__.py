@@ -13,7 +13,7 @@ KINDS = {
     },
     "table": {
         "marks": f"{__name__}.exports:MARKS",
-        "mark_book": f"{__name__}.exports:MARK_BOOK",
+        "marks_by_question": f"{__name__}.exports:BY_QUESTION",
         "points": f"{__name__}.exports:POINTS",
         "mark_agreement": f"{__name__}.exports:AGREEMENT",
     },

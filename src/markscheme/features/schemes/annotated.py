@@ -78,8 +78,6 @@ def passages(db: Database, run: Run, position: int, repeat: int) -> list[tuple[s
                 (f"Answer{which}, with {marking.judge}'s evidence in ⟦ ⟧", _bracketed(answer.text, marking)),
                 (f"{marking.judge}: {marks}", f"{points}\n\n{marking.feedback}".strip() or "(no points)"),
             ]
-        if found and answer.persons_mark:
-            found.append(("Marks awarded in your file", answer.persons_mark))
     return found
 
 

@@ -28,7 +28,7 @@ def _marks(analysis: Analysis) -> Iterator[Record]:
                 }
 
 
-def _mark_book(analysis: Analysis) -> Iterator[Record]:
+def _by_question(analysis: Analysis) -> Iterator[Record]:
     for place, answer in _answers(analysis):
         yield place | {
             "number": answer.number,
@@ -70,9 +70,9 @@ def _runs_of(paper: Paper) -> Record:
 
 
 MARKS = Table("run question_id repeat evaluator point marks evidence evidence_found wording", _marks)
-MARK_BOOK = Table(
+BY_QUESTION = Table(
     "run label question_id repeat number awarded available unfounded_awards awarded_by_person why_unmarked",
-    _mark_book,
+    _by_question,
 )
 POINTS = Table("runs question_id number point answers missed judges_differ", _points)
 AGREEMENT = Table("runs evaluator answers same within_one bias bias_low bias_high", _agreement)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from markscheme.core.conversations import as_answered
 from markscheme.core.records import MARKS, Answer, Job, Json, Question, Status
@@ -19,6 +20,7 @@ from markscheme.features.schemes.scheme import ROUNDING, Scheme
 from markscheme.features.schemes.written_points import label_of
 from markscheme.runs.recorded import is_recorded
 
+_PRINTED_NUMBER = re.compile(r"(?:Q|Question )?([1-9]\d{0,2})[.):]?\s+[(A-Z]")
 _PERSONS_MARK = re.compile(r"\s*([-−]?\d{1,7}(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?\d{1,7})?(?: marks?)?\s*")
 
 
@@ -93,9 +95,11 @@ def marked_answers(db: Database, run: Run, only: Sequence[int] | None = None) ->
         for grade in transcripts.grade_records(db, run, page):
             if grade["evaluator_id"] in judges and grade["status"] == Status.OK:
                 grades[grade["position"], grade["repeat"]].append(grade)
+        is_whole = len(page) == run.question_count
+        printed = _printed_numbers([questions[position] for position in page]) if is_whole else {}
         for position in page:
             question = questions[position]
-            place = places.setdefault(identity_of(question), len(places) + 1)
+            place = printed.get(question.text) or places.setdefault(identity_of(question), len(places) + 1)
             if (scheme := Scheme.of(question)) is None:
                 continue
             for repeat in range(run.batch.repeats):
@@ -122,6 +126,14 @@ def _marking(grade: Json, scheme: Scheme) -> Marking:
         awards=[Award(**award) for award in grade["detail"]["points"]],
         feedback=grade["feedback"],
     )
+
+
+def _printed_numbers(questions: Sequence[Question]) -> dict[str, int]:
+    """By text, where they all start with a number and those rise: '20 pears cost…' alone is not Q20."""
+    found = {question.text: _PRINTED_NUMBER.match(question.text) for question in questions}
+    numbers = {text: int(each[1]) for text, each in found.items() if each}
+    is_numbered = len(numbers) == len(found) > 1 and all(a < b for a, b in pairwise(numbers.values()))
+    return numbers if is_numbered else {}
 
 
 def _number_of(question: Question, place: int) -> str:

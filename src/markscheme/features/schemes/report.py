@@ -60,11 +60,11 @@ def _questions_grid(questions: Sequence[QuestionFigures], most: int, width: int)
     drafted = sum(question.is_model_written for question in questions)
     return Grid(
         title="The questions with the lowest marks" if is_cut else "Marks by question",
-        headers=["", "Question", *(["Mean", "", "Full marks"] if are_several else ["Marks"])],
+        headers=["", "Question", *(["Mean", "%", "Full marks"] if are_several else ["Marks"])],
         rows=rows,
         text_columns=(0, 1),
         notes=[
-            *_the_rest(len(marked) - most, "mark_book.csv"),
+            *_the_rest(len(marked) - most, "marks_by_question.csv"),
             *[f"Model-written: {drafted:,} of the {counted(len(questions), 'scheme')}."] * bool(drafted),
         ],
     )
@@ -77,6 +77,10 @@ def _with_full_marks(question: QuestionFigures) -> str:
 
 def _missed_grid(points: Sequence[PointFigures], room: int) -> Grid:
     shown = points[: _POINTS * room]
+    if all(len(point.question.awarded) == 1 for point in points):
+        rows = [_row(point, 1, room)[:2] for point in shown]
+        notes = _the_rest(len(points) - len(shown), "points.csv")
+        return Grid(title="Points missed", headers=["", "Point"], rows=rows, text_columns=(0, 1), notes=notes)
     halves = any(point.missed % 1 for point in shown)
     return Grid(
         title="The points most often missed",

@@ -36,8 +36,7 @@ _FLAG = "*"
 def write_sheets(db: Database, name: str | None, folder: Path) -> None:
     """For the run's whole batch, or the latest that was marked by schemes."""
     paper = Paper(Analysis.of(db, _class_of(db, name)))
-    pages = _pages()
-    summaries = sorted(paper.analysis.summaries, key=lambda summary: summary.run.name.casefold())
+    pages, summaries = _pages(), paper.analysis.summaries
     sheets = [
         pages.sheet(summary, _percentage(summary), marked_answers(db, summary.run)) for summary in summaries
     ]

@@ -1,5 +1,5 @@
 // A row of squares for each run. Text enters the page only through textContent and attributes.
-const WORDS = { r: "right", w: "wrong", f: "failed", u: "unmarked", m: "missing", g: "being graded", o: "not answered" };
+const WORDS = { r: "right", p: "part marks", w: "wrong", f: "failed", u: "unmarked", m: "missing", g: "being graded", o: "not answered" };
 const SPEEDS = [1, 5, 25, 100];
 const DENSE_FROM = 150;
 

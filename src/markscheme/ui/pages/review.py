@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from markscheme.analysis.summary import out_of
 from markscheme.core.text import counted
 from markscheme.database import Database
 from markscheme.features.review import sampling
@@ -90,6 +91,8 @@ def _marks_box(item: Item, save: Callable[[float | None], None]) -> None:
         st.number_input(f"Marks, out of {most:g}", least, most, given, 1.0, "%g", key, width=200)
         st.form_submit_button("Save", type="primary", on_click=save_typed)
         st.form_submit_button("Cannot say", on_click=save, args=(None,))
+    if item.label:
+        widgets.tag(f"Your mark: {'Cannot say' if given is None else out_of(given, most)}")
 
 
 def _buttons(db: Database, item: Item) -> None:
