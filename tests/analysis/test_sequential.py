@@ -37,3 +37,9 @@ def test_a_runs_own_interval_holds_though_it_stopped_at_its_luckiest():
         luck = np.cumsum(grades - 7) / np.sqrt(np.arange(1, 121))
         estimates.append(anytime_mean(grades[: 11 + luck[10:].argmax()], Criterion(name="", high=10)))
     assert coverage(estimates, 7) >= 0.95
+
+
+def test_a_stopped_runs_interval_allows_for_shares_far_below_zero():
+    shares = np.random.default_rng(0).permutation([-5.0] * 60 + [1.0] * 540)
+    estimate = anytime_mean(shares, Criterion(name="marks", is_share=True), lowest_share=-5)
+    assert 0 < estimate.low < 0.4 < estimate.high < 0.8

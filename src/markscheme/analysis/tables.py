@@ -53,7 +53,7 @@ _COLUMNS = {
     "suspects": "runs question_id source_file question reference rival rival_share reference_share",
     "disputes": "run question_id repeat correct judged",
 }
-TEXT_TABLES = ("answers", "evaluations")
+TEXT_TABLES = ("answers", "evaluations", "marks")
 
 
 class Table(NamedTuple):

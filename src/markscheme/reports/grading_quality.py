@@ -6,6 +6,7 @@ from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import runs_by_id
 from markscheme.core.text import counted, dollars, shorten
 from markscheme.reports.grid import Grid, figure, percent, with_range
+from markscheme.reports.scores import shows_accuracy
 
 _LISTED = 10
 # Krippendorff's own thresholds for relying on a coding.
@@ -65,8 +66,12 @@ def _on_judge(judge: JudgeCard) -> list[str]:
     return said
 
 
+def can_have_suspects(analysis: Analysis) -> bool:
+    return any(results.checker for results in analysis.results) and shows_accuracy(analysis.summaries)
+
+
 def suspect_grids(analysis: Analysis) -> list[Grid]:
-    if not any(results.checker for results in analysis.results):
+    if not can_have_suspects(analysis):
         return []
     return [_references_grid(analysis), _disputes_grid(analysis)]
 

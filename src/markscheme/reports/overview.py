@@ -64,7 +64,7 @@ def show_one_screen(analysis: Analysis) -> None:
         elif more:
             left_out.append(name)
     # Finding suspects reads text and may need algebra, so it waits until it is asked for.
-    left_out += ["suspects"] if any(results.checker for results in analysis.results) else []
+    left_out += ["suspects"] if grading_quality.can_have_suspects(analysis) else []
     show_grids(grids)
     if left_out:
         show(f"\nMore: --by {','.join(left_out)}, or --all.", "dim")

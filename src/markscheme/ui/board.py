@@ -33,7 +33,8 @@ def race_board(analysis: Analysis, positions: range, *, is_running: bool) -> int
                 "badges": badges.get(results.run.id, []),
             }
         )
-    return _mount("race", analysis, {"rows": rows, "replay": not is_running})
+    has_marks = any(summary.run.gives_shares for summary in analysis.summaries)
+    return _mount("race", analysis, {"rows": rows, "replay": not is_running, "partMarks": has_marks})
 
 
 def strip_board(analysis: Analysis, positions: Sequence[Sequence[int | None]], chosen: int) -> int | None:

@@ -159,3 +159,4 @@ def test_a_judges_names_for_one_point_are_counted_together(name, label):
 def test_only_a_scheme_without_alternatives_has_a_known_set_of_points():
     assert every_point(Scheme(text="M1 for 3 × 4, A1 for 12", marks=2)) == ["M1 for 3 × 4", "A1 for 12"]
     assert not every_point(Scheme(text="M2 for 50 or M1 for 310", marks=3))
+    assert not every_point(Scheme(text="M2 for 50\nM1 for 310", marks=3))

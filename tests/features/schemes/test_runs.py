@@ -6,8 +6,9 @@ import json
 
 import pytest
 
-from tests.support.provider import Says
+from tests.support.provider import STUDENT, Says
 from tests.support.schemes import examiner
+from tests.support.workspace import job
 
 KIND, BOTH = "test/kind", "test/kind,test/harsh"
 SHORT, LONG = "[1] alpha\n[1] beta (needs 1)", "[4] gamma\n[4] delta\n[-16] poison"
@@ -170,6 +171,13 @@ def test_a_race_bets_within_the_true_bounds(workspace):
     assert "test/student-90 beats test/student-10 by 300.0 points" in said
     worst = workspace.summary()
     assert 0 == worst["marks"] == worst["marks_low"] <= worst["marks_high"]
+
+
+def test_a_run_graded_by_the_rubric_can_be_marked_by_its_schemes_without_new_answers(workspace):
+    workspace.questions([{"question": "Item 0: why?", "mark scheme": "[1] care\n[3] unsaid"}])
+    workspace.run(*job(judges=[KIND]))
+    workspace.run("run", "--resume", "--marking", "scheme")
+    assert (workspace.summary()["marks"], len(workspace.provider.asked(STUDENT))) == (0.25, 1)
 
 
 def test_a_pilot_projects_the_cost_of_marking(workspace):

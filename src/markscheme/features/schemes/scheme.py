@@ -11,7 +11,7 @@ ROUNDING = 1e-6
 
 _OMISSION = re.compile(
     r"""
-    (?:\W*(?:\([^()]{1,8}\)|[A-Z]{1,2}\d\w*|\d+\ marks?|for|if|deduct\w*|penalty))*\W*
+    (?:\([\w.]{1,8}\)|\W|(?:[A-Z]{1,2}\d\w*+|\d++\ marks?|for|if|deduct\w*+|penalty)\b)*+
     (?:(?:the\ )?(?:response|answer|reply|model|assistant|ai|student|pupil|candidate|it)\ )?
     (?:(?:correctly|appropriately)\ )?
     (?:(?:do|does|did|is|should|must|has)(?:\ not|n['’]t)|(?:makes|gives|has|contains|includes|uses)\ no

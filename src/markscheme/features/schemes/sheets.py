@@ -38,7 +38,7 @@ def write_sheets(db: Database, name: str | None, folder: Path) -> None:
     paper = Paper(Analysis.of(db, _class_of(db, name)))
     pages, summaries = _pages(), paper.analysis.summaries
     sheets = [
-        pages.sheet(summary, _percentage(summary), marked_answers(db, summary.run)) for summary in summaries
+        pages.sheet(summary, _percentage([summary]), marked_answers(db, summary.run)) for summary in summaries
     ]
     book = [*_book_grids(paper, summaries, _COLUMNS_ON_A_PAGE), *paper_grids(paper, _ROOM)]
     contents = {
@@ -82,7 +82,7 @@ def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> It
     for start in range(0, len(questions), width):
         some = questions[start : start + width]
         rows = [
-            [s.run.name, *(_cell(q, s.run.id) for q in some), str(s.total or "–"), _percentage(s)]
+            [s.run.name, *(_cell(q, s.run.id) for q in some), str(s.total or "–"), _percentage([s])]
             for s in summaries
         ]
         means = [in_marks(round(fmean(q.awarded), 1)) if q.awarded else "–" for q in some]
@@ -97,7 +97,7 @@ def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> It
                     "",
                 ],
                 *rows,
-                *[["Mean", *means, "", ""]] * (len(rows) > 1),
+                *[["Mean", *means, "", _percentage(summaries)]] * (len(rows) > 1),
             ],
             notes=notes if start + width >= len(questions) else (),
         )
@@ -108,9 +108,9 @@ def _cell(question: QuestionFigures, run_id: int) -> str:
     return _FLAG * (run_id in question.flagged) + in_marks(fmean(marks)) if marks else "–"
 
 
-def _percentage(summary: RunSummary) -> str:
-    total = summary.total
-    return f"{max(total.awarded / total.available, 0):.0%}" if total else "–"
+def _percentage(summaries: Sequence[RunSummary]) -> str:
+    shares = [s.total.awarded / s.total.available for s in summaries if s.total]
+    return f"{max(fmean(shares), 0):.0%}" if shares else "–"
 
 
 def _as_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
@@ -127,7 +127,7 @@ def _as_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
                 summary.run.name,
                 *(round(fmean(marks), 2) if (marks := q.by_run.get(run_id)) else None for q in questions),
                 *((round(total.awarded, 2), total.available) if total else (None, None)),
-                _percentage(summary).strip("%–"),
+                _percentage([summary]).strip("%–"),
                 ", ".join(q.number for q in questions if run_id in q.flagged),
                 ", ".join(f"{q.number} ({q.gaps[run_id]})" for q in questions if run_id in q.gaps),
             ]

@@ -15,7 +15,10 @@ _CODE = r"(?:SC|[Dd]?[MABCPE])([1-9])(?!\d)"
 _BETWEEN_POINTS = re.compile(rf"(?:[,;.:]|\b(?:[Oo]r|OR|and|AND|then))\s+(?={_CODE}\w* +(?!if\b)\w)")
 _BULLET = re.compile(r"[\s•*-]*(?:(?:[Oo]r|OR)\b\s*)?")
 _WORD = re.compile(r"[^\W_]+")
-_ALTERNATIVE = re.compile(r"\b(?:or\s+[A-Z]{1,2}\d|SC\d|alternative)", re.IGNORECASE)
+# After an M2, an M1 is usually the lesser alternative, even with no "or".
+_ALTERNATIVE = re.compile(
+    r"\b(?:or\s+[A-Z]{1,2}\d|SC\d|alternative|([MB])[2-9].{0,400}\b\1\d)", re.I | re.DOTALL
+)
 _LEAST_SHARED = 0.7
 
 

@@ -105,6 +105,7 @@ function build(parent, data) {
   if (data.compact) return board;
   const foot = add(board, "div", "foot"), legend = add(foot, "div", "legend");
   for (const [code, word] of Object.entries(WORDS)) {
+    if (code === "p" && !data.partMarks) continue;
     const entry = add(legend, "span", "");
     add(entry, "i", `square ${code}`);
     entry.append(word);
