@@ -27,11 +27,14 @@ def command(path: str | None, experiment: Experiment) -> None:
     from markscheme.reports.console import say, show
     from markscheme.reports.layouts import layout_lines
     from markscheme.runs.plan import read_suite
+    from markscheme.runs.suggestions import suggestions
     from markscheme.runs.validation import validate
 
     suite = read_suite(experiment.changed(data_dir=path))
     for notice in suite.notices:
         say(notice, "yellow")
+    for offer in suggestions(suite, experiment.changed(evaluator_models="none"), (), has_judges=False):
+        say(offer, "yellow")
     found = validate(suite)
     _list(
         f"{counted(len(suite.questions), 'question')} in {counted(len(found.by_source), 'file')}",
