@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.add_column("questions", sa.Column("columns", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("questions", sa.Column("reference_columns", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("student_answers", sa.Column("columns", sa.JSON(none_as_null=True), nullable=True))
+    op.create_index("by_version", "run_questions", ["question_version"])
     op.create_table(
         "gate_results",
         sa.Column("run_id", sa.Integer(), autoincrement=False, nullable=False),

@@ -10,7 +10,7 @@ import numpy as np
 from markscheme.analysis.comparison import Comparison, Entry, Pair
 from markscheme.analysis.statistics.means import ROUNDING, present
 from markscheme.analysis.verdict import joined, runs_by_id
-from markscheme.core.text import digest
+from markscheme.core.text import counted, digest
 from markscheme.database import Database
 from markscheme.database.batches import Run
 from markscheme.database.questions import UNGROUPED, group_labels, questions_at
@@ -114,6 +114,12 @@ def group_scores(comparison: Comparison, key: str, most: int) -> tuple[list[Grou
 
 def ignored_by_student(run: Run) -> list[str]:
     return list(run.notes.get("ignored", {}).get("student", ()))
+
+
+def reused(run: Run) -> str:
+    """Such as '40 answers reused, from 2026-01-31 on'. Empty where the run bought all its own."""
+    noted = run.notes.get("reused")
+    return f"{counted(noted['answers'], 'answer')} reused, from {noted['since']} on" if noted else ""
 
 
 def unapplied(run: Run) -> list[str]:

@@ -15,6 +15,7 @@ _NEVER = (
     "run",
     "like",
     "retry_rejected",
+    "fresh",
     "answers",
     "extra_evaluator",
     "unsafe_no_sandbox",
@@ -34,6 +35,7 @@ def with_defaults(typed: Mapping[str, Any], among: Collection[str] = _STANDING) 
             *(() if "student_model" in typed else ("student_model", *OF_A_STUDENT)),
         )
         among = [name for name in among if name not in unwanted]
+    among = [name for name in among if name != "reuse" or not typed.get("fresh")]
     standing = {name: value for name, value in _standing().items() if name in among and name not in typed}
     try:
         options = Experiment(**standing, **typed)

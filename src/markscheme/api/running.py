@@ -53,19 +53,25 @@ def run(
     options: Experiment,
     planner: Planner = plan_benchmark,
     *,
+    experiment: str | None = None,
     quiet: bool = False,
     show: Callable[[Invocation, Analysis, Sequence[Path]], None] | None = None,
     before_work: Callable[[], None] = lambda: None,
 ) -> Finished:
-    """`show` draws the results, given their folders, and then the next command is named too."""
-    with invoke(options, planner) as invocation:
+    """`show` draws the results, given their folders, and then the next command is named too.
+
+    `experiment` is as for `invoke`.
+    """
+    with invoke(options, planner, experiment) as invocation:
         if invocation is None:
             return _nothing_owed(options, quiet=quiet)
         gates.require_usable(invocation)
         if not quiet:
-            if options.resume or options.like:
+            if (options.resume and experiment is None) or options.like:
                 closing.say_edits(invocation.db, invocation.runs, options.like)
             opening.announce(invocation)
+            if experiment is not None and not options.dry_run:
+                opening.say_ceiling(invocation)
         if options.dry_run:
             opening.show_dry_run(invocation)
             return Finished(is_dry=True)

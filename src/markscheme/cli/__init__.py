@@ -10,6 +10,7 @@ from markscheme.core.errors import MarkschemeError
 from markscheme.core.text import without_passwords
 
 COMMANDS = (
+    "init",
     "run",
     "analyze",
     "compare",

@@ -49,7 +49,12 @@ def experiment_options(*names: str, **reworded: str) -> Decorator:
         @functools.wraps(function)
         def with_experiment(**flags: Any) -> Any:
             typed = {name: None if (value := flags.pop(name)) == () else value for name in names}
-            return function(experiment=with_defaults(typed, names), **flags)
+            if (file := flags.pop("experiment_file", None)) is None:
+                return function(experiment=with_defaults(typed, names), **flags)
+            from markscheme.api.experiment_file import read_experiment
+
+            experiment, name = read_experiment(file, typed)
+            return function(experiment=experiment, file=name, **flags)
 
         for name in reversed(names):
             _flag(name, **({"help": reworded[name]} if name in reworded else {}))(with_experiment)

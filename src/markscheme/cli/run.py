@@ -8,13 +8,17 @@ from markscheme.core.experiment import Experiment
 
 
 @click.command("run", cls=Command)
+@click.argument("experiment_file", metavar="[FILE.yaml]", required=False)
 @experiment_options(*Experiment.model_fields)
-def command(experiment: Experiment) -> int:
+def command(experiment: Experiment, file: str | None = None) -> int:
     """Have models answer questions, and judges grade the answers.
+
+    An experiment file holds these options, and running it again buys only what has changed.
 
     \b
     Examples:
       markscheme run --student-model X,Y --evaluator-models A,B --max-cost 2
+      markscheme run study.yaml
       markscheme run --resume
       markscheme run --resume --evaluator-models A,B,C    # buys only C's grades
 
@@ -25,6 +29,6 @@ def command(experiment: Experiment) -> int:
     from markscheme.api import gates, running
     from markscheme.reports.closing import show_results
 
-    finished = running.run(experiment, show=show_results, before_work=tuning.before_work)
+    finished = running.run(experiment, experiment=file, show=show_results, before_work=tuning.before_work)
     gates.say_checks(finished.checks)
     return finished.exit_status

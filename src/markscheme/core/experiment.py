@@ -1,5 +1,6 @@
 """Every option of a run, declared and checked once. The flag, the keyword and the help follow from it."""
 
+import difflib
 import os
 import re
 from collections.abc import Mapping
@@ -65,6 +66,14 @@ def _judges(value: Any) -> tuple[str, ...]:
     return () if [name.lower() for name in listed(value)] == ["none"] else _names(value)
 
 
+def _temperatures(value: Any) -> tuple[float, ...]:
+    for text in _names(value):
+        if not (re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)(e-\d+)?", text) and float(text) <= 2):
+            raise ValueError(f"is {text}. Give a number from 0 to 2, or several, such as 0,0.7.")
+    return tuple(dict.fromkeys(map(float, listed(value))))
+
+
+Temperatures = Annotated[tuple[float, ...], BeforeValidator(_temperatures)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 Students = Annotated[tuple[str, ...], BeforeValidator(_students)]
 Judges = Annotated[tuple[str, ...], BeforeValidator(_judges)]
@@ -178,7 +187,8 @@ class QuestionOptions(BaseModel):
     def _refusal(cls, fault: Mapping[str, Any]) -> InputError:
         name = str(fault["loc"][0])
         if name not in cls.model_fields:
-            return InputError(f"There is no option {name!r}. `markscheme run --help` lists them.")
+            nearest = difflib.get_close_matches(name, cls.model_fields, 1, cutoff=0)[0]
+            return InputError(f"There is no option {name!r}. The nearest is {nearest!r}.")
         if fault["type"] == "value_error":
             return InputError(f"{flag(name)} {fault['ctx']['error']}", option=name)
         types, limits = cls.types_of(name), cls.model_fields[name].metadata
@@ -224,6 +234,12 @@ class Experiment(QuestionOptions):
         _COMMON, "", "Continue the latest unfinished run, or apply changes to the latest one.", False
     )
 
+    reuse: bool | None = _option(
+        _EARLIER, "", "Take the replies that earlier runs hold, and buy only the rest."
+    )
+    fresh: bool = _option(
+        _EARLIER, "", "Ask everything again, as an experiment file otherwise would not.", False
+    )
     run: Names = _option(_EARLIER, "RUN,…", "With --resume: the runs to continue, by id or label.", ())
     retry_rejected: bool = _option(_EARLIER, "", "With --resume: also try again what failed for good.", False)
     like: str | None = _option(
@@ -245,9 +261,11 @@ class Experiment(QuestionOptions):
     evaluator_max_tokens: int | None = _option(
         _ASKING, "N", "A judge's reply. Default: 8192, or the model's most.", **_TOKENS
     )
-    temperature: float | None = _option(_ASKING, "T", "The students'. Default: the provider's.", ge=0, le=2)
-    reasoning_effort: str | None = _option(
-        _ASKING, "LEVEL", "The students', such as low or high. MODEL@high sets it for any one model."
+    temperature: Temperatures = _option(
+        _ASKING, "T,…", "The students'. Several give a run each. Default: the provider's.", ()
+    )
+    reasoning_effort: Words = _option(
+        _ASKING, "LEVEL,…", "The students', such as low or high. MODEL@high sets it for any one model.", ()
     )
     hosts: Names | None = _option(
         _ASKING, "HOST,…", "Have OpenRouter serve the students from these hosts only."
@@ -298,6 +316,11 @@ class Experiment(QuestionOptions):
         if not self.resume and (self.run or self.retry_rejected):
             name = "run" if self.run else "retry_rejected"
             raise InputError(f"{flag(name)} goes with --resume. Add that flag.", option=name)
+        if self.reuse and (self.like or self.fresh):
+            other = "--like" if self.like else "--fresh"
+            raise InputError(f"{other} asks afresh, and --reuse does not. Give only one.", option="reuse")
+        if self.resume and self.fresh:
+            raise InputError("--fresh starts a new run. Leave out --resume.", option="fresh")
         if self.resume and self.like:
             message = "--like starts a new run and --resume continues an old one. Give only one."
             raise InputError(message, option="like")
@@ -336,14 +359,15 @@ class Experiment(QuestionOptions):
 
     def to_remember(self) -> dict[str, Any]:
         """For a resume to reuse. What shapes an answer is kept with each run instead."""
-        kept = ("data_dir", "results_dir", "until_decided", *options_in(PACE))
+        kept = ("data_dir", "results_dir", "until_decided", "reuse", *options_in(PACE))
         return {name: value for name, value in self.given.items() if name in kept} | {
             "suite": self.question_choices
         }
 
     def over(self, remembered: Mapping[str, Any]) -> Self:
         """These options, with a batch's remembered ones wherever none was given."""
-        return type(self)(**{**remembered, **remembered.get("suite", {}), "suite": None, **self.given})
+        unset = dict.fromkeys(["suite", "reuse"] if self.like else ["suite"])
+        return type(self)(**{**remembered, **remembered.get("suite", {}), **unset, **self.given})
 
 
 def shown_as(name: str) -> Mapping[str, str]:

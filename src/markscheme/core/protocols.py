@@ -102,6 +102,14 @@ class Responder(Protocol):
         """What a run's opening says of it, after its name."""
         return ""
 
+    def identity(self) -> Json | None:
+        """Equal for two whose replies can stand in for each other. None where we cannot see it change."""
+        return None
+
+    def endpoint(self) -> str | None:
+        """A hash of its address, which must agree too."""
+        return None
+
     def unapplied(self, request: Request | None = None) -> Json:
         """For the run's notes: the settings that have no effect, or what the request went without."""
         return {}

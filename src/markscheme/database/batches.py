@@ -71,6 +71,11 @@ class PlannedRun:
         return any(criterion.is_share for judge in self.judges for criterion in judge.criteria)
 
     @property
+    def experiment(self) -> str | None:
+        """The file that it was made from. Empty for an experiment in Python that has no name."""
+        return self.notes.get("experiment")
+
+    @property
     def rubrics(self) -> list[str]:
         """What its judges are told."""
         return list(dict.fromkeys(judge.spec.get("prompt", judge.spec["kind"]) for judge in self.judges))
@@ -170,12 +175,18 @@ def runs_called(db: Database, name: str | int, *, kind: str | None = None) -> li
 
 
 def chosen_runs(db: Database, names: Sequence[str | int]) -> list[Run]:
-    """The benchmark runs with these names, or all of them."""
+    """The benchmark runs with these names, or all that are `current`."""
     found = {run.id: run for run in (find_run(db, name, kind=BENCHMARK) for name in names)}
-    chosen = list(found.values()) or list_runs(db)
+    chosen = list(found.values()) or current(list_runs(db))
     if not chosen:
         raise InputError(f"There are no benchmark runs in {db.location}. Start one with `markscheme run`.")
     return chosen
+
+
+def current(known: Sequence[Run]) -> list[Run]:
+    """Without the runs of an experiment file that has changed and been run again since."""
+    latest = {run.experiment: run.batch.id for run in sorted(known, key=attrgetter("id"))}
+    return [run for run in known if not run.experiment or run.batch.id == latest[run.experiment]]
 
 
 def latest_marking(db: Database, run: Run) -> Spec | None:

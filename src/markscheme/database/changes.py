@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from markscheme.core.machine import now
-from markscheme.core.records import Grade, Job, Question, Spec, Status
+from markscheme.core.records import Grade, Job, Json, Question, Spec, Status
 from markscheme.database import tables
 from markscheme.database.batches import PlannedRun, Run, RunEvaluator, list_runs
 from markscheme.database.core import Database
@@ -33,12 +33,15 @@ def update_run(connection: sa.Connection, run_id: int, **values: Any) -> None:
 def add_note(db: Database, run_id: int, kind: str, name: str, value: Any) -> None:
     """Set `notes[kind][name]`, and keep what other workers have noted."""
 
-    def add(connection: sa.Connection) -> None:
-        locked = sa.select(runs.c.notes).filter_by(id=run_id).with_for_update(key_share=True)
-        notes = connection.scalar(locked) or {}
-        update_run(connection, run_id, notes=notes | {kind: notes.get(kind, {}) | {name: value}})
+    db.transact(
+        lambda connection: change_note(connection, run_id, kind, lambda before: {**before, name: value})
+    )
 
-    db.transact(add)
+
+def change_note(connection: sa.Connection, run_id: int, kind: str, change: Callable[[Json], Json]) -> None:
+    locked = sa.select(runs.c.notes).filter_by(id=run_id).with_for_update(key_share=True)
+    notes = connection.scalar(locked) or {}
+    update_run(connection, run_id, notes=notes | {kind: change(notes.get(kind, {}))})
 
 
 def create_batch(

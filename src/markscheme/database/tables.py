@@ -95,6 +95,8 @@ run_questions = Table(
     sqlite_with_rowid=False,
 )
 
+sa.Index("by_version", run_questions.c.question_version)  # To find a grade that another run holds.
+
 evaluators = Table(
     "evaluators",
     metadata,

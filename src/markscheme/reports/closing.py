@@ -70,7 +70,7 @@ def say_edits(db: Database, runs: Sequence[Run], like: str | None = None) -> Non
 def show_results(invocation: Invocation, analysis: Analysis, folders: Sequence[Path]) -> None:
     grids = [
         *overview.headline(analysis),
-        *overview.sections(analysis, ["criterion"]),
+        *overview.sections(analysis, ["factor", "criterion"]),
         *decision_grids(analysis),
     ]
     if invocation.runs[0].batch.horizon:

@@ -17,6 +17,7 @@ from markscheme.core.errors import InputError
 from markscheme.core.records import Json
 from markscheme.core.text import dollars, shorten
 from markscheme.reports.console import console, plain
+from markscheme.reports.factors import effects_grid
 from markscheme.reports.grid import (
     ABSENT,
     Grid,
@@ -208,7 +209,9 @@ def show_comparison(comparison: Comparison, gap: float, *, in_full: bool, spare_
     divergences = divergences_grid(comparison, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
     room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
     grids, is_more = [], len(gaps.rows) < len(comparison.pairs)
-    for grid in filled([leaderboard, differences_grid(comparison), gaps, divergences]):
+    for grid in filled(
+        [leaderboard, effects_grid(comparison), differences_grid(comparison), gaps, divergences]
+    ):
         height = height_of([grid])
         if in_full or height <= room or grid is leaderboard:
             grids.append(grid)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from markscheme.analysis.comparable_runs import question_set
 from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.measures import UnlikeRuns
+from markscheme.analysis.run_differences import reused
 from markscheme.analysis.summary import RunSummary, describe_cost
 from markscheme.analysis.tables import Analysis, iso_time
 from markscheme.analysis.verdict import gap_text
@@ -73,7 +74,9 @@ def _steps(analysis: Analysis) -> dict[str, list[tuple[RunSummary, Json]]]:
     for summary in sorted(analysis.summaries, key=lambda summary: (summary.run.timestamp, summary.run.id)):
         own = steps.setdefault(summary.run.label, [])
         change = _change(analysis, own[-1][0], summary) if own else {"words": ""}
-        words = ", ".join(filter(None, [change["words"], "unfinished" * bool(summary.owed)]))
+        words = ", ".join(
+            filter(None, [change["words"], reused(summary.run), "unfinished" * bool(summary.owed)])
+        )
         own.append((summary, {**change, "words": words or ABSENT}))
     return steps
 

@@ -54,6 +54,11 @@ def announce(invocation: Invocation) -> None:
         say(f"Warning: {warning}", "yellow")
 
 
+def say_ceiling(invocation: Invocation) -> None:
+    if any(invocation.owed.values()):
+        say(f"{dry_run_of(invocation)[0].title}, were every reply to run to its token limit.")
+
+
 def show_dry_run(invocation: Invocation) -> None:
     ceiling, samples = dry_run_of(invocation)
     for role, request in samples.items():

@@ -7,12 +7,14 @@ from markscheme.analysis.tables import Analysis
 from markscheme.core.registry import Registry
 from markscheme.reports import grading_quality, scores
 from markscheme.reports.console import show
+from markscheme.reports.factors import effects_grids
 from markscheme.reports.grid import Grid, filled, for_markdown, height_of, markdown_text, show_grids
 from markscheme.reports.task_reports import has_scores, report_for, task_grids
 
 SCREEN_LINES = 40
 
 SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
+    "factor": effects_grids,
     "criterion": lambda analysis: [scores.criteria_grid(analysis.summaries)],
     "judges": grading_quality.card_grids,
     "evaluator": lambda analysis: [scores.evaluators_grid(analysis)],

@@ -1,6 +1,7 @@
 """One command's hold on a batch: checked, stored, locked, and ready to be worked on."""
 
 import contextlib
+import dataclasses
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,10 +19,11 @@ from markscheme.database.owed import Owed, count_owed, is_unfinished
 from markscheme.engines.cluster import require_cluster
 from markscheme.evaluators.custom import forget_loaded
 from markscheme.llm.directory import Directory
-from markscheme.runs import early_stopping
+from markscheme.runs import early_stopping, experiments, reuse
 from markscheme.runs import plan as planning
 from markscheme.runs.budget import refuse_a_hopeless_cap
 from markscheme.runs.cost_estimate import require_prices
+from markscheme.runs.grid import as_a_grid
 from markscheme.runs.plan import Plan
 from markscheme.runs.resume import apply_changes, end_a_finished_pilot, runs_to_resume
 from markscheme.students import build_responder
@@ -46,14 +48,26 @@ class Invocation:
 
 
 @contextlib.contextmanager
-def invoke(options: Experiment, planner: Planner = planning.plan_benchmark) -> Iterator[Invocation | None]:
-    """Start or resume a batch; None if a resume finds nothing owed. A dry run leaves no trace."""
+def invoke(
+    options: Experiment, planner: Planner = planning.plan_benchmark, experiment: str | None = None
+) -> Iterator[Invocation | None]:
+    """Start or resume a batch; None if a resume finds nothing owed. A dry run leaves no trace.
+
+    `experiment` names the file that the options are from, or is empty for an experiment in Python.
+    """
     forget_loaded()
     with contextlib.ExitStack() as held:
-        yield _resume(options, held) if options.resume else _start(options, planner, held)
+        if options.resume and experiment is not None:
+            with Database(options.db, create=False) as db:
+                options = experiments.resuming(experiments.latest_batch_of(db, experiment), options)
+        elif experiment is not None and not options.fresh and options.reuse is None:
+            options = options.changed(reuse=True)
+        yield _resume(options, held) if options.resume else _start(options, planner, experiment, held)
 
 
-def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) -> Invocation:
+def _start(
+    options: Experiment, planner: Planner, experiment: str | None, held: contextlib.ExitStack
+) -> Invocation | None:
     is_race_typed = bool(options.until_decided)
     if options.like:
         with Database(options.db, create=False) as history:
@@ -66,6 +80,22 @@ def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) ->
     else:
         directory = directory_for(options)
         plan = planner(options, directory)
+    if plan.kind == BENCHMARK:
+        is_a_grid = (
+            experiment is not None or len(options.temperature) > 1 or len(options.reasoning_effort) > 1
+        )
+        cells = as_a_grid(
+            [reuse.with_endpoints(run, directory) for run in plan.runs], options.label, relabel=is_a_grid
+        )
+        plan = dataclasses.replace(plan, runs=cells)
+    if experiment is not None:
+        plan = experiments.of_experiment(plan, experiment)
+        with _existing(options) or contextlib.nullcontext() as stored:
+            same = experiments.unchanged_batch(stored, experiment, plan, options, directory) if stored else []
+        if same:
+            resumed = _resume(experiments.resuming(same, options), held)
+            said = [f"{experiment or 'The experiment'} is unchanged, so its stored answers and grades stand."]
+            return resumed and dataclasses.replace(resumed, notices=[*said, *resumed.notices])
     for run in plan.runs:
         require_askable(run.student, build_task(run.task), plan.questions, directory)
     options = early_stopping.for_new_batch(options, plan, is_typed=is_race_typed)
@@ -74,14 +104,30 @@ def _start(options: Experiment, planner: Planner, held: contextlib.ExitStack) ->
         refuse_a_hopeless_cap(plan, options, directory)
     if not options.is_on_cluster:  # There it is the workers that need compilers and a sandbox.
         planning.check_machine(plan)
-    if options.dry_run:
+    if options.dry_run and options.reuse and (history := _existing(options)):
+        db = held.enter_context(history)
+        held.enter_context(db.rehearsal())
+    elif options.dry_run:
         db = held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
     else:
         db = held.enter_context(Database(options.db))
         check_results_dir(options)
     runs = planning.store_plan(db, plan, options)
     lock = None if options.dry_run else held.enter_context(BatchLock(db, runs[0].batch.id))
-    return invocation_of(db, directory, options, runs, [*plan.notices, *_unfinished_twin(db, runs[0])], lock)
+    notices = list(plan.notices)
+    if options.reuse:
+        notices += reuse.reuse(db, runs, directory)
+    elif not options.fresh:
+        is_offered = plan.kind == BENCHMARK and not options.like
+        notices += [*_unfinished_twin(db, runs[0]), *(reuse.offer(db, runs, directory) if is_offered else ())]
+    return invocation_of(db, directory, options, runs, notices, lock)
+
+
+def _existing(options: Experiment) -> Database | None:
+    try:
+        return Database(options.db, create=False)
+    except InputError:
+        return None
 
 
 def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | None:
@@ -105,6 +151,7 @@ def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | Non
     ]
     if runs[0].batch.horizon and not options.pilot:
         end_a_finished_pilot(db, reloaded(db, runs))
+    notices += reuse.reuse(db, reloaded(db, runs), directory) if whole.reuse else []
     return invocation_of(db, directory, whole, reloaded(db, runs), notices, None if options.dry_run else lock)
 
 

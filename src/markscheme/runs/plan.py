@@ -26,6 +26,8 @@ from markscheme.tasks import build_task
 from markscheme.tasks.chat import AS_WRITTEN, chat_spec, columns_in
 
 STUDENT_PROMPT = "student_prompt.md"
+ANYWHERE = {"keep_temps": False, "unsafe_no_sandbox": False}
+"""Laid over a task, it leaves what shapes an answer: where a program ran does not."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -227,12 +229,15 @@ def _runs(
     *,
     is_alone: bool,
 ) -> list[PlannedRun]:
-    times_named = Counter(student.name for student in students)
+    times_named = Counter(
+        name for name, _ in {(s.name, s.settings.get("reasoning_effort")) for s in students}
+    )
     runs = []
     for student, (variant, task) in itertools.product(students, tasks.items()):
         effort = times_named[student.name] > 1 and student.settings.get("reasoning_effort")
         model = "" if label and is_alone else student.name + (f"@{effort}" if effort else "")
         name = printable(" ".join(filter(None, (label, model, variant if len(tasks) > 1 else ""))))
         own = {**notes, "prompt_file": PurePath(variant).name} if variant and is_prompted(task) else notes
+        own = {**own, "variant": variant} if len(tasks) > 1 else own
         runs.append(PlannedRun(label=name, student=student, task=task, evaluators=evaluators, notes=own))
     return runs

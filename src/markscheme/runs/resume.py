@@ -10,7 +10,7 @@ from markscheme.core.experiment import Experiment, QuestionOptions
 from markscheme.core.records import Question, Spec, Status, Suite
 from markscheme.core.text import counted, numeric_digest, shorten
 from markscheme.database import Database, Transaction, changes, ledger
-from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, find_run, list_runs
+from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, current, find_run, list_runs
 from markscheme.database.job_inputs import Inputs
 from markscheme.database.owed import (
     has_an_answer,
@@ -25,7 +25,7 @@ from markscheme.llm.directory import Directory
 from markscheme.runs import early_stopping, recorded
 from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.panel import changed_panel, columns_read, require_their_columns
-from markscheme.runs.plan import is_prompted, layouts_of, read_suite, tasks_for
+from markscheme.runs.plan import ANYWHERE, is_prompted, layouts_of, read_suite, tasks_for
 from markscheme.runs.source_files import with_sources_read
 from markscheme.students import build_responder
 from markscheme.students.choosing import resumed_student
@@ -37,7 +37,6 @@ _CHANGES = {
     *("max_tokens", "retry_rejected", "until_decided"),
     *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label", "app_version"),
 }
-_ANYWHERE = {"keep_temps": False, "unsafe_no_sandbox": False}
 
 
 def runs_to_resume(db: Database, options: Experiment, directory: Directory) -> list[Run]:
@@ -45,7 +44,9 @@ def runs_to_resume(db: Database, options: Experiment, directory: Directory) -> l
     if options.run:
         return _named_runs(db, options.run, options.student_model, directory)
     has_changes = bool(_CHANGES & options.given.keys())
-    known = [run for run in list_runs(db, kind=BENCHMARK if has_changes else None) if run.is_resumable]
+    known = [
+        run for run in current(list_runs(db, kind=BENCHMARK if has_changes else None)) if run.is_resumable
+    ]
     known.sort(key=lambda run: -run.batch.id)
     candidates = [list(runs) for _, runs in itertools.groupby(known, lambda run: run.batch.id)]
     if options.student_model:
@@ -296,7 +297,8 @@ def _refuse_other_answers(run: Run, options: Experiment) -> None:
     stored = {**student.settings, "repeats": run.batch.repeats}
     stored.pop("max_tokens", None)
     for name, value in options.given.items():
-        if name in stored and (list(value) if name == "hosts" else value) != stored[name]:
+        allowed = [list(value)] if name == "hosts" else value if isinstance(value, tuple) else [value]
+        if name in stored and stored[name] not in allowed:
             raise _refusal(run, name, stored[name])
     if options.max_tokens and options.max_tokens < (student.max_tokens or 0):
         raise _refusal(run, "max_tokens", student.max_tokens, "A resume can only raise it")
@@ -312,7 +314,7 @@ def _same_task(run: Run, options: Experiment, suite: Suite | None) -> Spec:
     ):
         return run.task
     for offered in tasks_for(suite or Suite(questions=()), options).values():
-        if {**offered, **_ANYWHERE} == {**run.task, **_ANYWHERE}:
+        if {**offered, **ANYWHERE} == {**run.task, **ANYWHERE}:
             return offered
     raise InputError(
         f"Run {run.id} was asked with another prompt or mode, and its answers would be a mixture. "

@@ -2,11 +2,13 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Sequence
 
 from markscheme.core.errors import InputError
 from markscheme.core.protocols import Attempt, CallContext, Responder, RetryPolicy, Sleep
 from markscheme.core.records import Json, ModelSettings, Reply, Request, ResponderSpec
+from markscheme.core.text import digest
 from markscheme.llm.directory import DEFAULT_STUDENT_TOKENS, Directory
 from markscheme.llm.failures import CallFailure, Cause
 from markscheme.llm.model import Model
@@ -36,10 +38,19 @@ _REMEDIES = {
 def model_specs(
     names: Sequence[str], wanted: Json, directory: Directory, default_tokens: int | None = None
 ) -> list[ResponderSpec]:
-    """One for each model and effort, however it is spelt. `wanted` may hold other options than a model's."""
-    given = ModelSettings(name="", **{name: value for name, value in wanted.items() if name in _SETTINGS})
-    models = [directory.settings_for(name, given, default_tokens or DEFAULT_STUDENT_TOKENS) for name in names]
-    distinct = {(directory.canonical(model.name), model.reasoning_effort): model for model in models}
+    """One for each model, however it is spelt, at each temperature and effort. Other options are ignored."""
+    own = {name: value for name, value in wanted.items() if name in _SETTINGS}
+    lists = {
+        name: own[name] for name in ("reasoning_effort", "temperature") if isinstance(own.get(name), tuple)
+    }
+    cells = [own | dict(zip(lists, values, strict=True)) for values in itertools.product(*lists.values())]
+    tokens = default_tokens or DEFAULT_STUDENT_TOKENS
+    models = [
+        directory.settings_for(name, ModelSettings(name="", **cell), tokens)
+        for name in names
+        for cell in cells
+    ]
+    distinct = {(directory.canonical(m.name), m.reasoning_effort, m.temperature): m for m in models}
     return [ResponderSpec.from_json(dataclasses.asdict(model)) for model in distinct.values()]
 
 
@@ -122,6 +133,12 @@ class ModelResponder(Responder):
         limit = self._settings.max_tokens or 0
         # One with nothing to answer need not be there to ask.
         return f"at most {self.token_limit(limit) if is_to_be_asked else limit:,} tokens a reply"
+
+    def identity(self) -> Json:
+        return dataclasses.asdict(self._settings) | {"name": self._directory.canonical(self._settings.name)}
+
+    def endpoint(self) -> str:
+        return digest((self._directory.locate(self._settings.name)[0].base_url or "").rstrip("/"))[:12]
 
     def unapplied(self, request: Request | None = None) -> Json:
         if request:

@@ -9,6 +9,7 @@ from markscheme.core.records import FINAL, NOBODY, STUDENT, Job, Request, Status
 from markscheme.database import changes, ledger
 from markscheme.database.batches import Run
 from markscheme.database.job_inputs import Inputs
+from markscheme.database.reused_grades import HeldGrades
 from markscheme.evaluators import build_evaluator
 from markscheme.llm.directory import Directory
 from markscheme.llm.failures import OF_THE_ACCOUNT, OF_THE_QUESTION, CallFailure, Cause
@@ -51,6 +52,13 @@ class JobRunner:
             for key, member in self._members.items()
             for judge in [member.judge or NOBODY]
         }
+        self._held = {
+            run.id: HeldGrades(
+                inputs.db, run, {judge.id: evaluators[judge.id].columns for judge in run.judges}
+            )
+            for run in runs
+            if run.batch.settings.get("reuse")
+        }
         self._noted: set[tuple[object, ...]] = set()
         for _, task, _ in self._answering.values():
             task.prepare()
@@ -63,6 +71,10 @@ class JobRunner:
             self._calls.sleep(0)
             if job.evaluator_id is None:
                 return self._finish(Answering(job, self._inputs, *self._answering[job.run_id]))
+            # A new answer may be one that has been judged before, as a steady application's often is.
+            is_judged = job.run_id in self._held and self._members[job.run_id, job.evaluator_id].judge
+            if is_judged and self._held[job.run_id].copy([job.position], only=job):
+                return Outcome(job, Status.OK)
             return self._finish(Grading(job, self._inputs, *self._grading[job.run_id, job.evaluator_id]))
         except Stopped:
             return Outcome(job, halt=Halt.STOPPING)

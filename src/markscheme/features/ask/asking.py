@@ -195,6 +195,10 @@ def _students(options: Experiment, directory: Directory) -> list[ResponderSpec]:
     names = options.student_model or [DEFAULT_MODEL]
     if len(names) > MOST_MODELS:
         raise InputError(f"That is {len(names):,} models, and the limit is {MOST_MODELS}. Name fewer.")
+    if len(options.temperature) > 1:
+        raise InputError(
+            "ask takes one --temperature. To compare several, use `markscheme run`.", option="temperature"
+        )
     return model_specs(names, options.given | {"stream": True, "hosts": None}, directory)
 
 

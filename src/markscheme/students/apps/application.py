@@ -115,6 +115,10 @@ class Application(Responder):
         cost = "unknown unless it reports one" if self._stored.get("returns_cost") else "unknown"
         return f"{version}your application. Its cost is {cost}, and no cap covers it."
 
+    def identity(self) -> Json | None:
+        own = {name: self._stored.get(name) for name in ("function", "hash", "version")}
+        return own if own["version"] else None
+
     def unapplied(self, request: Request | None = None) -> Json:
         return {"ignored": self._stored["ignores"]} if self._stored.get("ignores") and not request else {}
 
