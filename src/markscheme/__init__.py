@@ -9,7 +9,9 @@ TYPE_CHECKING = False  # Importing `typing` would take a while in which Ctrl-C i
 if TYPE_CHECKING:
     from typing import Any
 
-    from markscheme.api.benchmark import BenchmarkResult, load_results, run_benchmark
+    from markscheme.api.python.benchmark import BenchmarkResult, load_results, run_benchmark
+    from markscheme.api.python.experiment import Experiment
+    from markscheme.api.python.results import Results
     from markscheme.core.errors import MarkschemeError
     from markscheme.core.protocols import Evaluator, Task
     from markscheme.core.records import Answer, Criterion, Grade, Question, Request, Status, Suite
@@ -23,10 +25,12 @@ __all__ = [
     "Criterion",
     "Database",
     "Evaluator",
+    "Experiment",
     "Grade",
     "MarkschemeError",
     "Question",
     "Request",
+    "Results",
     "Status",
     "Suite",
     "Task",
@@ -38,7 +42,9 @@ _HOMES = {
     "LLM": "llm.client",
     "Database": "database",
     "MarkschemeError": "core.errors",
-    **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api.benchmark"),
+    **dict.fromkeys(("BenchmarkResult", "load_results", "run_benchmark"), "api.python.benchmark"),
+    "Experiment": "api.python.experiment",
+    "Results": "api.python.results",
     **dict.fromkeys(
         ("Answer", "Criterion", "Grade", "Question", "Request", "Status", "Suite"), "core.records"
     ),

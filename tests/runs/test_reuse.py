@@ -151,5 +151,6 @@ def test_a_released_databases_replies_are_reused(workspace, buys):
     workspace.questions(12)
     assert buys(*job("--reuse")) == {}
     row = workspace.summary()
-    assert_true_figures(row, 12)
+    assert_true_figures(row, 12, judges=())
+    assert row["graded"] == 24
     assert (row["cost_usd"], row["student_cost_usd"] > 0) == (0, True)

@@ -37,6 +37,11 @@ def apply(analysis: Analysis, gates: Experiment, by: str | None = None) -> list[
     return _recorded(analysis.db, _check(analysis, gates, by))
 
 
+def raise_if_failed(checks: Sequence[Check]) -> None:
+    if failed := [check.reason for check in checks if not check.passed]:
+        raise AssertionError(f"A gate failed: {'; '.join(failed)}.")
+
+
 def exit_status(checks: Sequence[Check]) -> int:
     return 0 if all(check.passed for check in checks) else GATE_FAILED
 

@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 from collections.abc import Mapping
+from numbers import Number
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -46,6 +47,21 @@ def _option(
     """An option whose `metavar` ends in … takes a list. `also` lists other spellings of its flag."""
     shown: Any = {"section": section, "metavar": metavar, "also": also}
     return Field(default, description=text, json_schema_extra=shown, **limits)
+
+
+def _plain(name: str, value: Any) -> Any:
+    """Anything else would be taken for the text that it prints as."""
+    if isinstance(value, list | tuple):
+        return [_plain(name, item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if value is None or isinstance(value, str | Number):
+        return value
+    raise InputError(
+        f"{flag(name)} is a {type(value).__name__}. Give text, a number, a path or a list. "
+        "For data frames and functions, use markscheme.Experiment.",
+        option=name,
+    )
 
 
 def _names(value: Any) -> tuple[str, ...]:
@@ -159,7 +175,7 @@ class QuestionOptions(BaseModel):
 
     def __init__(self, **values: Any) -> None:
         """None is "not given". A list may be text with commas. Raises InputError."""
-        plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
+        plain = {name: _plain(name, value) for name, value in values.items()}
         # An unset shell variable gives "", which as a path would be the whole working folder.
         plain |= {name: None for name in ("data_dir", "results_dir") if plain.get(name) == ""}
         try:
@@ -253,7 +269,9 @@ class Experiment(QuestionOptions):
     evaluation_prompt: str | None = _option(
         _ASKING, "FILE", "The rubric. Default: prompts/evaluation_prompt.md."
     )
-    extra_evaluator: Names | None = _option(_ASKING, "FILE.py:CLASS,…", "Your own free evaluator.")
+    extra_evaluator: Names | None = _option(
+        _ASKING, "FILE.py:NAME,…", "Your own free evaluator: a function or a class."
+    )
     repeats: int = _option(_ASKING, "N", "Ask each question N times.", 1, ge=1, le=1_000)
     max_tokens: int | None = _option(
         _ASKING, "N", "A student's reply, reasoning included. Default: 16384, or the model's most.", **_TOKENS

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from markscheme.core.errors import InputError
+from markscheme.core.lent import is_lent
 from markscheme.core.text import read_text
 
 SETTINGS_FILE = "markscheme.toml"
@@ -49,6 +50,8 @@ def is_code(student: str) -> bool:
 
 def application_kind(student: str, settings: Settings) -> str | None:
     """None for a model's name."""
+    if is_lent(student):
+        return "lent"
     if is_code(student):
         return student.partition(":")[0]
     return "service" if student in settings.section("students") else None

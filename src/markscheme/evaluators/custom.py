@@ -1,4 +1,4 @@
-"""A user's own evaluator, named on the command line as `FILE.py:Class` or `module:Class`."""
+"""A user's own evaluator, a class or a function: `FILE.py:NAME`, `module:NAME`, or lent by a program."""
 
 import functools
 import importlib
@@ -9,9 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from markscheme.core import lent
 from markscheme.core.errors import MarkschemeError, SetupError
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Question, Spec, Status
+from markscheme.evaluators.function import FunctionScorer, is_a_scorer
 
 
 class CustomEvaluator(Evaluator):
@@ -20,16 +22,19 @@ class CustomEvaluator(Evaluator):
     def __init__(self, target: str, version: object = None) -> None:
         """`version` is the one that the run's grades are stored under."""
         self._target, self._stored_version = target, version
+        thing = lent.borrowed(target) if target.startswith(lent.PREFIX) else None
         try:
-            self._own = _load(target)
+            self._own = _made(thing.thing, target) if thing else _load(target)
             self._evaluate = self._own.evaluate
         except (Exception, SystemExit) as error:
             raise SetupError(
                 f"Cannot load the evaluator {target} ({type(error).__name__}: {error}). "
-                "Name a class that has an evaluate method, as FILE.py:Class or module:Class."
+                "Name a function, or a class that has an evaluate method, as FILE.py:Class or module:Class."
             ) from error
         self.criteria = getattr(self._own, "criteria", (CORRECT,))
         self.version = getattr(self._own, "version", None)
+        if thing and self.version is None:  # In a notebook it is edited often, and marking again is free.
+            self.version = thing.hash[:12]
         if not _are_usable(self.criteria):
             raise SetupError(
                 f"The criteria of {target} cannot be used. Give a list of Criterion, each with its own name "
@@ -84,7 +89,13 @@ def _load(target: str) -> Any:
     names = _run_file(source) if source.endswith(".py") else vars(importlib.import_module(source))
     if name not in names:
         raise LookupError(f"it has no class {name}")
-    return names[name]()
+    return _made(names[name], target)
+
+
+def _made(thing: Any, target: str) -> Any:
+    if is_a_scorer(thing):
+        return FunctionScorer(thing, target.rpartition(":")[2])
+    return thing if hasattr(thing, "evaluate") and not isinstance(thing, type) else thing()
 
 
 _run_file = functools.cache(runpy.run_path)

@@ -23,7 +23,13 @@ class _Console(Console):
 def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else _WIDTH_WHEN_PIPED
-    return _Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    return _Console(
+        stderr=stderr, width=width, force_jupyter=False, markup=False, emoji=False, highlight=False
+    )
+
+
+def is_a_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")
 
 
 def plain(text: str, style: str = "") -> Text:

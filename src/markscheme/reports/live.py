@@ -14,11 +14,11 @@ from rich.table import Table
 from markscheme.analysis.summary import RunSummary, describe_spent, summarise_run
 from markscheme.core.errors import StorageError
 from markscheme.core.records import Job, Status
-from markscheme.core.text import shorten
+from markscheme.core.text import printable, shorten
 from markscheme.database import Database
 from markscheme.database.batches import Run, reloaded
 from markscheme.database.transcripts import answer_records, grade_records
-from markscheme.reports.console import plain
+from markscheme.reports.console import is_a_notebook, plain
 from markscheme.reports.grid import Grid, duration, for_terminal
 from markscheme.reports.scores import accuracy_text, judge_warnings, overall_text, overall_title
 from markscheme.reports.task_reports import has_scores
@@ -33,11 +33,12 @@ _MOST_RUNS = 12
 
 
 class LiveProgress:
-    """A rich display on a terminal, and a plain line now and then anywhere else."""
+    """A rich display on a terminal, one changing line in a notebook, and elsewhere a line now and then."""
 
     def __init__(self, db: Database, runs: Sequence[Run], console: Console) -> None:
         self._db, self._runs, self._console = db, runs, console
-        is_screen = console.is_terminal and not console.is_dumb_terminal
+        is_screen = console.is_terminal and not (console.is_dumb_terminal or is_a_notebook())
+        self._is_quick, self._line_length = is_screen or is_a_notebook(), 0
         self._live = Live(console=console, auto_refresh=False, transient=True) if is_screen else None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="progress", daemon=True)
@@ -60,17 +61,19 @@ class LiveProgress:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
         self._thread.join()
+        if self._line_length:
+            self._rewrite("")
         if self._live:
             with contextlib.suppress(OSError):  # The terminal may have gone.
                 self._live.stop()
 
     def _follow(self) -> None:
-        pause = 0 if self._live else 2.0
+        pause = 0 if self._is_quick else 2.0
         while not self._closing.wait(pause):
             began = time.thread_time()
             with contextlib.suppress(StorageError, OSError):  # The feeder is the one to report these.
                 self._show([summarise_run(self._db, run) for run in reloaded(self._db, self._runs)])
-            least = _SECONDS_BETWEEN_FRAMES if self._live else _SECONDS_BETWEEN_LINES
+            least = _SECONDS_BETWEEN_FRAMES if self._is_quick else _SECONDS_BETWEEN_LINES
             # The first reading also pays for imports.
             pause = max(least, _IDLE_TIMES_BUSY * (time.thread_time() - began) if pause else 0)
 
@@ -100,7 +103,14 @@ class LiveProgress:
                 for s in (scored if len(scored) <= _MOST_RUNS else ())
             )
             line = " · ".join(filter(None, (progress.capitalize(), means and f"so far {means}", status)))
-            self._console.print(plain(line), soft_wrap=True)
+            if is_a_notebook():
+                self._rewrite(printable(line))
+            else:
+                self._console.print(plain(line), soft_wrap=True)
+
+    def _rewrite(self, line: str) -> None:
+        print(f"\r{line:{self._line_length or 1}}", end="", file=self._console.file, flush=True)
+        self._line_length = len(line)
 
     def _sample(self) -> Table:
         """The latest grade, with its question and the end of its answer."""

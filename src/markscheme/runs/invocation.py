@@ -104,8 +104,8 @@ def _start(
         refuse_a_hopeless_cap(plan, options, directory)
     if not options.is_on_cluster:  # There it is the workers that need compilers and a sandbox.
         planning.check_machine(plan)
-    if options.dry_run and options.reuse and (history := _existing(options)):
-        db = held.enter_context(history)
+    if options.dry_run and options.reuse and (existing := _existing(options)):
+        db = held.enter_context(existing)
         held.enter_context(db.rehearsal())
     elif options.dry_run:
         db = held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))

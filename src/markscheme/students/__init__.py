@@ -14,6 +14,7 @@ STUDENTS: Registry[Callable[[ResponderSpec, Directory], Responder]] = Registry(
         "model": f"{__name__}.model:ModelResponder",
         "nobody": f"{__name__}:Nobody",
         "python": f"{__name__}.apps.function:Function",
+        "lent": f"{__name__}.apps.lent_function:LentFunction",
         "command": f"{__name__}.apps.command:Command",
         "service": f"{__name__}.apps.service:Service",
     },

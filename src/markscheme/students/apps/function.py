@@ -73,7 +73,10 @@ class Function(Application):
                 f"{self._stored['path']} has no function {name}. "
                 + (f"Name one of: {', '.join(own)}." if own else f"Add def {name}(question).")
             )
-        self._function: Callable[..., Any] = function
+        self._take(function)
+
+    def _take(self, function: Callable[..., Any]) -> None:
+        self._function = function
         self._parameters = _parameters(function, self.name)
         self.takes_messages = _MESSAGES in self._parameters.values()
 
@@ -113,7 +116,7 @@ class Function(Application):
         told.stack[:] = [
             frame for frame in told.stack if Path(frame.filename).parent != Path(__file__).parent
         ]
-        path = Path(self._stored["path"])
+        path = Path(self._stored.get("path") or (told.stack[0].filename if told.stack else ""))
         lines = [frame.lineno for frame in told.stack if frame.filename == str(path)]
         place = f" ({path.name}, line {lines[-1]})" if lines else ""
         words = shorten(self._scrub(f"{type(error).__name__}: {told}".removesuffix(": ")), 400)

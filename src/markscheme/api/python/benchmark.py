@@ -3,9 +3,11 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from markscheme.analysis.tables import Analysis, table_names
+from markscheme.api.gates import raise_if_failed
+from markscheme.api.python.keywords import BenchmarkOptions
 from markscheme.api.running import run
 from markscheme.core.experiment import Experiment
 from markscheme.core.records import DEFAULT_DATABASE
@@ -24,17 +26,17 @@ class BenchmarkResult:
     stop_reasons: Sequence[str] = ()
 
 
-def run_benchmark(*, quiet: bool = False, **options: Any) -> BenchmarkResult:
+def run_benchmark(*, quiet: bool = False, **options: Unpack[BenchmarkOptions]) -> BenchmarkResult:
     """Do what `markscheme run` does. Each option is a flag's name: `student_model="X"`, `max_cost=2`.
 
     Bad input raises MarkschemeError before anything is spent. Ctrl-C stores the replies in flight,
     then raises KeyboardInterrupt. A gate that fails raises AssertionError.
     """
-    finished = run(Experiment(**options), quiet=quiet)
+    given: dict[str, Any] = dict(options)
+    finished = run(Experiment(**given), quiet=quiet)
     if finished.ending.is_signalled:
         raise KeyboardInterrupt
-    if failed := [check.reason for check in finished.checks if not check.passed]:
-        raise AssertionError(f"A gate failed: {'; '.join(failed)}.")
+    raise_if_failed(finished.checks)
     return BenchmarkResult(
         run_ids=[summary.run.id for summary in finished.summaries],
         complete=not (finished.owed or finished.is_dry),
