@@ -1,6 +1,5 @@
 """An experiment behaves like `make`: unchanged, it goes on with its batch; changed, it reuses what it can."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from markscheme.core.errors import InputError
@@ -11,43 +10,32 @@ from markscheme.database.reused_answers import question_ids
 from markscheme.database.rows import question_values
 from markscheme.llm.directory import Directory
 from markscheme.runs.plan import Plan
-from markscheme.runs.reuse import is_reusable
+from markscheme.runs.reuse import existing_database, is_reusable
 
 _OF_ONE_COMMAND = ("db", "results_dir", "verbose", "dry_run", "max_cost", "pilot", "retry_rejected", "reuse")
 _OF_A_BATCH = ("until_decided",)
 
 
-def of_experiment(plan: Plan, name: str) -> Plan:
-    """Its labels are its own, whatever earlier versions of it were called."""
-    runs = [
-        dataclasses.replace(run, notes={**run.notes, "experiment": name, "is_labelled": True})
-        for run in plan.runs
-    ]
-    return dataclasses.replace(plan, runs=runs)
-
-
-def unchanged_batch(
-    db: Database, name: str, plan: Plan, options: Experiment, directory: Directory
-) -> list[Run]:
+def unchanged_batch(name: str, plan: Plan, options: Experiment, directory: Directory) -> list[Run]:
     """The runs that are this very experiment, if any."""
-    if not (options.reuse and all(is_reusable(run, directory) for run in plan.runs)):
+    may_stand = options.reuse and all(is_reusable(run, directory) for run in plan.runs)
+    if not (db := existing_database(options.db) if may_stand else None):
         return []
-    wanted = (
-        [_shape(run) for run in plan.runs],
-        plan.repeats or options.repeats,
-        options.seed,
-        options.cap_nano is None,
+    with db:
+        return next((runs for runs in _batches(db, name) if _is_unchanged(db, runs, plan, options)), [])
+
+
+def _is_unchanged(db: Database, runs: Sequence[Run], plan: Plan, options: Experiment) -> bool:
+    batch, remembered = runs[0].batch, options.to_remember()
+    return (
+        list(map(_shape, runs)) == list(map(_shape, plan.runs))
+        and (batch.repeats, batch.seed) == (plan.repeats or options.repeats, options.seed)
+        # A resume can change a cap or a pilot, but not lift the one or begin the other.
+        and (batch.cap_nano is None or options.cap_nano is not None)
+        and bool(batch.horizon or not options.pilot)
+        and all(batch.settings.get(option) == remembered.get(option) for option in _OF_A_BATCH)
+        and set(question_ids(db, runs[0])) == {question_values(q, q.name)["id"] for q in plan.questions}
     )
-    for runs in _batches(db, name):
-        batch = runs[0].batch
-        if (
-            ([_shape(run) for run in runs], batch.repeats, batch.seed, batch.cap_nano is None) == wanted
-            and all(batch.settings.get(option) == options.to_remember().get(option) for option in _OF_A_BATCH)
-            and (batch.horizon or not options.pilot)
-            and set(question_ids(db, runs[0])) == {question_values(q, q.name)["id"] for q in plan.questions}
-        ):
-            return runs
-    return []
 
 
 def latest_batch_of(db: Database, name: str) -> list[Run]:

@@ -81,21 +81,12 @@ def _start(
         directory = directory_for(options)
         plan = planner(options, directory)
     if plan.kind == BENCHMARK:
-        is_a_grid = (
-            experiment is not None or len(options.temperature) > 1 or len(options.reasoning_effort) > 1
-        )
-        cells = as_a_grid(
-            [reuse.with_endpoints(run, directory) for run in plan.runs], options.label, relabel=is_a_grid
-        )
-        plan = dataclasses.replace(plan, runs=cells)
-    if experiment is not None:
-        plan = experiments.of_experiment(plan, experiment)
-        with _existing(options) or contextlib.nullcontext() as stored:
-            same = experiments.unchanged_batch(stored, experiment, plan, options, directory) if stored else []
-        if same:
-            resumed = _resume(experiments.resuming(same, options), held)
-            said = [f"{experiment or 'The experiment'} is unchanged, so its stored answers and grades stand."]
-            return resumed and dataclasses.replace(resumed, notices=[*said, *resumed.notices])
+        noted = [reuse.with_endpoints(run, directory) for run in plan.runs]
+        plan = dataclasses.replace(plan, runs=as_a_grid(noted, options, experiment))
+    if experiment is not None and (same := experiments.unchanged_batch(experiment, plan, options, directory)):
+        resumed = _resume(experiments.resuming(same, options), held)
+        said = f"{experiment or 'The experiment'} is unchanged, so its stored answers and grades stand."
+        return resumed and dataclasses.replace(resumed, notices=[said, *resumed.notices])
     for run in plan.runs:
         require_askable(run.student, build_task(run.task), plan.questions, directory)
     options = early_stopping.for_new_batch(options, plan, is_typed=is_race_typed)
@@ -104,14 +95,7 @@ def _start(
         refuse_a_hopeless_cap(plan, options, directory)
     if not options.is_on_cluster:  # There it is the workers that need compilers and a sandbox.
         planning.check_machine(plan)
-    if options.dry_run and options.reuse and (existing := _existing(options)):
-        db = held.enter_context(existing)
-        held.enter_context(db.rehearsal())
-    elif options.dry_run:
-        db = held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
-    else:
-        db = held.enter_context(Database(options.db))
-        check_results_dir(options)
+    db = _database_for(options, held)
     runs = planning.store_plan(db, plan, options)
     lock = None if options.dry_run else held.enter_context(BatchLock(db, runs[0].batch.id))
     notices = list(plan.notices)
@@ -123,11 +107,16 @@ def _start(
     return invocation_of(db, directory, options, runs, notices, lock)
 
 
-def _existing(options: Experiment) -> Database | None:
-    try:
-        return Database(options.db, create=False)
-    except InputError:
-        return None
+def _database_for(options: Experiment, held: contextlib.ExitStack) -> Database:
+    if not options.dry_run:
+        db = held.enter_context(Database(options.db))
+        check_results_dir(options)
+        return db
+    if options.reuse and (stored := reuse.existing_database(options.db)):
+        held.enter_context(stored)
+        held.enter_context(stored.rehearsal())
+        return stored
+    return held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
 
 
 def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | None:

@@ -5,6 +5,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
+from markscheme.core.errors import InputError
 from markscheme.core.records import Job, Json, Question, Request
 from markscheme.core.text import counted, digest
 from markscheme.database import Database, Transaction, changes
@@ -25,6 +26,13 @@ _PAGE = 500
 def with_endpoints(run: PlannedRun, directory: Directory) -> PlannedRun:
     noted = {str(key): build_responder(spec, directory).endpoint() for key, spec in run.responders.items()}
     return dataclasses.replace(run, notes={**run.notes, "endpoints": noted})
+
+
+def existing_database(location: str) -> Database | None:
+    try:
+        return Database(location, create=False)
+    except InputError:
+        return None
 
 
 def is_reusable(run: PlannedRun, directory: Directory) -> bool:
