@@ -36,8 +36,8 @@ def doubted_judges(results: RunResults) -> list[DoubtedJudge]:
     doubted = []
     # A scheme may rightly give most marks to a wrong result, or few to a right one with no working.
     for judge in () if results.run.gives_shares else results.judges:
-        is_known = ~np.isnan(judge.rightness + results.marks)
-        is_right = is_known & (results.marks >= PASS_MARK)
+        is_known = ~np.isnan(judge.rightness + results.checked)
+        is_right = is_known & (results.checked >= PASS_MARK)
         is_wrong = is_known & ~is_right
         differs = is_known & ((judge.rightness >= PASS_MARK) != is_right)
         is_plain = _surely_over(differs, is_known, _MOST_OF_ALL) or any(

@@ -42,6 +42,7 @@ class PanelCard:
     agreement: Estimate | None
     """Krippendorff's alpha on `overall`."""
     judges: Sequence[JudgeCard]
+    is_dealt_singly: bool = False
 
 
 def report_cards(results: Sequence[RunResults], summaries: Sequence[RunSummary]) -> list[PanelCard]:
@@ -78,7 +79,7 @@ def _panel_card(group: Sequence[RunResults], summaries: Sequence[RunSummary]) ->
     # Both are runs × questions × repeats × judges.
     overall = _aligned(group, [r.panel_scores(OVERALL, g) for r, g in zip(group, grades, strict=True)])
     rightness = _aligned(group, [np.stack([judge.rightness for judge in g], axis=2) for g in grades])
-    marks = _aligned(group, [each.marks[:, :, None] for each in group])[..., 0]
+    marks = _aligned(group, [each.checked[:, :, None] for each in group])[..., 0]
     answers = overall.reshape(-1, len(panel))
     offsets, is_graded = judge_offsets(answers), ~np.isnan(answers)
     is_compared = is_graded[is_graded.sum(axis=1) > 1].any(axis=0)
@@ -107,13 +108,14 @@ def _panel_card(group: Sequence[RunResults], summaries: Sequence[RunSummary]) ->
         run_ids=[each.run.id for each in group],
         agreement=krippendorff_alpha(_by_question(overall)) if len(panel) > 1 else None,
         judges=cards,
+        is_dealt_singly=group[0].run.judges_per_answer == 1 and not is_compared.any(),
     )
 
 
 def cost_of_judge(judge: RunEvaluator, summaries: Sequence[RunSummary]) -> float | None:
     """Costs are kept by model, so two judges that differ only in effort cannot be told apart."""
     model = _name_of(judge)
-    if any(_name_of(other) == model and other.id != judge.id for other in summaries[0].run.judges):
+    if any(_name_of(other) == model and other.id != judge.id for other in summaries[0].run.paid):
         return None
     spending = (part for summary in summaries for part in summary.spending)
     return total_cost(part for part in spending if (part.role, part.model) == ("evaluator", model))

@@ -45,6 +45,8 @@ class Measure:
 
     def by_evaluator(self, results: RunResults) -> Floats:
         """Questions × evaluators. Unlike `by_question`, a row never moves when later questions come in."""
+        if self.is_rate:
+            return mean_along(results.marks, 1)[:, None]
         return np.stack([mean_along(g.of(self.scale.name), 1) for g in self._grades(results)], axis=1)
 
     def counted(self, results: RunResults) -> Flags:
@@ -54,14 +56,13 @@ class Measure:
         """The questions whose score, or lack of one, no resume will change."""
         is_final = results.answers.are(*FINAL) & ~results.to_redo
         for grades in self._grades(results):
-            is_final &= grades.statuses.are(*FINAL) | ~results.answers.are(Status.OK)
+            is_final &= results.is_done_by(grades, *FINAL) | ~results.answers.are(Status.OK)
         return np.asarray(is_final.all(axis=1))
 
     def left_out(self, results: RunResults) -> Flags:
         """Questions × repeats: the answers that have ended with no score."""
-        grades = self._grades(results)
         ends = (Status.FAILED, Status.REJECTED, Status.ABSTAINED)
-        is_unscored = np.all([each.statuses.are(*ends) for each in grades], axis=0)
+        is_unscored = results.is_unscored_by(self._grades(results), *ends)
         return np.asarray(results.answers.are(*ends, Status.MISSING) | is_unscored)
 
     def mean(self, results: RunResults, among: Sequence[int] | Flags) -> Estimate | None:
@@ -73,7 +74,10 @@ class Measure:
     def _grades(self, results: RunResults) -> list[Grades]:
         shared = (grades for grades in results.grades if grades.evaluator.id in self.evaluator_ids)
         if self.is_rate:
-            return [grades for grades in shared if grades.evaluator.fills_accuracy]
+            return [
+                *(grades for grades in shared if grades.evaluator.fills_accuracy),
+                *filter(None, [results.settler]),
+            ]
         return sorted(shared, key=lambda grades: grades.evaluator.id)
 
 

@@ -35,7 +35,7 @@ class Outcome(StrEnum):
 def outcomes(results: RunResults) -> NDArray[np.str_]:
     """Questions × repeats. The checker's mark; where it can give none, the judges' verdict; or the marks."""
     marks, is_answered = results.marks, results.answers.are(Status.OK)
-    is_ended = [grades.statuses.are(*FINAL, Status.FAILED) for grades in results.grades]
+    is_ended = [results.is_done_by(grades, *FINAL, Status.FAILED) for grades in results.grades]
     is_graded = np.all([is_answered, *is_ended], axis=0)
     is_partial = np.zeros_like(is_answered)
     if results.run.gives_shares:
@@ -90,7 +90,7 @@ def _is_disputed(results: RunResults) -> Flags:
     if results.run.gives_shares:
         shares = np.stack([judge.rightness for judge in results.judges])
         return np.asarray(np.fmax.reduce(shares) > np.fmin.reduce(shares))
-    verdicts = np.stack([results.marks, *(judge.rightness for judge in results.judges)])
+    verdicts = np.stack([results.checked, *(judge.rightness for judge in results.judges)])
     return np.asarray((verdicts >= PASS_MARK).any(axis=0) & (verdicts < PASS_MARK).any(axis=0))
 
 

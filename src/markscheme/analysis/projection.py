@@ -97,5 +97,5 @@ def _shares_cut_off(analysis: Analysis) -> dict[tuple[str, str], float]:
 def _finished(results: RunResults) -> Flags:
     is_done = results.answers.are(*FINAL)
     for judge in results.judges:
-        is_done &= judge.statuses.are(*FINAL, Status.FAILED) | ~results.answers.are(Status.OK)
+        is_done &= results.is_done_by(judge, *FINAL, Status.FAILED) | ~results.answers.are(Status.OK)
     return np.asarray(is_done.all(axis=1))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from markscheme.analysis.statistics.dealt_judges import dealt_question_means
 from markscheme.analysis.statistics.means import Floats, mean_along, question_means
 from markscheme.core.records import TALLIES, Criterion, Status
 from markscheme.database import Database, scores
@@ -77,7 +78,7 @@ class RunResults:
 
     @property
     def judges(self) -> list[Grades]:
-        return [grades for grades in self.grades if grades.evaluator.judge]
+        return [grades for grades in self.grades if grades.evaluator.judge and not grades.evaluator.settles]
 
     @property
     def checker(self) -> Grades | None:
@@ -98,10 +99,42 @@ class RunResults:
         """The questions behind the judges' means. Those with no reference are apart, unless all are so."""
         return self.has_reference if self.has_reference.any() else ~self.has_reference
 
+    @property
+    def settler(self) -> Grades | None:
+        return next((grades for grades in self.grades if grades.evaluator.settles), None)
+
     @cached_property
-    def marks(self) -> Floats:
+    def checked(self) -> Floats:
         """1 right, 0 wrong, NaN where the checker has not said."""
         return self.checker.of("correct") if self.checker else np.full(self.cut_off.shape, np.nan)
+
+    @cached_property
+    def marks(self) -> Floats:
+        """The checker's; and where it cannot say, those of any model that settles them."""
+        if not (self.settler and self.checker):
+            return self.checked
+        return np.where(self.checker.statuses.are(Status.ABSTAINED), self.settler.of("correct"), self.checked)
+
+    def is_dealt_to(self, grades: Grades) -> Flags:
+        """Questions × 1: whether the question is this evaluator's to grade."""
+        deal, positions = self.run.deal, np.arange(len(self.versions))[:, None]
+        return (
+            np.isin(positions % len(deal), deal[grades.evaluator.id])
+            if grades.evaluator.id in deal
+            else positions >= 0
+        )
+
+    def is_done_by(self, grades: Grades, *statuses: Status) -> Flags:
+        """Questions × repeats: whether its grade has one of these statuses, or none is due from it."""
+        return grades.statuses.are(*statuses) | ~self.is_dealt_to(grades)
+
+    def is_unscored_by(self, panel: Sequence[Grades], *ends: Status) -> Flags:
+        """Questions × repeats: whether every grade that was due from these has come to such an end."""
+        has_ended = np.any(
+            [np.zeros_like(self.cut_off), *(each.statuses.are(*ends) for each in panel)], axis=0
+        )
+        is_over = [self.is_done_by(each, *ends) & ~each.statuses.are(Status.OK) for each in panel]
+        return np.asarray(np.all([has_ended, *is_over], axis=0))
 
     @property
     def rightness(self) -> Floats:
@@ -123,7 +156,8 @@ class RunResults:
         if name == ACCURACY:
             return mean_along(self.marks, 1)
         left_out = self.counted if apart else ~self.counted
-        return question_means(np.where(left_out[:, None, None], np.nan, self.panel_scores(name, judges)))
+        table = np.where(left_out[:, None, None], np.nan, self.panel_scores(name, judges))
+        return dealt_question_means(table) if self.run.deal else question_means(table)
 
 
 def alike_groups(results: Sequence[RunResults]) -> list[list[RunResults]]:

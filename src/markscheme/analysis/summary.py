@@ -73,6 +73,8 @@ class RunSummary:
     cannot_say: int
     unmarked: int
     """Stored answers on which the checker failed, or cannot say."""
+    settled: int
+    """Those that it left to a model, whose marks are in the accuracy."""
     pass_at_k: Estimate | None
     pass_all_k: Estimate | None
     """These two are for k = the repeats, where there are several."""
@@ -107,11 +109,15 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
     is_due = (np.arange(run.question_count) < run.end)[:, None]
     is_answered = answers.are(Status.OK)
     is_to_come = is_due & (~answers.are(*FINAL) | results.to_redo)
-    gradable = int((is_answered | is_to_come).sum())
+    is_gradable, paid = (
+        is_answered | is_to_come,
+        [grades for grades in results.grades if grades.evaluator.judge],
+    )
     ungraded = sum(
-        int((is_due & is_answered & ~is_to_come & ~grades.statuses.are(*FINAL)).sum())
+        int((is_due & is_answered & ~is_to_come & ~results.is_done_by(grades, *FINAL)).sum())
         for grades in results.grades
     )
+    settled = present(results.marks).size - present(results.checked).size
     accuracy, repeats = rate_interval(results.marks), run.batch.repeats
     student_cost = total_cost(part for part in spending if part.role == STUDENT)
     # Answers that the checker could not mark were paid for too, so they count at the marked ones' rate.
@@ -127,21 +133,24 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
         rejected_answers=answers.count(Status.REJECTED),
         missing_answers=answers.count(Status.MISSING),
         cut_off=int(results.cut_off.sum()),
-        expected_evaluations=gradable * len(judges),
+        expected_evaluations=sum(
+            int((is_gradable & (results.is_dealt_to(j) | j.statuses.are(Status.OK))).sum()) for j in judges
+        ),
         graded=sum(judge.statuses.count(Status.OK) for judge in judges),
-        failed_evaluations=sum(judge.statuses.count(*FAILURES) for judge in judges),
-        rejected_evaluations=sum(judge.statuses.count(Status.REJECTED) for judge in judges),
-        owed=int(is_to_come.sum()) * (1 + len(results.grades)) + ungraded,
+        failed_evaluations=sum(judge.statuses.count(*FAILURES) for judge in paid),
+        rejected_evaluations=sum(judge.statuses.count(Status.REJECTED) for judge in paid),
+        owed=int(is_to_come.sum()) * (1 + len(run.graders_at(0))) + ungraded,
         criteria={c.name: bounded_mean(results.by_question(c.name), c) for c in results.criteria},
         overall=bounded_mean(results.by_question(OVERALL), scale),
         total=_total(results) if run.gives_shares else None,
         overall_unreferenced=bounded_mean(results.by_question(OVERALL, apart=True), scale),
         is_unreferenced=not results.has_reference.any(),
         doubted_judges=doubted_judges(results),
-        unjudged=int(np.all([j.statuses.are(*FAILURES) for j in judges], axis=0).sum()) if judges else 0,
+        unjudged=int(results.is_unscored_by(judges, *FAILURES).sum()),
         accuracy=accuracy,
-        unmarked=checker.statuses.count(Status.ABSTAINED, *FAILURES) if checker else 0,
-        cannot_say=checker.statuses.count(Status.ABSTAINED) if checker else 0,
+        unmarked=checker.statuses.count(Status.ABSTAINED, *FAILURES) - settled if checker else 0,
+        settled=settled,
+        cannot_say=checker.statuses.count(Status.ABSTAINED) - settled if checker else 0,
         pass_at_k=pass_at_k(results.marks, repeats) if repeats > 1 else None,
         pass_all_k=pass_all_k(results.marks, repeats) if repeats > 1 else None,
         other_scores=_other_scores(results),

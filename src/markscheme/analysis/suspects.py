@@ -111,8 +111,8 @@ def disputed_answers(db: Database, results: Sequence[RunResults]) -> list[Disput
         if not (each.judges and each.checker):
             continue
         rightness, scale = each.rightness, each.criteria[0]
-        is_disputed = (rightness >= PASS_MARK) != (each.marks >= PASS_MARK)
-        gaps = np.nan_to_num(np.abs(rightness - each.marks)) * is_disputed
+        is_disputed = (rightness >= PASS_MARK) != (each.checked >= PASS_MARK)
+        gaps = np.nan_to_num(np.abs(rightness - each.checked)) * is_disputed
         for index in np.argsort(-gaps, axis=None, kind="stable")[: min(MOST_LISTED, np.count_nonzero(gaps))]:
             at = divmod(int(index), gaps.shape[1])
             judged = float(scale.low + rightness[at] * (scale.high - scale.low))

@@ -28,12 +28,12 @@ _COLUMNS = {
         pass_at_k pass_all_k latency_median_seconds latency_p95_seconds first_token_median_seconds
         tokens_per_second student_cost_usd cost_per_correct_usd OTHERS name
         judge_warning missing_answers marks marks_low marks_high marks_awarded marks_available
-        unfounded_awards""",
+        unfounded_awards settled""",
     "answers": """
         run student_model question_id repeat question solution answer finish_reason final_answer correct
         checker_note status cause error topic difficulty source_file reasoning host latency_seconds
         first_token_seconds tokens_per_second prompt_tokens completion_tokens name reference_answer
-        conversation CRITERIA OTHERS overall""",
+        conversation marked_by CRITERIA OTHERS overall""",
     "evaluations": "run question_id repeat evaluator status CRITERIA overall feedback cause",
     "by_evaluator": "run student_model evaluator evaluations CRITERIA overall failed_evaluations label name",
     **{
@@ -152,7 +152,7 @@ def iso_time(moment: datetime) -> str:
 
 def summary_record(summary: RunSummary) -> Record:
     counts = "answered failed_evaluations cannot_say expected_answers failed_answers cut_off graded"
-    others = "missing_answers expected_evaluations owed tokens_per_second cost_usd student_cost_usd"
+    others = "settled missing_answers expected_evaluations owed tokens_per_second cost_usd student_cost_usd"
     estimates = {
         **summary.criteria,
         **summary.other_scores,

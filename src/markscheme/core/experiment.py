@@ -269,6 +269,12 @@ class Experiment(QuestionOptions):
     evaluation_prompt: str | None = _option(
         _ASKING, "FILE", "The rubric. Default: prompts/evaluation_prompt.md."
     )
+    judges_per_answer: int | None = _option(
+        _ASKING, "N", "Deal the judges round the questions, N to each. Default: all of them.", ge=1
+    )
+    settle_with: str | None = _option(
+        _ASKING, "MODEL", "Ask it whether an answer is right, only where the checker cannot say; or none."
+    )
     extra_evaluator: Names | None = _option(
         _ASKING, "FILE.py:NAME,…", "Your own free evaluator: a function or a class."
     )
@@ -377,7 +383,7 @@ class Experiment(QuestionOptions):
 
     def to_remember(self) -> dict[str, Any]:
         """For a resume to reuse. What shapes an answer is kept with each run instead."""
-        kept = ("data_dir", "results_dir", "until_decided", "reuse", *options_in(PACE))
+        kept = ("data_dir", "results_dir", "judges_per_answer", "until_decided", "reuse", *options_in(PACE))
         return {name: value for name, value in self.given.items() if name in kept} | {
             "suite": self.question_choices
         }

@@ -181,6 +181,10 @@ class Evaluator:
         """
         return self.evaluate(case.question, case.answer)
 
+    def dearest_step(self, case: Case) -> Request | Grade:
+        """Its first step, were the answer such as to need the judge. For the ceiling on a run's cost."""
+        return self.next_step(case, [])
+
     def evaluate(self, question: Question, answer: Answer) -> Grade:
         """All that one needs which asks nobody."""
         raise NotImplementedError(f"{type(self).__name__} has neither evaluate nor next_step")

@@ -3,9 +3,10 @@
 import dataclasses
 import difflib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -47,6 +48,11 @@ class RunEvaluator:
     """Whom it asks. A free evaluator has none."""
     fills_accuracy: bool = False
 
+    @property
+    def settles(self) -> bool:
+        """Whether it marks what the checker cannot. It is paid, but is not one of the panel of judges."""
+        return bool(self.spec.get("settles"))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlannedRun:
@@ -58,7 +64,15 @@ class PlannedRun:
 
     @property
     def judges(self) -> list[RunEvaluator]:
+        return [evaluator for evaluator in self.paid if not evaluator.settles]
+
+    @property
+    def paid(self) -> list[RunEvaluator]:
         return [evaluator for evaluator in self.evaluators if evaluator.judge]
+
+    @property
+    def settler(self) -> RunEvaluator | None:
+        return next((evaluator for evaluator in self.evaluators if evaluator.settles), None)
 
     @property
     def checker(self) -> RunEvaluator | None:
@@ -86,7 +100,7 @@ class PlannedRun:
         return {None: self.student, **{member.id: member.judge for member in self.evaluators if member.judge}}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Run(PlannedRun):
     id: int
     batch: Batch
@@ -103,8 +117,31 @@ class Run(PlannedRun):
         """An exchange has no evaluator, and a run made by `get_or_create_run` no task."""
         return bool(self.task and self.evaluators)
 
+    @property
+    def judges_per_answer(self) -> int:
+        return min(self.batch.settings.get("judges_per_answer") or len(self.judges), len(self.judges))
+
+    @cached_property
+    def deal(self) -> Mapping[int, Sequence[int]]:
+        """For each judge, the remainders of `position % len(deal)` that it grades. Empty if it is all.
+
+        They go round by id, so that a question has the same judges in every run, however they were listed.
+        """
+        ids, each = sorted(judge.id for judge in self.judges), self.judges_per_answer
+        turns = {key: [(seat - back) % len(ids) for back in range(each)] for seat, key in enumerate(ids)}
+        return turns if each < len(ids) else {}
+
+    def graders_at(self, position: int) -> list[RunEvaluator]:
+        deal = self.deal
+        return [
+            each for each in self.evaluators if each.id not in deal or position % len(deal) in deal[each.id]
+        ]
+
     def grading_of(self, answer: Job) -> list[Job]:
-        return [Job(self.id, answer.position, answer.repeat, member.id) for member in self.evaluators]
+        return [
+            Job(self.id, answer.position, answer.repeat, member.id)
+            for member in self.graders_at(answer.position)
+        ]
 
     @property
     def end(self) -> int:
@@ -193,9 +230,10 @@ def latest_marking(db: Database, run: Run) -> Spec | None:
     """The evaluator that asks its judges; or, if they have all been dropped, the one that last did."""
     if run.judges:
         return run.judges[0].spec
-    is_judge = evaluators.c.spec["model"].as_string().is_not(None)
+    spec = evaluators.c.spec
+    is_judge = spec["model"].as_string().is_not(None) & spec["settles"].as_string().is_(None)
     used = sa.select(evaluators.c.spec).join(evaluations).where(evaluations.c.run_id == run.id, is_judge)
-    return next((spec for (spec,) in db.read(used.order_by(evaluations.c.stored_at.desc()).limit(1))), None)
+    return next((found for (found,) in db.read(used.order_by(evaluations.c.stored_at.desc()).limit(1))), None)
 
 
 def has_evaluator(db: Database, evaluator_id: int) -> bool:

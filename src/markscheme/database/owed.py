@@ -94,13 +94,21 @@ def _grades(run: Run, start: int, end: int) -> sa.Select[Any, Any, Any]:
     is_graded = sa.exists().where(
         grades_this_answer(run_evaluators.c.evaluator_id), evaluations.c.status.in_(_FINAL)
     )
+    is_dealt = (
+        (run_evaluators.c.evaluator_id != judge) | (answers.c.position % len(run.deal)).in_(seats)
+        for judge, seats in run.deal.items()
+    )
     return (
         sa.select(answers.c.position, answers.c.repeat, run_evaluators.c.evaluator_id)
         .select_from(
             run_questions.join(answers).join(run_evaluators, same(run_evaluators, answers, "run_id"))
         )
         .where(
-            _within(run, start, end), answers.c.status == Status.OK.value, ~answers.c.is_to_redo, ~is_graded
+            _within(run, start, end),
+            answers.c.status == Status.OK.value,
+            ~answers.c.is_to_redo,
+            *is_dealt,
+            ~is_graded,
         )
     )
 

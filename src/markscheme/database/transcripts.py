@@ -71,11 +71,30 @@ def answer_records(db: Database, run: Run, positions: Collection[int]) -> list[R
     ).select_from(marked)
     select = select.where(_among(run, positions), answers.c.status != Status.STARTED.value)
     records = _records(db, select.order_by(run_questions.c.file_order, answers.c.repeat))
+    settled = _settlements(db, run, positions)
     for record in records:
+        record["marked_by"] = run.checker.name if run.checker and record["correct"] is not None else None
+        record |= settled.get((record["position"], record["repeat"]), {}) if record["correct"] is None else {}
         record["columns"] = record["columns"] or {}
         tokens, seconds = record["completion_tokens"], record["latency_seconds"]
         record["tokens_per_second"] = tokens / seconds if tokens is not None and seconds else None
     return [{"run": run.id, "student_model": run.student.name} | record for record in records]
+
+
+def _settlements(db: Database, run: Run, positions: Collection[int]) -> dict[tuple[int, int], Record]:
+    """By position and repeat, the marks that a model gave in the checker's place."""
+    if not (run.settler and run.settler.judge):
+        return {}
+    select = sa.select(*evaluations.c["position", "repeat", "feedback"], score_named("correct"))
+    select = select.join_from(evaluations, run_questions, IS_CURRENT_GRADE).where(_among(run, positions))
+    rows = db.read(
+        select.where(evaluations.c.evaluator_id == run.settler.id, evaluations.c.status == Status.OK.value)
+    )
+    name = run.settler.judge.name
+    return {
+        (at, repeat): {"correct": int(mark), "checker_note": why, "marked_by": name}
+        for at, repeat, why, mark in rows
+    }
 
 
 def column_names(db: Database, run: Run) -> list[str]:
@@ -103,6 +122,10 @@ def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Re
         *in_order
     )
     records = [record for record in _records(db, select) if record["evaluator_id"] in members]
+    # A model that settles is not even asked about most answers.
+    records = [
+        r for r in records if not (members[r["evaluator_id"]].settles and r["status"] == Status.ABSTAINED)
+    ]
     for record in records:
         values = {name: record.pop(f"score_{number}") for number, name in enumerate(names)}
         record["scores"] = {name: value for name, value in values.items() if value is not None}

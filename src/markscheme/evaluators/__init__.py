@@ -10,6 +10,7 @@ EVALUATORS: Registry[type[Evaluator]] = Registry(
         "rubric": f"{__name__}.rubric:RubricJudge",
         "custom": f"{__name__}.custom:CustomEvaluator",
         "final_answer": f"{__name__}.final_answer:FinalAnswerChecker",
+        "same_answer": f"{__name__}.settling:Settler",
         "checks": f"{__name__}.checks:Checks",
         "exact_text": f"{__name__}.matching:ExactText",
         "number": f"{__name__}.matching:Number",

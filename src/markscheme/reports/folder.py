@@ -147,7 +147,7 @@ class Follower:
 
 def _answers(db: Database, run: Run, positions: Collection[int]) -> list[Json]:
     """Without the checker's mark, which comes later and has its own line among the evaluations."""
-    marks = ("final_answer", "correct", "checker_note")
+    marks = ("final_answer", "correct", "checker_note", "marked_by")
     records = transcripts.answer_records(db, run, positions)
     return [{name: value for name, value in record.items() if name not in marks} for record in records]
 

@@ -42,6 +42,8 @@ def _card_grid(card: PanelCard, *, is_alone: bool) -> Grid:
 def _on_agreement(card: PanelCard) -> list[str]:
     if len(card.judges) == 1:
         return ["With one judge, agreement and leniency cannot be measured."]
+    if card.is_dealt_singly:
+        return ["Agreement is not measured, since each answer has one judge; --judges-per-answer 2 would."]
     if (alpha := card.agreement) is None:
         return ["Agreement cannot be measured: the judges share no answers, or every grade is the same."]
     how = "closely" if alpha.value >= _CLOSE else "fairly well" if alpha.value >= _FAIR else "poorly"

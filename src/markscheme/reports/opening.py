@@ -42,7 +42,10 @@ def announce(invocation: Invocation) -> None:
         student = build_responder(run.student, invocation.directory)
         about = student.description(is_to_be_asked=bool(invocation.owed[run.id].answers))
         say(f"{name}: {run.name}" + (f", {about}" if about else ""))
-    say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}")
+    dealt = f", {first.judges_per_answer} to each answer" if first.deal else ""
+    say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}{dealt}")
+    if first.settler and first.settler.judge:
+        say(f"Where the checker cannot say, one more call asks {first.settler.judge.name}.")
     pilot = f" A pilot of {counted(first.end, 'random question')}." if batch.horizon else ""
     cap = (
         "No spending cap (--max-cost sets one)."
@@ -96,7 +99,9 @@ def dry_run_of(invocation: Invocation) -> tuple[Grid, dict[str, Request]]:
 def _calls(invocation: Invocation) -> str:
     def grades(run: Run) -> int:
         owed = invocation.owed[run.id]
-        return sum(owed.answers + owed.grades.get(judge.id, 0) for judge in run.judges)
+        return owed.answers * run.judges_per_answer + sum(
+            owed.grades.get(judge.id, 0) for judge in run.judges
+        )
 
     turns = max(_most_turns(invocation, run) for run in invocation.runs)
     answers = sum(

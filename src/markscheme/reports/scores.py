@@ -137,6 +137,10 @@ def caveats(summary: RunSummary) -> list[str]:
         )
     if run.horizon is not None and run.horizon < run.question_count:
         said.append(f"Stopped early, once decided: {run.horizon:,} of {run.question_count:,} questions.")
+    if summary.settled and run.settler and run.settler.judge:
+        said.append(
+            f"{run.settler.judge.name} marked {counted(summary.settled, 'answer')} that the checker cannot."
+        )
     if summary.cannot_say and shows_accuracy([summary]):
         said.append(
             f"The checker cannot say on {counted(summary.cannot_say, 'answer')}, left out of accuracy."

@@ -103,7 +103,7 @@ def refuse_a_hopeless_cap(plan: Plan, options: Experiment, directory: Directory)
     )
     if limit := next((limit for limit in _LIMITS_TO_ADVISE if _to_finish(calls(limit)) <= cap), None):
         flags = {"--max-tokens": any(run.student.max_tokens for run in plan.runs)}
-        flags["--evaluator-max-tokens"] = any(run.judges for run in plan.runs)
+        flags["--evaluator-max-tokens"] = any(run.paid for run in plan.runs)
         limits = " ".join(f"{flag} {limit}" for flag, applies in flags.items() if applies)
         advice += f" Or keep the cap, and allow shorter replies: {limits}"
     raise InputError(

@@ -43,14 +43,15 @@ class RunCeiling:
     def __init__(self, directory: Directory, run: PlannedRun) -> None:
         self._specs, self._task = run.responders, build_task(run.task)
         self._responders = {key: build_responder(spec, directory) for key, spec in self._specs.items()}
-        self._evaluators = {member.id: build_evaluator(member.spec) for member in run.judges}
+        self._evaluators = {member.id: build_evaluator(member.spec) for member in run.paid}
 
-    def to_answer(self, question: Question) -> list[WorstCall]:
-        """With its grades."""
+    def to_answer(self, question: Question, graders: Iterable[int] | None = None) -> list[WorstCall]:
+        """With its grades, by these paid evaluators or by all."""
+        graders = self._evaluators if graders is None else graders
         task, limit = self._task, self._specs[None].max_tokens or 0
         step = task.next_step(question, [])
         if isinstance(step, str):
-            return self.to_grade(self._evaluators, Case(question=question, answer=Answer(text=step)))
+            return self.to_grade(graders, Case(question=question, answer=Answer(text=step)))
         # Each later turn carries the replies before it, and what was observed of them.
         observed = task.observed_bytes(question)
         asking = [
@@ -60,13 +61,13 @@ class RunCeiling:
         unseen = Case(question=question, answer=Answer(text="[the student's answer]"))
         # A judge reads the whole of a conversation that the question scripts.
         whole = limit + sum(limit + len(said.encode()) + _AROUND_A_TURN for said in question.later_turns)
-        return asking + self.to_grade(self._evaluators, unseen, whole)
+        return asking + self.to_grade(graders, unseen, whole)
 
     def to_grade(self, evaluator_ids: Iterable[int], case: Case, unseen_tokens: int = 0) -> list[WorstCall]:
         return [
             self._call(key, step, unseen_tokens + asked * (self._specs[key].max_tokens or 0))
             for key in evaluator_ids
-            if isinstance(step := self._evaluators[key].next_step(case, []), Request)
+            if isinstance(step := self._evaluators[key].dearest_step(case), Request)
             for asked in range(self._evaluators[key].most_requests)
         ]
 
@@ -89,8 +90,9 @@ class Ceiling:
         """The paid calls that a job can lead to: for an answer, its grades as well."""
         ceiling = self._of_run[job.run_id]
         if job.evaluator_id is None:
-            return ceiling.to_answer(question or Inputs(self._db).to_answer(job).question)
-        if all(judge.id != job.evaluator_id for judge in self._runs[job.run_id].judges):
+            graders = [each.id for each in self._runs[job.run_id].graders_at(job.position) if each.judge]
+            return ceiling.to_answer(question or Inputs(self._db).to_answer(job).question, graders)
+        if all(judge.id != job.evaluator_id for judge in self._runs[job.run_id].paid):
             return []
         stored = Inputs(self._db).to_grade(job)
         return ceiling.to_grade([job.evaluator_id], Case(question=stored.question, answer=stored.answer))

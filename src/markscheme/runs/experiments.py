@@ -30,6 +30,7 @@ def _is_unchanged(db: Database, runs: Sequence[Run], plan: Plan, options: Experi
     return (
         list(map(_shape, runs)) == list(map(_shape, plan.runs))
         and (batch.repeats, batch.seed) == (plan.repeats or options.repeats, options.seed)
+        and batch.settings.get("judges_per_answer") == options.judges_per_answer
         # A resume can change a cap or a pilot, but not lift the one or begin the other.
         and (batch.cap_nano is None or options.cap_nano is not None)
         and bool(batch.horizon or not options.pilot)

@@ -154,7 +154,7 @@ def invocation_of(
 ) -> Invocation:
     owed = {run.id: count_owed(db, run) for run in runs}
     for run in runs:
-        names = {None: STUDENT} | {judge.id: judge.name for judge in run.judges}
+        names = {None: STUDENT} | {judge.id: judge.name for judge in run.paid}
         for key, spec in run.responders.items():
             if owed[run.id].answers or key in owed[run.id].grades:
                 responder = build_responder(spec, directory)

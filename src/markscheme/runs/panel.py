@@ -1,8 +1,10 @@
 """Choose a run's evaluators: the free ones that its questions bring, and the judges."""
 
+import dataclasses
 from collections.abc import Collection, Iterable, Sequence
 
 from markscheme.core.columns import require_columns, whole_row
+from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Question, Spec, Suite
@@ -14,11 +16,13 @@ from markscheme.evaluators import build_evaluator, class_if_installed, evaluator
 from markscheme.evaluators.custom import custom_spec
 from markscheme.evaluators.final_answer import CHECKER
 from markscheme.evaluators.rubric import rubric_spec
+from markscheme.evaluators.settling import SETTLER
 from markscheme.llm.directory import DEFAULT_JUDGE_TOKENS, Directory
 from markscheme.runs.free_checks import checks_spec
 from markscheme.students.model import model_specs
 
 EVALUATION_PROMPT = "evaluation_prompt.md"
+_SETTLING = " (settling)"
 
 
 def suite_evaluators(suite: Suite, options: Experiment) -> list[Spec]:
@@ -94,7 +98,32 @@ def changed_panel(
             in_hand = suite.marking
         marking = read_marking(options.evaluation_prompt, in_hand)
         evaluators += judges(names, marking, options, directory, run.judges)
-    return evaluators
+    return evaluators + settler(evaluators, options, directory, run.settler)
+
+
+def settler(
+    others: Sequence[RunEvaluator],
+    options: Experiment,
+    directory: Directory,
+    known: RunEvaluator | None = None,
+) -> list[RunEvaluator]:
+    """The one that --settle-with names, or else the one that the run has, if any."""
+    if options.judges_per_answer and not any(member.judge for member in others):
+        raise InputError(
+            "--judges-per-answer needs judges. Name them with --evaluator-models.", option="judges_per_answer"
+        )
+    name = options.settle_with or (known.name.removesuffix(_SETTLING) if known else "none")
+    if name.lower() == "none":
+        return []
+    if not any(member.fills_accuracy and member.spec["kind"] == CHECKER["kind"] for member in others):
+        raise InputError(
+            "--settle-with finishes what the final-answer checker leaves, and this run's accuracy comes from "
+            "elsewhere. Leave it out, or give --settle-with none.",
+            option="settle_with",
+        )
+    kept = [dataclasses.replace(known, name=known.name.removesuffix(_SETTLING))] if known else []
+    [member] = judges([name], SETTLER, options, directory, kept)
+    return [dataclasses.replace(member, name=name + _SETTLING)]
 
 
 def read_marking(path: str | None, otherwise: Spec | None) -> Spec:

@@ -75,6 +75,7 @@ def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     usual_models = suite.models or [DEFAULT_MODEL]
     students = chosen_students(options, directory, usual_models, suite.max_tokens) if is_asking else []
     evaluators += panel.judges(names, marking, options, directory) if marking else []
+    evaluators += panel.settler(evaluators, options, directory)
     _require_columns(evaluators, suite, students, directory)
     unprompted = [
         student for student in students if not build_responder(student, directory).takes_usual_prompt

@@ -33,7 +33,15 @@ from markscheme.tasks import build_task
 
 # Any of these may make work owed on a batch that was finished, or must be checked against it.
 _CHANGES = {
-    *("evaluator_models", "extra_evaluator", "evaluation_prompt", "data_dir", *QuestionOptions.model_fields),
+    *(
+        "evaluator_models",
+        "extra_evaluator",
+        "evaluation_prompt",
+        "judges_per_answer",
+        "settle_with",
+        "data_dir",
+        *QuestionOptions.model_fields,
+    ),
     *("max_tokens", "retry_rejected", "until_decided"),
     *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label", "app_version"),
 }

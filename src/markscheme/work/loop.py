@@ -53,9 +53,7 @@ class JobRunner:
             for judge in [member.judge or NOBODY]
         }
         self._held = {
-            run.id: HeldGrades(
-                inputs.db, run, {judge.id: evaluators[judge.id].columns for judge in run.judges}
-            )
+            run.id: HeldGrades(inputs.db, run, {judge.id: evaluators[judge.id].columns for judge in run.paid})
             for run in runs
             if run.batch.settings.get("reuse")
         }

@@ -13,6 +13,8 @@ class Options(TypedDict, total=False):
     data_dir: FilePath | None
     student_model: Names | None
     evaluator_models: Names | None
+    judges_per_answer: int | None
+    settle_with: str | None
     extra_evaluator: Names | None
     student_prompt: Files | None
     evaluation_prompt: FilePath | None
