@@ -74,9 +74,15 @@ def test_a_logged_chat_ends_with_its_answer(read):
 
 
 def test_empty_is_an_answer_and_null_absent_or_failed_is_missing(read):
-    said = [{"response": ""}, {"response": None}, {}, {"response": "", "error": "Timed out"}]
+    said = [
+        {"response": ""},
+        {"response": None},
+        {},
+        {"response": "", "error": "Timed out"},
+        {"response": "4"},
+    ]
     assert texts(read([{"question": f"Q{n}?", **row} for n, row in enumerate(said)])) == {
-        "held": ["", None, None, None]
+        "held": ["", None, None, None, "4"]
     }
     table = "pupil,question,response,error\nP1,A?,,\nP1,B?,,HTTP 500\nP2,B?,4,false\n"
     assert texts(read(table, "held.csv")) == {"P1": ["", None], "P2": [None, "4"]}
@@ -92,6 +98,7 @@ def test_a_column_for_each_model_gives_a_sheet_each(read):
     [
         ("name,question,response\nP1,A?,1\nP2,A?,2\n", ["P1", "P2"]),
         ("name,question,response\nadding,A?,1\nhalving,B?,2\n", ["held"]),
+        ("pupil,question,response\nP1.,A?,1\np1,B?,2\np1,C?,3\n", ["p1"]),
         ("pupil,question,response\n7,A?,1\n8,A?,2\n", ["pupil 7", "pupil 8"]),
     ],
 )
@@ -130,6 +137,7 @@ def test_columns_that_vary_belong_to_the_answer(read):
     [
         ({"cost": "$0.002", "time": "350 ms"}, 2_000_000, 0.35),
         ({"Cost (USD)": "0,5", "latency_ms": "1,500"}, 500_000_000, 1.5),
+        ({"cost": "０．５"}, 500_000_000, None),
         ({"cost": -1, "time": "2026-01-01 10:00"}, None, None),
         ({"cost": 0, "time": 1_767_000_000}, 0, None),
     ],
@@ -204,6 +212,7 @@ def test_a_file_in_pieces_reads_as_it_does_whole(read, monkeypatch, name):
         ([{"question": "A?", "response": "1"}], {"answer_field": "x"}, "Correct --answer-field"),
         ([{"question": "A?", "response": "1"}], {"model_field": "x"}, "Correct --model-field"),
         ([{"question": "A?", "response": None}], {}, "has no answer to grade"),
+        ([{"question": "A?", "response": ""}], {}, "has no answer to grade"),
         ([{"id": 1, "response": "1"}], {}, "give the questions with --data-dir"),
         ([{"question": "A?", "response": "1"}], {"answers": "absent.csv"}, "absent.csv does not exist"),
         (

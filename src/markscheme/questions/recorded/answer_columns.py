@@ -21,6 +21,7 @@ from markscheme.questions.columns import (
     role_name,
 )
 from markscheme.questions.findings import Source, Unreadable, quoted
+from markscheme.questions.label_spelling import folded
 from markscheme.questions.messages import is_chat, split_off_reply
 from markscheme.questions.wording import passage
 
@@ -163,7 +164,7 @@ def find_answer_columns(
 
 def amount(value: Any, column: str) -> float | None:
     """Dollars, seconds or tokens, as people write them: $0.002, 1.5s, 350 ms."""
-    found = None if value is None or isinstance(value, bool) else _AMOUNT.fullmatch(str(value).strip()[:40])
+    found = None if value is None or isinstance(value, bool) else _AMOUNT.fullmatch(folded(str(value)[:40]))
     if not found:
         return None
     is_grouped = re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[1]) and role_name(column).endswith(
@@ -220,7 +221,7 @@ def _texts(value: Any, column: str, turns: int) -> list[str] | None:
 
 def _text(value: Any, column: str) -> str:
     if isinstance(value, str) and not isinstance(value, Misread):
-        return storable(value.rstrip())  # Indentation at its start may be part of a program.
+        return storable(value.rstrip("\0").rstrip())  # Indentation at its start may be part of a program.
     messages = [value] if isinstance(value, dict) else value
     if isinstance(messages, list) and (parts := split_off_reply(messages)) and parts[1] is not None:
         return _text(parts[1], column)

@@ -98,7 +98,7 @@ class _Reader:
     ) -> None:
         for who, answer in list(answers.answers_in(row, turns)):
             self._pile.add(source.name, who, number, answer, columns)
-            self.has_an_answer |= bool(answer.replies)
+            self.has_an_answer |= any(reply.text for reply in answer.replies)
             if answers.has_empty_cells and answer.replies and not answer.replies[-1].text:
                 source.notice(_EMPTY, place)
 

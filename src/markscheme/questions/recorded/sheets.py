@@ -1,7 +1,7 @@
 """Gather recorded answers in any order, then set them out by who gave them, question and repeat."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from markscheme.core.errors import InputError
 from markscheme.core.records import Json, Recorded
 from markscheme.core.text import printable, shorten
+from markscheme.questions.label_spelling import folded
 from markscheme.questions.limits import MOST_RECORDED, MOST_SHEETS
 from markscheme.questions.recorded.spool import Spool
 
@@ -57,10 +58,13 @@ class Pile:
     def __init__(self) -> None:
         self.answers: Spool[tuple[Recorded, Json]] = Spool()
         self._givers: dict[tuple[str, str], int] = {}
+        self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
         self._given_by, self._given_to = array("q"), array("q")
 
     def add(self, file: str, who: str, question: int, answer: Recorded, columns: Json) -> None:
-        self._given_by.append(self._givers.setdefault((who or _stem(file), file), len(self._givers)))
+        who = who or _stem(file)
+        self._spellings[folded(who)][who] += 1  # A hand-kept sheet spells one pupil in several ways.
+        self._given_by.append(self._givers.setdefault((folded(who), file), len(self._givers)))
         self._given_to.append(question)
         self.answers.append((answer, columns))
         if len(self._givers) > MOST_SHEETS:
@@ -96,7 +100,7 @@ class Pile:
         """One model's files are one sheet, unless they answer the same questions."""
         files_of = defaultdict(list)
         for (who, file), giver in self._givers.items():
-            files_of[who].append((file, giver))
+            files_of[self._spellings[who].most_common(1)[0][0]].append((file, giver))
         names: dict[int, str] = {}
         for who, files in files_of.items():
             answered = [np.unique(to[by == giver]) for _, giver in files] if len(files) > 1 else []
