@@ -29,7 +29,9 @@ def rows(*levels):
 def test_a_column_is_a_variable_and_its_text_stays_text(workspace, sent):
     workspace.questions(rows("{{ 7 * 7 }}", None))
     workspace.write("s.md", "{% if reading_level %}Write for {{ reading_level }}. {% endif %}{{ question }}")
-    workspace.run(*job("--student-prompt", "s.md", judges=[]))
+    assert "In prompt Reading level Reference answer Not sent none" in workspace.run(
+        *job("--student-prompt", "s.md", judges=[])
+    )
     assert sorted(sent[STUDENT]) == ["Capital 1?", "Write for {{ 7 * 7 }}. Capital 0?"]
 
 

@@ -1,7 +1,9 @@
 """Settle a table's columns, and say what became of each."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from markscheme.core.columns import variable_name
 from markscheme.core.errors import flag
 from markscheme.core.experiment import QuestionOptions
 from markscheme.core.records import Layout
@@ -20,7 +22,9 @@ _MOST_LAYOUTS = 8
 class Layouts:
     """Files whose columns have the same roles are described together."""
 
-    def __init__(self) -> None:
+    def __init__(self, prompt_columns: Sequence[str] = ()) -> None:
+        """`prompt_columns` are those that a student prompt reads."""
+        self._in_prompt = set(map(variable_name, prompt_columns))
         self.of_answers: dict[str, str] = {}
         """The parts that the table in hand has as a file of recorded answers, by role."""
         self._met: dict[tuple[tuple[str, str], ...], tuple[dict[str, None], dict[str, None]]] = {}
@@ -37,13 +41,18 @@ class Layouts:
             if without_empty.question and (without_empty.has_reference or not columns.has_reference):
                 columns = without_empty
         _check(columns, names, filled, records[0], source)
-        unused = [name for name in filled if name not in columns.used]
+        placed = [
+            name for name in filled if name not in columns.used and variable_name(name) in self._in_prompt
+        ]
+        unused = [name for name in filled if name not in columns.used and name not in placed]
         for name in roles.may_be_needed(unused):
             source.notice(f"'{name}' is not sent. If the question needs it, add --context-field {name}.")
         for name in [] if source.options.solution_field else roles.may_be_the_reference(unused):
             source.notice(f"'{name}' is not the reference. If it should be, add --solution-field {name}.")
         own = zip(("Question", "Context", "Options", "Reference"), _roles(columns, marked_by), strict=True)
-        files, unsent = self._met.setdefault((*own, *self.of_answers.items()), ({}, {}))
+        files, unsent = self._met.setdefault(
+            (*own, *[("In prompt", _listed(placed))] * bool(placed), *self.of_answers.items()), ({}, {})
+        )
         files[source.name] = None
         holders = {name.partition(".")[0] for name in columns.used}
         unsent.update({f"the rest of {name}" if name in holders else name: None for name in unused})

@@ -51,7 +51,12 @@ READERS: Registry[SuiteReader] = Registry("reader")
 def load_suite(path: Path, options: QuestionOptions, prompt_columns: Sequence[str] = ()) -> Suite:
     """Raise InputError with every problem at once. What does not stop a run is in `Suite.notices`."""
     folder, files = _files(path)
-    findings, collection, images, layouts = Findings(), Collection(prompt_columns), Images(folder), Layouts()
+    findings, collection, images, layouts = (
+        Findings(),
+        Collection(prompt_columns),
+        Images(folder),
+        Layouts(prompt_columns),
+    )
     skipped = []
     for file in files:
         source = Source(file, storable(file.relative_to(folder).as_posix()), options, findings)

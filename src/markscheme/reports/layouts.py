@@ -9,6 +9,7 @@ _ROLES = (
     "Question",
     "Context",
     "Options",
+    "In prompt",
     "Reference",
     "Answer",
     "Given by",

@@ -112,7 +112,13 @@ def _calls(invocation: Invocation) -> str:
     grading = counted(sum(map(grades, invocation.runs)), "grade") + f" (up to {calls} calls each)" * (
         calls > 1
     )
-    return f"{counted(answers, 'answer')}{each} and {grading}" if answers else grading
+    return (
+        f"{counted(answers, 'answer')}{each} and {grading}"
+        if answers
+        else grading
+        if any(map(grades, invocation.runs))
+        else "none"
+    )
 
 
 def _most_turns(invocation: Invocation, run: Run) -> int:

@@ -8,6 +8,7 @@ from markscheme.core.experiment import Experiment
 from markscheme.core.records import Question, Suite
 from markscheme.core.resources import bundled, usual_prompt
 from markscheme.evaluators.final_answer import reference_answer
+from markscheme.questions.columns import check_columns
 from markscheme.questions.markings import MARKINGS
 
 _LOOKED_AT = 40
@@ -24,7 +25,8 @@ def suggestions(suite: Suite, options: Experiment, usual: Collection[str], *, ha
         return [offer]
     was_retrieved = CONTEXT in suite.answer_columns
     rubric = "grounded" if was_retrieved or CONTEXT in sample[0].columns else "prose"
-    if suite.sheets and options.evaluator_models is None and not has_judges and _is_prose(sample):
+    is_graded = has_judges or options.check or any(check_columns(question.metadata) for question in sample)
+    if suite.sheets and options.evaluator_models is None and not is_graded and _is_prose(sample):
         return [
             "No judge is named, and the checker cannot mark prose. "
             f"For one, add --evaluator-models MODEL --evaluation-prompt {rubric}."
