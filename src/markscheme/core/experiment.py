@@ -305,6 +305,9 @@ class Experiment(QuestionOptions):
     parallel_per_worker: int | None = _option(
         PACE, "N", "On a cluster: one model's requests in flight on one worker.", **_THREADS
     )
+    service_tier: Literal["standard", "flex"] | None = _option(
+        PACE, "", "flex is about half the price and slower, where a provider offers it."
+    )
     requests_per_minute: float | None = _option(
         PACE, "N", "A fixed pace for each model. Default: slow down when refused.", ge=0.01, le=1_000_000_000
     )

@@ -71,6 +71,7 @@ class Options(TypedDict, total=False):
     parallel_evaluations: int | None
     engine: Literal["threads", "cluster"] | None
     parallel_per_worker: int | None
+    service_tier: Literal["standard", "flex"] | None
     requests_per_minute: float | None
     timeout: float | None
     retries: int | None
