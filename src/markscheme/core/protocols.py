@@ -23,6 +23,8 @@ from markscheme.core.records import (
     Turn,
 )
 
+_FLEX_TIMEOUT = 3_600
+
 Sleep = Callable[[float], None]
 """Waits that many seconds, or raises if the run is stopping."""
 
@@ -40,10 +42,18 @@ class RetryPolicy:
     timeout: float
     retries: int
     retry_wait: float
+    flex_timeout: float | None = None
+    """For a call at the flex tier, where no --timeout was given. Waits for capacity come on top."""
 
     @classmethod
     def of(cls, options: Experiment) -> "RetryPolicy":
-        return cls(timeout=options.timeout, retries=options.retries, retry_wait=options.retry_wait)
+        is_patient = options.service_tier == "flex" and "timeout" not in options.given
+        return cls(
+            timeout=options.timeout,
+            retries=options.retries,
+            retry_wait=options.retry_wait,
+            flex_timeout=_FLEX_TIMEOUT if is_patient else None,
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +66,8 @@ class CallContext:
     """For a reply that is to replace one that was cut off after so many tokens."""
     question: Question | None = None
     """The one that a student is answering."""
+    answers_per_question: int = 1
+    """Over all the runs that are being worked on."""
 
 
 class Responder(Protocol):

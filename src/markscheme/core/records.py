@@ -150,6 +150,16 @@ NOBODY = ResponderSpec(name="", kind="nobody")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Prefix:
+    """A start that a request shares with others, up to `length` characters into the text of a `message`."""
+
+    message: int
+    length: int
+    is_once_an_answer: bool = False
+    """Whether it comes again only with another answer to the same question."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     messages: Sequence[Message]
     tools: Sequence[Json] = ()
@@ -160,6 +170,8 @@ class Request:
     prediction: str | None = None
     wants_reasoning: bool = False
     """Ask for the model's reasoning where the provider sends it only when asked."""
+    prefixes: Sequence[Prefix] = ()
+    """What a provider could cache, shortest first."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -174,6 +186,9 @@ class Usage:
     accepted_prediction_tokens: int | None = None
     rejected_prediction_tokens: int | None = None
     cost_nano: int | None = None
+    flex_saved_nano: int | None = field(default=None, compare=False)
+    cache_saved_nano: int | None = field(default=None, compare=False)
+    """Negative where a write cost extra. With the cost, these two add up to the full price."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
