@@ -10,6 +10,8 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("costs", sa.Column("repeat", sa.Integer(), nullable=True))
     op.add_column("costs", sa.Column("evaluator_id", sa.BigInteger(), nullable=True))
+    op.add_column("costs", sa.Column("flex_saved_nano", sa.BigInteger(), nullable=True))
+    op.add_column("costs", sa.Column("cache_saved_nano", sa.BigInteger(), nullable=True))
     op.add_column("runs", sa.Column("notes", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("questions", sa.Column("columns", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("questions", sa.Column("reference_columns", sa.JSON(none_as_null=True), nullable=True))

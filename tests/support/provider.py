@@ -3,6 +3,9 @@
 `test/student-NN` is right on NN of every 100 of `sums()`. `test/kind` and `test/harsh` are judges
 with the fixed SCORES, and `test/mumbler` is one that never gives a grade. Set `provider.script` to
 a function of the request to send anything else; where it returns None, the model behaves as usual.
+
+Its bill has the flex tier, except for the models in `without_flex`; and a prefix cache, for the models
+given to `offer_cache`. `saved` holds what each took off the full price, in dollars.
 """
 
 import contextlib
@@ -18,6 +21,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "sk-test-0123456789abcdef"
 PRICE_IN, PRICE_OUT = 1e-6, 2e-6
+FLEX_SHARE, CACHE_READ, CACHE_WRITE = 0.5, 0.1, 1.25
+SHORTEST_CACHED, CACHE_BLOCK = 1024, 128  # In tokens.
 STUDENT = "test/student-70"
 SCORES = {  # For a right answer, and for a wrong one.
     "test/kind": ((10, 9, 8), (3, 5, 7)),
@@ -50,6 +55,16 @@ def sums(count, start=0):
     ]
 
 
+def _is_marked(part):
+    return "cache_control" in part or "prompt_cache_breakpoint" in part
+
+
+def _joined(parts):
+    """A marker only divides a text, so it adds no line."""
+    ends = ["" if _is_marked(part) else "\n" for part in parts[:-1]] + [""]
+    return "".join(part.get("text", "") + end for part, end in zip(parts, ends, strict=False))
+
+
 @dataclass
 class Seen:
     """One request, as the provider received it."""
@@ -66,9 +81,19 @@ class Seen:
     @property
     def prompt(self):
         contents = [message.get("content") or "" for message in self.body.get("messages", [])]
-        return "\n".join(
-            c if isinstance(c, str) else "\n".join(p.get("text", "") for p in c) for c in contents
-        )
+        return "\n".join(c if isinstance(c, str) else _joined(c) for c in contents)
+
+    @property
+    def marked(self):
+        """The prompt as far as each of its cache markers."""
+        messages = self.body["messages"]
+        return [
+            Seen("", {}, {"messages": [*messages[:place], {"content": message["content"][: end + 1]}]}).prompt
+            for place, message in enumerate(messages)
+            if isinstance(message.get("content"), list)
+            for end, part in enumerate(message["content"])
+            if _is_marked(part)
+        ]
 
     @property
     def number(self):
@@ -130,6 +155,7 @@ def grade(*scores, feedback="Checked."):
 
 
 _EVENT_STREAM = {"Content-Type": "text/event-stream"}
+NO_CAPACITY = error(429, "Resource unavailable")
 PASSING_FAULTS = [
     error(429, "Slow down", {"Retry-After": "0.01"}),
     error(500),
@@ -154,6 +180,9 @@ class Provider:
         self.requests, self.catalogue_requests = [], []
         self.bought = Counter()
         self.spent = 0.0
+        self.saved = Counter()
+        self.without_flex = set()
+        self.cache, self._caching = {}, {}
         self.peak = Counter()
         self._flying = Counter()
         self._lock = threading.Lock()
@@ -170,6 +199,34 @@ class Provider:
 
     def offer(self, name, **listing):
         self.catalogue[name] = self.catalogue[STUDENT] | {"id": name} | listing
+
+    def offer_cache(self, *names, needs_markers=True):
+        """With markers, a write costs extra. Without, every prompt is cached, block by block, for nothing."""
+        for name in names:
+            shares = {"input_cache_read": CACHE_READ} | (
+                {"input_cache_write": CACHE_WRITE} if needs_markers else {}
+            )
+            listing = self.catalogue.get(name, self.catalogue[STUDENT])
+            usual = float(listing["pricing"]["prompt"])
+            prices = {key: f"{usual * share:.12f}" for key, share in shares.items()}
+            self.catalogue[name] = listing | {"id": name, "pricing": listing["pricing"] | prices}
+            self._caching[name] = needs_markers
+
+    def _use_cache(self, seen):
+        """The tokens read, and those written at a price. Only what was answered before it came is there."""
+        if seen.model not in self._caching:
+            return 0, 0
+        needs_markers, prompt = self._caching[seen.model], seen.prompt
+        blocks = (prompt[:end] for end in range(0, len(prompt) + 1, 4 * CACHE_BLOCK))
+        starts = [
+            text for text in (seen.marked if needs_markers else blocks) if len(text) >= 4 * SHORTEST_CACHED
+        ]
+        with self._lock:
+            since = [self.cache.setdefault((seen.model, hash(text)), time.monotonic()) for text in starts]
+        read = max(
+            (len(text) // 4 for text, at in zip(starts, since, strict=True) if at < seen.at), default=0
+        )
+        return read, len(starts[-1]) // 4 - read if needs_markers and starts else 0
 
     def asked(self, model):
         return [seen for seen in self.requests if seen.model == model]
@@ -227,19 +284,28 @@ class Provider:
         text = says.text and says.text[: 4 * limit]
         finish = "length" if text != says.text else "tool_calls" if "tool_calls" in says.message else "stop"
         tokens_in, tokens_out = len(seen.prompt) // 4, max(len(text or "") // 4, 1)
-        cost = round(tokens_in * PRICE_IN + tokens_out * PRICE_OUT, 9)
+        is_flex = seen.body.get("service_tier") == "flex" and seen.model not in self.without_flex
+        full, share = tokens_in * PRICE_IN + tokens_out * PRICE_OUT, FLEX_SHARE if is_flex else 1
+        read, written = self._use_cache(seen)
+        by_cache = share * PRICE_IN * (read * (1 - CACHE_READ) + written * (1 - CACHE_WRITE))
+        cost = round(full * share - by_cache, 9)
         with self._lock:
             self.bought[seen.model, json.dumps(seen.body["messages"])] += 1
             self.spent += cost
+            self.saved.update(flex=full * (1 - share), cache=by_cache)
         usage = {
             "prompt_tokens": tokens_in,
             "completion_tokens": tokens_out,
             "total_tokens": tokens_in + tokens_out,
         }
+        if read or written:
+            usage["prompt_tokens_details"] = {"cached_tokens": read, "cache_write_tokens": written}
         top = {
             "provider": says.host,
             "usage": usage | ({"cost": cost} if says.reports_cost else {}) | says.usage,
         }
+        if "service_tier" in seen.body:
+            top["service_tier"] = "flex" if is_flex else "default"
         ending = {"index": 0, "finish_reason": says.finish or finish}
         if not seen.body.get("stream"):
             return Raw(

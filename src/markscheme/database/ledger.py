@@ -80,6 +80,8 @@ class Charge:
             "cached_tokens": usage.cached_tokens,
             "reasoning_tokens": usage.reasoning_tokens,
             "cost_nano": usage.cost_nano,
+            "flex_saved_nano": usage.flex_saved_nano,
+            "cache_saved_nano": usage.cache_saved_nano,
         }
 
 

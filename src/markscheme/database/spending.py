@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -68,6 +68,21 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
         Spending(**row._asdict() | {name: (getattr(row, name) or 0) / NANO for name in in_dollars})
         for row in rows
     ]
+
+
+class Savings(NamedTuple):
+    flex_usd: float
+    cache_usd: float
+    """Negative where writes cost more than reads saved."""
+
+
+def load_savings(db: Database, runs: Sequence[Run]) -> Savings:
+    """Against the full price, over the attempts whose saving is known."""
+    sums = (
+        sa.cast(sa.func.sum(saved), sa.BigInteger) for saved in costs.c["flex_saved_nano", "cache_saved_nano"]
+    )
+    [row] = db.read(sa.select(*sums).where(costs.c.run_id.in_([run.id for run in runs]), IS_SPENT_HERE))
+    return Savings(*((nano or 0) / NANO for nano in row))
 
 
 def load_attempts(db: Database, run: Run, end: int) -> Sequence[Any]:

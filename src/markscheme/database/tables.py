@@ -212,6 +212,8 @@ costs = Table(
     Column("worst_nano", BigInteger),  # The most it could cost: what counts while the cost is unknown.
     Column("repeat", Integer),
     Column("evaluator_id", BigInteger),  # These two are NULL in rows from format 0001.
+    Column("flex_saved_nano", BigInteger),
+    Column("cache_saved_nano", BigInteger),  # Negative where a write cost extra. In both, NULL is unknown.
     sqlite_with_rowid=False,
 )
 

@@ -11,6 +11,7 @@ from markscheme.core.records import ModelSettings
 from markscheme.core.settings import Settings, application_kind
 from markscheme.llm.catalogue import Catalogue, Listing, fetch_catalogue, find_listing
 from markscheme.llm.connection import Connection
+from markscheme.llm.flex import FLEX, Flex
 from markscheme.llm.model import Model
 from markscheme.llm.pace import Gate
 from markscheme.llm.prices import Price, listed_price
@@ -38,6 +39,7 @@ class Directory:
         settings: Settings,
         *,
         requests_per_minute: float | None = None,
+        service_tier: str | None = None,
         offline: bool = False,
         gates: dict[str, Gate] | None = None,
         may_run_code: bool = False,
@@ -47,7 +49,7 @@ class Directory:
         `gates` replace the pace of the models with those canonical names.
         `may_run_code` lets a student be the user's own function or command.
         """
-        self._model_gates = gates or {}
+        self._model_gates, self.service_tier = gates or {}, service_tier
         self.settings, self._requests_per_minute = settings, requests_per_minute
         self.is_offline, self.may_run_code = offline, may_run_code
         self.providers = known_providers(settings)
@@ -133,7 +135,13 @@ class Directory:
         declared = self._declared.get(self.name_for(provider, model_id), DeclaredModel())
         for source in (declared, provider):
             if source.input_price is not None and source.output_price is not None:
-                return Price(input=source.input_price, output=source.output_price)
+                return Price(
+                    input=source.input_price,
+                    output=source.output_price,
+                    cached_input=declared.cache_read_price,
+                    cache_write=declared.cache_write_price,
+                    top_input=max(declared.cache_read_price or 0, declared.cache_write_price or 0),
+                )
         return None
 
     def price(self, provider: Provider, model_id: str) -> Price | None:
@@ -183,6 +191,7 @@ class Directory:
             connection=connection,
             gate=self.new_gate(name),
             provider_gate=self._gates.get(provider.name),
+            flex=Flex(name) if self.service_tier == FLEX and provider.flex_share else None,
         )
 
     def _listing(self, provider: Provider, model_id: str) -> Listing:

@@ -20,6 +20,7 @@ _CERTIFICATE_VARIABLES = {"SSL_CERT_FILE": "a PEM file", "SSL_CERT_DIR": "a fold
 class Cause(StrEnum):
     # Worth another attempt
     RATE_LIMITED = "rate limited"
+    NO_CAPACITY = "no flex capacity"
     PROVIDER_ERROR = "provider error"
     UNREACHABLE = "unreachable"
     TIMED_OUT = "timed out"
@@ -46,7 +47,14 @@ class Cause(StrEnum):
     APP_REFUSED = "service refused"
 
 
-TRANSIENT = {Cause.RATE_LIMITED, Cause.PROVIDER_ERROR, Cause.UNREACHABLE, Cause.TIMED_OUT, Cause.ADJUSTED}
+TRANSIENT = {
+    Cause.RATE_LIMITED,
+    Cause.NO_CAPACITY,
+    Cause.PROVIDER_ERROR,
+    Cause.UNREACHABLE,
+    Cause.TIMED_OUT,
+    Cause.ADJUSTED,
+}
 OF_THE_ANSWER = {Cause.CUT_OFF, Cause.MALFORMED_CALL}
 OF_THE_QUESTION = {Cause.TOO_LONG, Cause.MODERATED, Cause.CANNOT_SEE}
 OF_THE_ACCOUNT = {Cause.BAD_KEY, Cause.NO_CREDIT, Cause.DAILY_QUOTA}

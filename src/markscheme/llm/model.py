@@ -6,16 +6,20 @@ import json
 import logging
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from markscheme.core.protocols import CallContext, OnDelta, Sleep
-from markscheme.core.records import ModelSettings, Reply, Request
+from markscheme.core.records import Json, ModelSettings, Reply, Request
 from markscheme.llm.catalogue import Listing, fetch_hosts
 from markscheme.llm.connection import LARGEST_REPLY_BYTES, LONGEST_STREAM_BYTES, Connection
+from markscheme.llm.extras import Extra, suspect_among
 from markscheme.llm.failures import OF_THE_ANSWER, CallFailure, Cause
+from markscheme.llm.flex import FLEX, Flex
 from markscheme.llm.pace import Gate
+from markscheme.llm.prices import Price
+from markscheme.llm.prompt_cache import PromptCache, marked_fields, marker_for
 from markscheme.llm.providers import OLLAMA_PROVIDER, JsonMode, Provider
 from markscheme.llm.replies import ReplyBuilder
 from markscheme.llm.request_body import measure, request_body
@@ -44,10 +48,13 @@ class Model:
     provider_gate: Gate | None = None
     has_own_price: bool = False
     """Whether the price is the user's, which holds at every host."""
+    flex: Flex | None = None
+    """Where that tier is wanted, and the provider has it."""
 
     def __post_init__(self) -> None:
         self._json_mode = self.provider.structured_output
         self._has_taken_json_mode = False
+        self._cache = PromptCache(self.name)
         self._by_hosts: dict[tuple[str, ...], Listing] = {(): self.listing}
         context = self.listing.context_tokens
         bounds = (self.listing.max_output_tokens, context and within_context(context))
@@ -58,6 +65,10 @@ class Model:
         shared = self.provider_gate.turn(sleep) if self.provider_gate else contextlib.nullcontext()
         with self.gate.turn(sleep), shared:  # In this order, a paused model holds no shared place.
             yield
+
+    @property
+    def asks_for_flex(self) -> bool:
+        return self.flex is not None and not self.flex.is_refused
 
     @property
     def plainer_json_mode(self) -> JsonMode | None:
@@ -76,10 +87,24 @@ class Model:
         return min(filter(None, (settings.max_tokens, self.most_output))) if settings.max_tokens else None
 
     def attempt(self, settings: ModelSettings, request: Request, context: CallContext) -> Reply:
-        """Buy one reply. Raises CallFailure.
+        """Buy one reply. Raises CallFailure."""
+        extras: dict[Extra, Json] = {}
+        if self.flex and self.asks_for_flex:
+            extras[self.flex] = {"service_tier": FLEX}
+        marker = marker_for(self.provider, self.model_id, self.listing_for(settings).price)
+        if not (marker and request.prefixes) or self._cache.is_refused:
+            return self._attempt(settings, request, context, extras)
+        with self._cache.marking(request, context.answers_per_question) as marks:
+            if marks.prefixes:
+                extras[self._cache] = marked_fields(request, marks.prefixes, marker)
+            reply = self._attempt(settings, request, context, extras)
+            marks.usage = reply.usage
+        return reply
 
-        A limit that is refused only beside this prompt is lowered, but not to `cut_off_after`.
-        """
+    def _attempt(
+        self, settings: ModelSettings, request: Request, context: CallContext, extras: Mapping[Extra, Json]
+    ) -> Reply:
+        """A limit that is refused only beside this prompt is lowered, but not to `cut_off_after`."""
         json_mode: JsonMode = self._json_mode if request.response_schema else "none"
         limit, price = self.output_limit(settings), self.listing_for(settings).price
 
@@ -90,8 +115,7 @@ class Model:
                 json_mode=json_mode,
                 price_limit=price if context.is_capped else None,
             )
-            self.connection.open()
-            return self._exchange(body, ReplyBuilder(price, on_delta), context.deadline)
+            return self._send(body, extras, price, on_delta, context.deadline)
 
         while True:
             try:
@@ -119,6 +143,41 @@ class Model:
                 usage=reply.usage,
             )
         self._has_taken_json_mode |= json_mode != "none"
+        return reply
+
+    def _send(
+        self,
+        body: dict[str, Any],
+        extras: Mapping[Extra, Json],
+        price: Price | None,
+        on_delta: OnDelta | None,
+        deadline: float,
+    ) -> Reply:
+        """A refusal is blamed on an extra only once the same request has been taken without it."""
+        sent = [extra for extra in extras if not extra.is_refused]
+        left_out: tuple[Extra, str] | None = None
+        while True:
+            flex = self.flex if self.flex in sent else None
+            whole = body | {name: value for extra in sent for name, value in extras[extra].items()}
+            self.connection.open()
+            builder = ReplyBuilder(price, on_delta, self.provider.flex_share if flex else None)
+            try:
+                reply = self._exchange(whole, builder, deadline)
+                break
+            except CallFailure as failure:
+                del builder  # As in `_exchange`.
+                if flex:
+                    flex.explain(failure)
+                if not (suspect := suspect_among(sent, failure)):
+                    raise
+                sent.remove(suspect)
+                left_out = suspect, str(failure)
+        if left_out:
+            left_out[0].give_up(left_out[1])
+        for extra in sent:
+            extra.has_been_taken = True
+        if flex:
+            flex.note_served(builder.tier)
         return reply
 
     def _exchange(self, body: dict[str, Any], builder: ReplyBuilder, deadline: float) -> Reply:

@@ -58,9 +58,25 @@ class Price:
         reading = fresh * self.input + cached * cached_rate + written * max(self.cache_write or 0, self.input)
         return self._nano(reading + usage.completion_tokens * self.output)
 
+    def at_tier(self, usage: Usage, cache_writes: int, tier: "Tier") -> int | None:
+        """The list's price for the tier served; or where it has none for flex, the provider's share."""
+        cost = self.cost_nano(usage, cache_writes, tier.served)
+        if cost and tier.served == "flex" and tier.flex_share and cost == self.cost_nano(usage, cache_writes):
+            fee = self._nano(0)
+            return fee + math.ceil((cost - fee) * tier.flex_share)
+        return cost
+
     def _nano(self, micro_dollars: float) -> int:
         # Rounding first keeps binary fractions from adding a nano-dollar.
         return math.ceil(round(micro_dollars * (NANO // _MILLION) + self.per_request * NANO, 3))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tier:
+    served: str | None = None
+    """As the reply names it."""
+    flex_share: float | None = None
+    """Of the standard price, where flex was asked for."""
 
 
 def dearest(prices: Sequence[Price]) -> Price:
@@ -94,10 +110,11 @@ def listed_price(price_list: str, model_id: str) -> Price | None:
     tiers = (None, "priority") if model.price_variants else (None,)
     # A very long prompt finds the rates for long contexts.
     tops = [rates(2 * _MILLION, tier, now + timedelta(hours=hour)) for hour in hours for tier in tiers]
-    usual_input, _, usual_output = rates(1000)
+    usual_input, usual_write, usual_output = rates(1000)
     return Price(
         input=usual_input,
         output=usual_output,
+        cache_write=usual_write if usual_write > usual_input else None,
         top_input=max(max(top[:2]) for top in tops),
         top_output=max(top[2] for top in tops),
         listed_as=listed_as,
@@ -116,7 +133,7 @@ def _listed(listed_as: tuple[str, str], tier: str | None, at: datetime, **tokens
     )
 
 
-def read_usage(usage: Mapping[str, Any], price: Price | None, tier: str | None = None) -> Usage:
+def read_usage(usage: Mapping[str, Any], price: Price | None, tier: Tier) -> Usage:
     """Any part may be absent. The cost is the provider's own, else the known price's, else unknown."""
     prompt, completion, total = (
         _count(usage, f"{part}_tokens") for part in ("prompt", "completion", "total")
@@ -141,10 +158,37 @@ def read_usage(usage: Mapping[str, Any], price: Price | None, tier: str | None =
         rejected_prediction_tokens=_count(written, "rejected_prediction_tokens"),
         cost_nano=_reported_nano(usage),
     )
-    if counted.cost_nano is None and price:
-        cache_writes = _count(usage.get("prompt_tokens_details"), "cache_write_tokens") or 0
-        return dataclasses.replace(counted, cost_nano=price.cost_nano(counted, cache_writes, tier))
-    return counted
+    writes = _count(usage.get("prompt_tokens_details"), "cache_write_tokens") or 0
+    cost = price.at_tier(counted, writes, tier) if price and counted.cost_nano is None else counted.cost_nano
+    return dataclasses.replace(
+        counted,
+        cost_nano=cost,
+        flex_saved_nano=_flex_saving(counted, writes, price, tier, cost),
+        cache_saved_nano=_cache_saving(counted, writes, price, tier),
+    )
+
+
+def _flex_saving(usage: Usage, writes: int, price: Price | None, tier: Tier, cost: int | None) -> int | None:
+    """Against the standard tier with no caching, less what caching saved."""
+    if tier.served != "flex":
+        return None if tier.flex_share and not tier.served else 0
+    full = price.cost_nano(dataclasses.replace(usage, cached_tokens=0)) if price else None
+    by_cache = _cache_saving(usage, writes, price, tier)
+    if full is None or cost is None or (by_cache is None and usage.cost_nano is not None):
+        return None
+    # A reported cost above the full price shows that we have the wrong price.
+    return saved if (saved := full - cost - (by_cache or 0)) >= 0 else None
+
+
+def _cache_saving(usage: Usage, writes: int, price: Price | None, tier: Tier) -> int | None:
+    """At the tier that was served."""
+    if not (usage.cached_tokens or writes):
+        return None if usage.prompt_tokens is None else 0
+    if not price or not (price.listed_as or price.cached_input is not None):
+        return None
+    cached = price.at_tier(usage, writes, tier)
+    uncached = price.at_tier(dataclasses.replace(usage, cached_tokens=0), 0, tier)
+    return None if cached is None or uncached is None else uncached - cached
 
 
 def _reported_nano(usage: Mapping[str, Any]) -> int | None:

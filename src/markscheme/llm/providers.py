@@ -13,6 +13,7 @@ from markscheme.core.settings import SETTINGS_FILE, Settings
 
 Record = TypeVar("Record")
 JsonMode = Literal["json_schema", "json_object", "none"]
+CacheMarker = Literal["cache_control", "prompt_cache_breakpoint"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,6 +30,10 @@ class Provider:
     routing: bool = False
     """Whether it takes OpenRouter's `provider`, `reasoning` and `plugins` fields."""
     predictions: bool = False
+    flex_share: float | None = None
+    """What the flex tier costs, as a share of the standard price. Without it, flex is never asked for."""
+    cache_marker: CacheMarker | None = None
+    """The field that ends a prefix to be cached."""
     catalogue: Literal["complete", "partial", "none"] = "complete"
     """Whether a name missing from `GET /models` is surely wrong."""
     price_list: str | None = None
@@ -54,6 +59,8 @@ class DeclaredModel:
 
     input_price: float | None = None
     output_price: float | None = None
+    cache_read_price: float | None = None
+    cache_write_price: float | None = None
     max_tokens: int | None = None
     max_output_tokens: int | None = None
     context_tokens: int | None = None
@@ -74,6 +81,8 @@ _BUILT_IN = (
         key_variable="OPENROUTER_API_KEY",
         routing=True,
         predictions=True,
+        flex_share=0.5,
+        cache_marker="cache_control",
         price_list="openrouter",
         aliases={"deepseek/deepseek-v3": "deepseek/deepseek-chat"},
         reasoning_request={"reasoning": {"enabled": True}},
@@ -84,6 +93,8 @@ _BUILT_IN = (
         key_variable="OPENAI_API_KEY",
         token_limit_field="max_completion_tokens",  # noqa: S106
         predictions=True,
+        flex_share=0.5,
+        cache_marker="prompt_cache_breakpoint",
         price_list="openai",
         bare_names=r"(chat)?gpt-|o\d+(-|$)",
     ),
@@ -200,6 +211,10 @@ def _validated(record: type[Record], base: Mapping[str, Any], table: Any, place:
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if is_number and not (0 < value < 1e12 or (value == 0 and key.endswith("price"))):
             raise InputError(f"{place}: {key} is {value}. Give a number above 0.")
+        if key == "flex_share" and not (is_number and value <= 1):
+            raise InputError(f"{place}: flex_share is a share of the standard price, such as 0.5 for half.")
+        if key.startswith("cache_") and key.endswith("price") and "input_price" not in table:
+            raise InputError(f"{place}: {key} goes with input_price and output_price. Give those too.")
         if key == "key_variable" and not re.fullmatch(r"[A-Za-z_]\w*", str(value)):
             raise InputError(f"{place}: key_variable is the name of a variable in .env, not the key itself.")
     if ("input_price" in table) != ("output_price" in table):

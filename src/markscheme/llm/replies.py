@@ -11,7 +11,7 @@ from markscheme.core.records import Reply, Usage
 from markscheme.core.text import split_reasoning, storable, storable_json
 from markscheme.llm.connection import LARGEST_REPLY_BYTES, too_large
 from markscheme.llm.failures import MALFORMED_CALL, OF_THE_ANSWER, CallFailure, Cause, classify
-from markscheme.llm.prices import Price, read_usage
+from markscheme.llm.prices import Price, Tier, read_usage
 
 _BROKEN_FINISH = re.compile(r".*error|abort|cancel|insufficient_system_resource")
 _FILTERED_FINISH = re.compile(
@@ -35,8 +35,10 @@ _BYTES_AROUND_A_PIECE = 20
 class ReplyBuilder:
     """Gathers a reply from its parts. A plain reply is one part, with `message` in place of `delta`."""
 
-    def __init__(self, price: Price | None, on_delta: OnDelta | None = None) -> None:
-        self._price, self._on_delta = price, on_delta
+    def __init__(
+        self, price: Price | None, on_delta: OnDelta | None = None, flex_share: float | None = None
+    ) -> None:
+        self._price, self._on_delta, self._flex_share = price, on_delta, flex_share
         self._started = time.monotonic()
         self._first_token: float | None = None
         self._text: list[str] = []
@@ -47,7 +49,7 @@ class ReplyBuilder:
         self._finish: str | None = None
         self._host: str | None = None
         self._usage: Mapping[str, Any] = {}
-        self._tier: str | None = None
+        self.tier: str | None = None
         self._has_message = self._has_ended_badly = False
         self._kept_bytes = 0
 
@@ -105,7 +107,7 @@ class ReplyBuilder:
         for holder in _objects([part.get("x_groq"), part]):
             if isinstance(holder.get("usage"), dict):
                 self._usage = holder["usage"]
-        self._tier = _text_of(part.get("service_tier")) or self._tier
+        self.tier = _text_of(part.get("service_tier")) or self.tier
         if isinstance(part.get("provider"), str):
             self._host = storable(part["provider"])[:100]
         choices = part.get("choices")
@@ -205,13 +207,16 @@ class ReplyBuilder:
             tool_calls=storable_json(calls),
             carry=storable_json(carry),
             host=self._host,
-            usage=read_usage(self._usage, self._price, self._tier),
+            usage=self._used(),
             latency_seconds=time.monotonic() - self._started,
             first_token_seconds=self._first_token,
         )
 
+    def _used(self) -> Usage:
+        return read_usage(self._usage, self._price, Tier(served=self.tier, flex_share=self._flex_share))
+
     def _billed(self) -> Usage | None:
-        return read_usage(self._usage, self._price, self._tier) if self._usage else None
+        return self._used() if self._usage else None
 
     def _broken(self, message: str) -> CallFailure:
         return CallFailure(

@@ -12,9 +12,10 @@ from markscheme.llm.model import Model
 log = logging.getLogger(__name__)
 
 # Waiting out a rate limit, or dropping a refused setting, is no sign that the provider is down.
-_NOT_COUNTED = (Cause.RATE_LIMITED, Cause.ADJUSTED)
+_NOT_COUNTED = (Cause.RATE_LIMITED, Cause.NO_CAPACITY, Cause.ADJUSTED)
 _UNAVAILABLE = (502, 503, 520, 521, 522, 523, 529)
 _LONGEST_WAIT, _MOST_DOUBLINGS = 30, 7
+_SHORTEST_ENDLESS_WAIT = 0.1
 _jitter = random.SystemRandom()
 
 
@@ -22,15 +23,17 @@ def with_retries(model: Model, attempt: Attempt, policy: RetryPolicy, sleep: Sle
     """Call `attempt` at the model's pace until it succeeds, or raise its last CallFailure.
 
     Time spent waiting for a turn, for money or through an outage is not held against the call.
+    Nor is a wait for flex capacity, unless --timeout was given.
     """
     outage, this_call = model.connection.outage, object()
     ends: float | None = None
     last: CallFailure | None = None
     attempts = counted = 0
+    patience = policy.flex_timeout if model.asks_for_flex else None
 
     def deadline() -> float:
         nonlocal ends
-        ends = ends or time.monotonic() + policy.timeout
+        ends = ends or time.monotonic() + (patience or policy.timeout)
         return ends
 
     def wait_for_provider(seconds: float) -> None:
@@ -55,7 +58,9 @@ def with_retries(model: Model, attempt: Attempt, policy: RetryPolicy, sleep: Sle
                 return reply
         backoff = policy.retry_wait * min(2 ** (attempts - 1), _LONGEST_WAIT) * _jitter.uniform(0.5, 1)
         pause = 0 if last.cause is Cause.ADJUSTED else max(last.retry_after or 0, backoff)
-        if counted > policy.retries or time.monotonic() + pause >= deadline():
+        if patience and last.cause is Cause.NO_CAPACITY:
+            ends, pause = None, pause or _SHORTEST_ENDLESS_WAIT
+        elif counted > policy.retries or time.monotonic() + pause >= deadline():
             raise last
         log.info(
             "%s, attempt %d: %s (%s). Trying again in %.1f s.", model.name, attempts, last.cause, last, pause

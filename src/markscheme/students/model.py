@@ -11,6 +11,7 @@ from markscheme.core.records import Json, ModelSettings, Reply, Request, Respond
 from markscheme.core.text import digest
 from markscheme.llm.directory import DEFAULT_STUDENT_TOKENS, Directory
 from markscheme.llm.failures import CallFailure, Cause
+from markscheme.llm.flex import FLEX
 from markscheme.llm.model import Model
 from markscheme.llm.request_body import measure
 from markscheme.llm.retry import with_retries
@@ -114,11 +115,17 @@ class ModelResponder(Responder):
 
     def prepare(self) -> Sequence[str]:
         listing, name = self._model.listing, self._settings.name
+        notices = []
         if listing.has_implausible_price and listing.price is None:
-            return [
+            notices.append(
                 f"The price listed for {name} is too high to be true, and is not used. {_ask_price(name)}"
-            ]
-        return []
+            )
+        if self._directory.service_tier == FLEX and not self._model.flex:
+            notices.append(
+                f"--service-tier flex has no effect on {name}: "
+                f"{self._model.provider.name} is not known to offer it."
+            )
+        return notices
 
     def require_price(self) -> None:
         name = self._settings.name
@@ -143,7 +150,13 @@ class ModelResponder(Responder):
     def unapplied(self, request: Request | None = None) -> Json:
         if request:
             mode = request.response_schema and self._model.plainer_json_mode
-            return {"json_modes": mode} if mode else {}
+            flex = self._model.flex
+            notes = {
+                "json_modes": mode,
+                "flex_served": flex and flex.was_served,
+                "flex_missed": flex and (flex.was_missed or flex.is_refused),
+            }
+            return {kind: value for kind, value in notes.items() if value}
         known = self._model.listing_for(self._settings).parameters
         ignored = [
             name

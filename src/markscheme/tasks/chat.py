@@ -6,8 +6,9 @@ from typing import Any
 
 from markscheme.core.columns import require_columns, row_of, text_without, values_in, variable_name
 from markscheme.core.errors import InputError
+from markscheme.core.prefixes import constant_start, shared_length
 from markscheme.core.protocols import Task
-from markscheme.core.records import Message, Question, Request, Spec, Turn
+from markscheme.core.records import Message, Prefix, Question, Request, Spec, Turn
 from markscheme.core.templates import Prompt, user_message
 from markscheme.core.text import read_text
 
@@ -46,6 +47,7 @@ class ChatTask(Task):
         system = self._prompt.settings.get("system")
         self._system = [str(system)] if system else []
         self._examples = [message for example in self._listed_examples() for message in self._shown(example)]
+        self._start = constant_start(self._prompt, {}, self._prompt.variables)
 
     def check(self, questions: Sequence[Question]) -> None:
         origin, used = self._prompt.origin, set(map(variable_name, self.columns))
@@ -81,9 +83,23 @@ class ChatTask(Task):
             system.append(history.pop(0)["content"])
         opening = [{"role": "system", "content": "\n\n".join(system)}] if system else []
         messages = [*opening, *self._examples, *history, self._first_message(question)]
+        # A question's own system message comes before the examples, and may differ from the next one's.
+        prefixes = self._prefixes(messages, has_history=bool(history)) if system == self._system else []
         for turn, said in zip(turns, question.later_turns, strict=False):
             messages += [turn.reply.as_message(), user_message(said, None)]
-        return Request(messages=messages)
+        return Request(messages=messages, prefixes=prefixes)
+
+    def _prefixes(self, messages: Sequence[Message], *, has_history: bool) -> list[Prefix]:
+        """What every question shares: the system prompt, the examples, and the lines before the question."""
+        place = len(self._system) + len(self._examples)
+        if not has_history:
+            content = messages[place]["content"]
+            if length := shared_length(
+                content if isinstance(content, str) else content[0]["text"], self._start
+            ):
+                return [Prefix(message=place, length=length)]
+        length = len(messages[place - 1]["content"]) if place else 0
+        return [Prefix(message=place - 1, length=length)] if length else []
 
     def _first_message(self, question: Question) -> Message:
         if not self.columns:

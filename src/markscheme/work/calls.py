@@ -33,6 +33,7 @@ class Calls:
     policy: RetryPolicy
     sleep: Sleep
     """Raises Stopped once the run is stopping, even for a wait of 0."""
+    answers_per_question: int = 1
 
     def buy(self, unit: Unit, request: Request, listen: Callable[[], OnDelta] | None = None) -> None:
         """Get a reply, and store the unit's rows for it in one transaction with its cost.
@@ -58,6 +59,7 @@ class Calls:
                 on_delta=listen() if listen else None,
                 cut_off_after=unit.cut_off_after,
                 question=unit.question,
+                answers_per_question=self.answers_per_question,
             )
             try:
                 reply = responder.reply(request, context)
@@ -79,8 +81,9 @@ class Calls:
     def _reserve(self, charge: Charge, wait: Sleep) -> None:
         if charge.worst_nano is None:
             raise MarkschemeError(f"No price is known here for {charge.model}, so the cap cannot hold.")
+        longest_call = self.policy.flex_timeout or self.policy.timeout
         while True:
-            match ledger.try_to_reserve(self.db, self.batch, charge, self.policy.timeout):
+            match ledger.try_to_reserve(self.db, self.batch, charge, longest_call):
                 case Reservation.GRANTED:
                     return
                 case Reservation.NO_ROOM:

@@ -37,10 +37,15 @@ class JobRunner:
         policy: RetryPolicy,
         sleep: Sleep,
         listeners: Listeners | None = None,
+        run_count: int | None = None,
     ) -> None:
-        """Raises SetupError if this machine cannot do the work."""
+        """Raises SetupError if this machine cannot do the work. `run_count` includes others' runs."""
         self._inputs, self._listeners = inputs, listeners or {}
-        self._calls = Calls(db=inputs.db, batch=runs[0].batch, policy=policy, sleep=sleep)
+        batch = runs[0].batch
+        answers = (run_count or len(runs)) * batch.repeats
+        self._calls = Calls(
+            db=inputs.db, batch=batch, policy=policy, sleep=sleep, answers_per_question=answers
+        )
         self._answering = {
             run.id: (run, build_task(run.task), build_responder(run.student, directory)) for run in runs
         }

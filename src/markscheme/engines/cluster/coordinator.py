@@ -62,6 +62,8 @@ class ClusterEngine(Engine):
             epoch=runs[0].batch.epoch,
             policy=policy,
             requests_per_minute={name: pace for name, pace in paces.items() if pace},
+            service_tier=directory.service_tier,
+            run_count=len(runs),
         )
         self._sizes = dict(zip(("student", "judge"), pool_sizes, strict=True))
         self._queues, self._workers = Queues(db, self._terms), LiveWorkers(db)

@@ -33,6 +33,8 @@ class Terms:
     policy: RetryPolicy
     requests_per_minute: Mapping[str, float]
     """By each paced model's canonical name."""
+    service_tier: str | None = None
+    run_count: int = 1
 
     @property
     def prefix(self) -> str:

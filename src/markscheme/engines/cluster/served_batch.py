@@ -120,7 +120,14 @@ class ServedBatch:
                 "This run has no sandbox for the model's code. "
                 "A worker takes such a run only if it too was started with --unsafe-no-sandbox."
             )
-        return JobRunner(Inputs(self._db), [run], self._directory, self._terms.policy, self._stops.sleep)
+        return JobRunner(
+            Inputs(self._db),
+            [run],
+            self._directory,
+            self._terms.policy,
+            self._stops.sleep,
+            run_count=self._terms.run_count,
+        )
 
     @functools.cached_property
     def _directory(self) -> Directory:
@@ -129,4 +136,9 @@ class ServedBatch:
             name: _SharedGate(functools.partial(book_turn, self._db, self._terms.prefix + name, 60 / pace))
             for name, pace in self._terms.requests_per_minute.items()
         }
-        return Directory(Settings.load(), gates=gates, may_run_code=self._may_run_code)
+        return Directory(
+            Settings.load(),
+            service_tier=self._terms.service_tier,
+            gates=gates,
+            may_run_code=self._may_run_code,
+        )

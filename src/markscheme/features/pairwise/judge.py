@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from markscheme.core.conversations import as_asked
 from markscheme.core.errors import InputError, UnreadableGrade
+from markscheme.core.prefixes import constant_start, shared_length
 from markscheme.core.protocols import Evaluator
-from markscheme.core.records import Case, Criterion, Grade, Question, Reply, Request, Spec
+from markscheme.core.records import Case, Criterion, Grade, Prefix, Question, Reply, Request, Spec
 from markscheme.core.templates import Prompt, fence_for, user_message
 from markscheme.features.pairwise.comparisons import answers_in
 from markscheme.features.pairwise.verdicts import read_verdict
@@ -65,7 +66,7 @@ class PreferenceJudge(Evaluator):
         )
 
     def _request(self, question: Question, answer_a: str, answer_b: str) -> Request:
-        text = self._prompt.render(
+        values = dict(
             **question.inputs.get("columns", {}),
             question=as_asked(question),
             solution=question.solution or "",
@@ -74,5 +75,18 @@ class PreferenceJudge(Evaluator):
             fence=fence_for("".join(sorted((answer_a, answer_b)))),
             reply_format=_REPLY_FORMAT,
         )
+        text, of_answers = self._prompt.render(**values), ["answer_a", "answer_b", "fence"]
+        instructions, with_question = (
+            shared_length(text, constant_start(self._prompt, values, varying))
+            for varying in ([*of_answers, "question", "solution", *self.columns], of_answers)
+        )
+        # The question is sure to come again, with the answers swapped.
+        lengths = (
+            [instructions, with_question] if text[instructions:with_question].strip() else [instructions]
+        )
         schema = _REPLY_SCHEMA if "reply_format" in self._prompt.variables else None
-        return Request(messages=[user_message(text, question.image)], response_schema=schema)
+        return Request(
+            messages=[user_message(text, question.image)],
+            response_schema=schema,
+            prefixes=[Prefix(message=0, length=length) for length in lengths],
+        )

@@ -7,8 +7,9 @@ from markscheme.analysis.summary import out_of
 from markscheme.core.columns import values_in, whole_row
 from markscheme.core.conversations import as_answered, as_asked
 from markscheme.core.errors import InputError, UnreadableGrade
+from markscheme.core.prefixes import constant_start, shared_length
 from markscheme.core.protocols import Evaluator
-from markscheme.core.records import MARKS, TALLIES, Case, Grade, Json, Reply, Request, Spec, Status
+from markscheme.core.records import MARKS, TALLIES, Case, Grade, Json, Prefix, Reply, Request, Spec, Status
 from markscheme.core.templates import Prompt, fence_for, user_message
 from markscheme.features.schemes.awards import awards_for
 from markscheme.features.schemes.column_names import AWARDED, named
@@ -81,7 +82,7 @@ class SchemeJudge(Evaluator):
 
     def _request(self, case: Case, scheme: Scheme, answered: str) -> Request:
         question, reply_format = case.question, _LISTED_FORMAT if scheme.points else _WRITTEN_FORMAT
-        text = self._prompt.render(
+        values = dict(
             **(values_in(whole_row(question, case.answer), self.columns) if self.columns else {}),
             question=as_asked(question, [name for name in self.columns if name not in case.answer.columns]),
             solution=question.whole_solution,
@@ -92,9 +93,21 @@ class SchemeJudge(Evaluator):
             fence=fence_for(answered),
             reply_format=reply_format,
         )
+        text = self._prompt.render(**values)
+        of_answer = ["answer", "fence", *(name for name in self.columns if name in case.answer.columns)]
+        of_question = ["question", "solution", "scheme", "marks", *self.columns]
+        instructions, with_scheme = (
+            shared_length(text, constant_start(self._prompt, values, varying))
+            for varying in ([*of_answer, *of_question], of_answer)
+        )
+        prefixes = [Prefix(message=0, length=instructions)]
+        if text[instructions:with_scheme].strip():
+            prefixes.append(Prefix(message=0, length=with_scheme, is_once_an_answer=True))
         if "reply_format" not in self._prompt.variables:
             text += f"\n\n{reply_format}"
-        return Request(messages=[user_message(text, question.image)], response_schema=_REPLY_SCHEMA)
+        return Request(
+            messages=[user_message(text, question.image)], response_schema=_REPLY_SCHEMA, prefixes=prefixes
+        )
 
 
 def _object(**properties: Json) -> Json:
