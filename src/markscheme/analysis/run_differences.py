@@ -127,12 +127,28 @@ def unapplied(run: Run) -> list[str]:
     ignored, modes = run.notes.get("ignored", {}), run.notes.get("json_modes", {})
     by_model = [(run.student.name, ignored_by_student(run))]
     by_model += [(f"The judge {judge.name}", ignored.get(judge.name)) for judge in run.judges]
-    return [
-        f"{model} ignores the setting of {joined([name.replace('_', ' ') for name in names])}."
-        for model, names in by_model
-        if names
-    ] + [
-        f"The judge {judge.name} took no schema, and was asked {_JSON_MODES[modes[judge.name]]}."
-        for judge in run.judges
-        if judge.name in modes
+    return (
+        [
+            f"{model} ignores the setting of {joined([name.replace('_', ' ') for name in names])}."
+            for model, names in by_model
+            if names
+        ]
+        + [
+            f"The judge {judge.name} took no schema, and was asked {_JSON_MODES[modes[judge.name]]}."
+            for judge in run.judges
+            if judge.name in modes
+        ]
+        + _tiers_served(run)
+    )
+
+
+def _tiers_served(run: Run) -> list[str]:
+    names = {"student": run.student.name} | {judge.name: f"The judge {judge.name}" for judge in run.judges}
+    said = [
+        f"{name} was asked for flex, and answered at the standard price."
+        for key, name in names.items()
+        if key in run.notes.get("flex_missed", {})
     ]
+    if "student" in run.notes.get("flex_served", {}):
+        said.append(f"{run.student.name} answered at the flex tier, so its times are not its usual speed.")
+    return said

@@ -159,6 +159,8 @@ def invocation_of(
             if owed[run.id].answers or key in owed[run.id].grades:
                 responder = build_responder(spec, directory)
                 notices = [*notices, *responder.prepare()]
+                if options.service_tier == "flex" and spec.name and spec.kind != "model":
+                    notices.append(f"--service-tier flex has no effect on {spec.name}, which is not a model.")
                 for kind, value in responder.unapplied().items():
                     add_note(db, run.id, kind, names[key], value)
     runs = reloaded(db, runs)
@@ -184,6 +186,7 @@ def directory_for(options: Experiment) -> Directory:
     return Directory(
         settings,
         requests_per_minute=options.requests_per_minute,
+        service_tier=options.service_tier,
         offline=is_offline,
         may_run_code=not (options.dry_run or settings.variable(NO_APPLICATIONS)),
     )

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from markscheme.core.errors import InputError
-from markscheme.core.records import Job, Json, Question, Request
+from markscheme.core.records import STUDENT, Job, Json, Question, Request
 from markscheme.core.text import counted, digest
 from markscheme.database import Database, Transaction, changes
 from markscheme.database.batches import PlannedRun, Run, list_runs
@@ -84,6 +84,8 @@ def _copy(connection: Transaction, run: Run, source: Run, copies: dict[Job, Job]
         }
 
     changes.change_note(connection, run.id, "reused", noted)
+    if STUDENT in source.notes.get("flex_served", {}):  # Its times come with the answers.
+        changes.change_note(connection, run.id, "flex_served", lambda before: {**before, STUDENT: True})
 
 
 def _held_answers(db: Database, run: Run, directory: Directory) -> list[tuple[Run, dict[Job, Job]]]:
