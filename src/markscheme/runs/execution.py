@@ -59,7 +59,14 @@ def execute(
         sizes = invocation.options.pool_sizes
         referee = Referee(db, batch.id) if invocation.options.until_decided else None
         feeder = Feeder(
-            db, invocation.runs, engine, start=min(starts), pool_sizes=sizes, budget=budget, referee=referee
+            db,
+            invocation.runs,
+            engine,
+            start=min(starts),
+            pool_sizes=sizes,
+            budget=budget,
+            referee=referee,
+            is_flex=invocation.options.service_tier == "flex",
         )
         is_interrupted, next_check_in = False, 0.0
         while True:

@@ -34,8 +34,10 @@ class Feeder:
         pool_sizes: tuple[int, int],
         budget: Budget | None,
         referee: Referee | None,
+        is_flex: bool = False,
     ) -> None:
         self._db, self._engine, self._budget, self._referee = db, engine, budget, referee
+        self._is_flex = is_flex
         self._runs = {run.id: run for run in runs}
         self._lanes: dict[tuple[int, int | None], Lane] = {}
         for run in runs:
@@ -128,6 +130,9 @@ class Feeder:
             if self._unfed - first >= 2 * self._answer_window + first // 4:
                 return False
         answering = sum(waiting for lane, waiting in self._backlog.items() if lane.pool == "student")
+        if self._is_flex and not self._budget:  # One student may wait hours for capacity.
+            students = [self._backlog[lane] for lane in self._live_lanes if lane.pool == "student"]
+            answering = min(students, default=0) * len(students)
         judging = [self._backlog[lane] for lane in self._live_lanes if lane.pool == "judge"] or [0]
         # Answers keep pace with the quickest judge, so that a throttled one starves nobody.
         # Under a cap they wait for the slowest, whose grades the money must still cover.
