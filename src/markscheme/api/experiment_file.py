@@ -25,7 +25,17 @@ ALIASES = {
     "judges": "evaluator_models",
 }
 _ENDINGS = (".yaml", ".yml", ".json")
-_PATHS = ("data_dir", "answers", "skill_md", "results_dir", "db", "student_prompt", "evaluation_prompt")
+_PATHS = (
+    "data_dir",
+    "answers",
+    "skill_md",
+    "results_dir",
+    "db",
+    "junit",
+    "summary",
+    "student_prompt",
+    "evaluation_prompt",
+)
 
 
 def read_experiment(file: str | Path, typed: Mapping[str, Any]) -> tuple[Experiment, str]:
@@ -187,4 +197,5 @@ _INSIDE: Mapping[str, Callable[[str, Move, Move], str]] = {
     "evaluator_models": _student,
     "extra_evaluator": _target,
     "check": _check,
+    "fail_if_worse_than": lambda value, moved, if_there: if_there(value),
 }

@@ -323,7 +323,10 @@ class Experiment(QuestionOptions):
         GATES, "SCORE", "Fail below this score, such as 7.5; or below this accuracy, such as 80%."
     )
     fail_if_worse_than: str | None = _option(
-        GATES, "RUN", "Fail on a drop from that run that is beyond noise."
+        GATES, "RUN|FILE", "Fail on a drop from that run, or saved baseline, that is beyond noise."
+    )
+    max_drop: str | None = _option(
+        GATES, "SIZE", "The drop that is tolerated, such as 0.3 or 2%. Default: 0."
     )
     max_failed: int | None = _option(
         GATES, "N", "The failed answers and grades that a gate allows. Default: 0.", ge=0
@@ -333,6 +336,10 @@ class Experiment(QuestionOptions):
         _STORAGE, "PATH|URL", "A SQLite file or a postgresql:// URL.", DEFAULT_DATABASE, repr=False
     )
     results_dir: str = _option(_STORAGE, "DIR", "Where each run gets a folder.", "benchmarking")
+    junit: str | None = _option(_STORAGE, "FILE", "Write the gates' results as JUnit XML.")
+    summary: str | None = _option(
+        _STORAGE, "FILE", "Write a short Markdown summary for a pull request. Default: $GITHUB_STEP_SUMMARY."
+    )
     verbose: bool = _option(_STORAGE, "", "Explain each retry as it happens.", False, also="-v")
 
     def model_post_init(self, _context: object) -> None:

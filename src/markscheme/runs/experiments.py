@@ -12,7 +12,18 @@ from markscheme.llm.directory import Directory
 from markscheme.runs.plan import Plan
 from markscheme.runs.reuse import existing_database, is_reusable
 
-_OF_ONE_COMMAND = ("db", "results_dir", "verbose", "dry_run", "max_cost", "pilot", "retry_rejected", "reuse")
+_OF_ONE_COMMAND = (
+    "db",
+    "results_dir",
+    "junit",
+    "summary",
+    "verbose",
+    "dry_run",
+    "max_cost",
+    "pilot",
+    "retry_rejected",
+    "reuse",
+)
 _OF_A_BATCH = ("until_decided",)
 
 

@@ -79,10 +79,13 @@ class Options(TypedDict, total=False):
 
     fail_under: float | str | None
     fail_if_worse_than: int | FilePath | None
+    max_drop: float | str | None
     max_failed: int | None
 
     db: FilePath | None
     results_dir: FilePath | None
+    junit: FilePath | None
+    summary: FilePath | None
     verbose: bool | None
 
 
