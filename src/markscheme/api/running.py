@@ -62,6 +62,7 @@ def run(
 
     `experiment` is as for `invoke`.
     """
+    gates.require_valid(options)
     with invoke(options, planner, experiment) as invocation:
         if invocation is None:
             return _nothing_owed(options, quiet=quiet)
@@ -97,7 +98,7 @@ def _nothing_owed(options: Experiment, *, quiet: bool) -> Finished:
         if not quiet:
             say("Nothing is owed: every run is complete.")
             closing.say_edits(db, latest_batch(db) if list_runs(db) else [])
-        checked = Analysis.of(db, latest_batch(db) if options.has_gates else [])
+        checked = Analysis.of(db, latest_batch(db) if gates.is_reported(options) else [])
         return Finished(checks=gates.apply(checked, options))
 
 

@@ -1,6 +1,6 @@
 """What each gate made of each run, so that a run that failed one is not taken for a baseline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
@@ -22,3 +22,9 @@ def record(db: Database, results: Iterable[tuple[int, str, str, bool, str]]) -> 
 
 def runs_that_failed(db: Database) -> set[int]:
     return {run_id for (run_id,) in db.read(sa.select(gate_results.c.run_id).filter_by(passed=False))}
+
+
+def of_run(db: Database, run_id: int) -> Sequence[tuple[str, bool, str]]:
+    """Each gate, whether it passed, and why. Failures come first."""
+    found = sa.select(*gate_results.c["gate", "passed", "reason"]).filter_by(run_id=run_id)
+    return db.read(found.order_by(*gate_results.c["passed", "gate", "checked_at", "terms"]))

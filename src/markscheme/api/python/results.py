@@ -15,7 +15,7 @@ from rich.console import Console
 from markscheme.analysis.comparable_runs import latest_batch
 from markscheme.analysis.comparison import compare_runs
 from markscheme.analysis.tables import Analysis, table_names
-from markscheme.analysis.verdict import verdict
+from markscheme.analysis.verdict import runs_by_id, verdict
 from markscheme.api import gates, reporting
 from markscheme.api.python.keywords import FilePath
 from markscheme.core.errors import InputError
@@ -133,17 +133,31 @@ class Results(_Drawn):
         *,
         fail_under: float | str | None = None,
         fail_if_worse_than: int | FilePath | None = None,
+        max_drop: float | str | None = None,
         max_failed: int = 0,
         by: str | None = None,
     ) -> None:
         """Raises AssertionError unless every run is complete and passes."""
+        __tracebackhide__ = True
         terms: dict[str, Any] = {
             "fail_under": fail_under,
             "fail_if_worse_than": fail_if_worse_than,
+            "max_drop": max_drop,
             "max_failed": max_failed,
         }
         with self._analysis() as analysis:
-            gates.raise_if_failed(gates.apply(analysis, Experiment(**terms), by))
+            checks = gates.apply(analysis, Experiment(**terms), by)
+        gates.raise_if_failed(checks)
+
+    def save_baseline(self, path: FilePath) -> None:
+        """Write the run's scores to a file, for `fail_if_worse_than`."""
+        with self._analysis() as analysis:
+            if len(self.run_ids) > 1:
+                raise InputError(
+                    f"A baseline is one run, and these are {runs_by_id(self.run_ids)}. "
+                    f"Choose one: Results(db, {self.run_ids[0]}).save_baseline(path)."
+                )
+            gates.save_baseline(analysis.db, analysis.results[0].run, os.fspath(path))
 
     def report(
         self, folder: FilePath = "report", *, title: str = "Benchmark report", by: str | None = None
