@@ -22,6 +22,10 @@ settings.load_profile("seeded")
 _USERS_OWN = re.compile(r".*_API_KEY|.*_BASE_URL|OPENAI_.*|MARKSCHEME_(?!TEST_|CACHE).*|FORCE_COLOR|COLUMNS")
 
 
+# Or our own CI's page would fill with the summaries of the tests' gates.
+os.environ.pop("GITHUB_STEP_SUMMARY", None)
+
+
 @pytest.fixture
 def provider():
     stand_in = Provider()

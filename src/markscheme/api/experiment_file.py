@@ -197,5 +197,5 @@ _INSIDE: Mapping[str, Callable[[str, Move, Move], str]] = {
     "evaluator_models": _student,
     "extra_evaluator": _target,
     "check": _check,
-    "fail_if_worse_than": lambda value, moved, if_there: if_there(value),
+    "fail_if_worse_than": lambda value, moved, if_there: moved(value) if value.endswith(".json") else value,
 }

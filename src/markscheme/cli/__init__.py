@@ -14,6 +14,7 @@ COMMANDS = (
     "run",
     "analyze",
     "compare",
+    "baseline",
     "pairwise",
     "report",
     "ui",

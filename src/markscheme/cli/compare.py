@@ -19,7 +19,7 @@ from markscheme.core.text import listed
 @option("--gap", metavar="SIZE", help="Count the questions needed to see this gap. Default: 5% of the scale.")
 @option("--all", "in_full", is_flag=True, help="Every pair and every table, beyond one screen.")
 @option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
-@experiment_options("db", *options_in(GATES))
+@experiment_options("db", "junit", "summary", *options_in(GATES))
 def command(names: tuple[str, ...], experiment: Experiment, **how: Any) -> int:
     """Say which run is best, and whether the gap is real.
 

@@ -337,9 +337,7 @@ class Experiment(QuestionOptions):
     )
     results_dir: str = _option(_STORAGE, "DIR", "Where each run gets a folder.", "benchmarking")
     junit: str | None = _option(_STORAGE, "FILE", "Write the gates' results as JUnit XML.")
-    summary: str | None = _option(
-        _STORAGE, "FILE", "Write a short Markdown summary for a pull request. Default: $GITHUB_STEP_SUMMARY."
-    )
+    summary: str | None = _option(_STORAGE, "FILE", "Write a short Markdown summary for a pull request.")
     verbose: bool = _option(_STORAGE, "", "Explain each retry as it happens.", False, also="-v")
 
     def model_post_init(self, _context: object) -> None:

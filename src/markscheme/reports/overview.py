@@ -27,7 +27,9 @@ SECTIONS: dict[str, Callable[[Analysis], Sequence[Grid]]] = {
 }
 
 
-FEATURE_SECTIONS: Registry[Callable[[Analysis], Sequence[Grid]]] = Registry("section")
+FEATURE_SECTIONS: Registry[Callable[[Analysis], Sequence[Grid]]] = Registry(
+    "section", {"gates": "markscheme.reports.gates:gates_grids"}
+)
 """Each is empty unless its feature has been used, so they come first and are always shown."""
 
 

@@ -32,6 +32,7 @@ def run_benchmark(*, quiet: bool = False, **options: Unpack[BenchmarkOptions]) -
     Bad input raises MarkschemeError before anything is spent. Ctrl-C stores the replies in flight,
     then raises KeyboardInterrupt. A gate that fails raises AssertionError.
     """
+    __tracebackhide__ = True
     given: dict[str, Any] = dict(options)
     finished = run(Experiment(**given), quiet=quiet)
     if finished.ending.is_signalled:

@@ -90,6 +90,7 @@ class Experiment:
         Bad input raises MarkschemeError before anything is spent; a failed gate raises AssertionError.
         Ctrl-C stores the replies in flight first.
         """
+        __tracebackhide__ = True
         changes = {"fresh": True, "reuse": None} if fresh else {"resume": True} if resume else {}
         with _as_keywords(), lent.lending(self._lent):
             options = self._with_files(Settled(**self._options | changes))
