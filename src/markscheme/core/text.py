@@ -20,6 +20,10 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REASONING_OPENS = re.compile(r"\s*<(think|thinking|thought|reasoning)>", re.IGNORECASE)
 _REASONING_CLOSES = re.compile(r"</(?:think|thinking|thought)>", re.IGNORECASE)
+_FORMULA = re.compile(
+    r"\\[$\\]|\$\$[^$]+\$\$|\$(?!\s)(?:\\.|[^$\\])+(?<!\s)\$(?!\d)|\\\(.+?\\\)|\\\[.+?\\\]"
+    r"|\\begin(\{[\w*]+\}).+?\\end\1|\\[A-Za-z]+(?:\{(?:[^{}]|\{[^{}]*\})*\})+"
+)
 
 
 def read_text(path: Path) -> str:
@@ -89,9 +93,12 @@ def without_passwords(text: str) -> str:
 
 
 def shorten(text: str, width: int) -> str:
-    """One line of at most `width` characters."""
+    """One line of at most `width` characters, which ends before a formula rather than inside it."""
     line = " ".join(text[: 20 * width].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    if len(line) <= width:
+        return line
+    cut = (found.start() for found in _FORMULA.finditer(line) if 0 < found.start() < width - 1 < found.end())
+    return line[: next(cut, width - 1)] + "…"
 
 
 def listed(value: Any) -> tuple[str, ...]:
