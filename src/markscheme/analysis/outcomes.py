@@ -1,17 +1,19 @@
 """How each answer came out, in one word, and the questions on which something went amiss."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markscheme.analysis.results import PASS_MARK, Flags, RunResults
+from markscheme.analysis.results import PASS_MARK, Flags, RunResults, load_grades, load_results
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.suspects import suspect_references
 from markscheme.core.records import FAILURES, FINAL, Status
 from markscheme.core.text import storable
 from markscheme.database import Database
+from markscheme.database.batches import Run
 from markscheme.database.questions import search_questions
 from markscheme.database.transcripts import newest_positions
 
@@ -53,6 +55,17 @@ def outcomes(results: RunResults) -> NDArray[np.str_]:
         Outcome.UNMARKED: is_graded,
     }
     return np.select(list(cases.values()), [case.value for case in cases], Outcome.GRADING.value)
+
+
+def load_outline(db: Database, run: Run) -> RunResults:
+    """Without any grade: enough to list its questions, and to draw a sample of its answers."""
+    return replace(load_results(db, replace(run, evaluators=())), run=run)
+
+
+def graded_at(db: Database, results: RunResults, positions: Sequence[int]) -> RunResults:
+    """With just these questions' grades, which is enough for their outcomes."""
+    run = results.run
+    return replace(results, grades=[load_grades(db, run, each, positions) for each in run.evaluators])
 
 
 def distinctions(summaries: Sequence[RunSummary]) -> dict[int, list[str]]:
@@ -120,6 +133,11 @@ def find_questions(db: Database, results: Sequence[RunResults], which: str, word
     if words := storable(words).strip():
         found = found[np.isin(found, search_questions(db, [each.run.id for each in results], words))]
     return found
+
+
+def repeats_to_show(results: RunResults, which: str) -> NDArray[np.intp]:
+    """For each question, the first repeat that meets the filter, or else the first of all."""
+    return np.asarray(_ANSWER_FILTERS["Wrong" if which == SUSPECT else which](results).argmax(axis=1))
 
 
 def positions_of(results: RunResults, versions: Versions) -> list[int | None]:

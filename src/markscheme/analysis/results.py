@@ -191,9 +191,10 @@ def load_results(db: Database, run: Run) -> RunResults:
     )
 
 
-def load_grades(db: Database, run: Run, evaluator: RunEvaluator) -> Grades:
+def load_grades(db: Database, run: Run, evaluator: RunEvaluator, only: Sequence[int] | None = None) -> Grades:
+    """With `only`, the grades at other positions are left as if there were none."""
     criteria = evaluator.criteria
     tallies = TALLIES if any(criterion.is_share for criterion in criteria) else ()
-    table = scores.grade_array(db, run, replace(evaluator, criteria=[*criteria, *tallies]))
+    table = scores.grade_array(db, run, replace(evaluator, criteria=[*criteria, *tallies]), only)
     codes, given, counts = np.split(table, [1, 1 + len(criteria)], axis=2)
     return Grades(evaluator=evaluator, statuses=Statuses(codes=codes[:, :, 0]), scores=given, tallies=counts)

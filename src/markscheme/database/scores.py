@@ -1,5 +1,6 @@
 """A run's statuses, timings and scores as arrays, with NaN wherever nothing is stored."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,13 @@ def answer_arrays(db: Database, run: Run) -> NDArray[np.float64]:
     return np.moveaxis(_spread(db, run, select), 2, 0)
 
 
-def grade_array(db: Database, run: Run, evaluator: RunEvaluator) -> NDArray[np.float64]:
+def grade_array(
+    db: Database, run: Run, evaluator: RunEvaluator, only: Sequence[int] | None = None
+) -> NDArray[np.float64]:
     """Questions × repeats × the current grade's status code, then its score on each criterion."""
     select = _statuses(run, evaluations).add_columns(*(score_named(each.name) for each in evaluator.criteria))
     select = select.select_from(evaluations.join(run_questions, IS_CURRENT_GRADE))
+    select = select if only is None else select.where(evaluations.c.position.in_(only))
     return _spread(db, run, select.where(evaluations.c.evaluator_id == evaluator.id))
 
 

@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Sequence
 
+from markscheme.analysis.outcomes import load_outline
+from markscheme.analysis.results import RunResults
 from markscheme.analysis.tables import Analysis
 from markscheme.api.defaults import default_database
 from markscheme.core.errors import MarkschemeError
@@ -52,6 +54,16 @@ def analysis_of(runs: Sequence[Run]) -> Analysis:
     db = database() or Database(default_database(), create=False)
     loaded = [_load(db, run) for run in runs]
     return Analysis(db, [each.results[0] for each in loaded], [each.summaries[0] for each in loaded])
+
+
+def outlines_of(runs: Sequence[Run]) -> list[RunResults]:
+    """Their questions and answers. They may lack the grades, which take most of the time to read."""
+    db = database() or Database(default_database(), create=False)
+    kept = (_kept.get((db, repr(run))) for run in runs)
+    return [
+        found[0].results[0] if found and time.monotonic() < found[1] else load_outline(db, run)
+        for run, found in zip(runs, kept, strict=True)
+    ]
 
 
 def preload() -> None:
