@@ -67,7 +67,7 @@ def show(run: str, db: str) -> None:
 @click.argument("question")
 @db_option
 def answer(run: str, question: str, db: str) -> None:
-    """One answer with all its grades. QUESTION is a question_id, or the start of one."""
+    """One answer with all its grades. QUESTION is your file's id for it, or a question_id or its start."""
     from markscheme.api import stored_runs
 
     stored_runs.show_answer(*_opened(db, run), question)

@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -13,12 +13,22 @@ from markscheme.core.records import Answer, Question
 
 CONTEXT = "context"
 _MOST_NAMED = 20
+_ID_COLUMNS = (
+    *("id", "questionid", "taskid", "problemid", "qid", "uniqueid", "sampleid", "uid"),
+    *("questionnumber", "questionno"),
+)
 
 
 @lru_cache(maxsize=1024)
 def variable_name(column: str) -> str:
     """'Reading level' is `reading_level`."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", column[:200]).casefold()).strip("_")
+
+
+def own_id(metadata: Mapping[str, Any]) -> str | None:
+    """What a question's own file calls it, such as 'HumanEval/12'."""
+    known = {variable_name(column).replace("_", ""): value for column, value in metadata.items()}
+    return next((str(known[name]) for name in _ID_COLUMNS if known.get(name) not in (None, "")), None)
 
 
 def row_of(question: Question) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """A run's stored questions: by position, by their metadata or source, and by the words in them."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
+from markscheme.core.columns import own_id
 from markscheme.core.records import Question
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
@@ -74,8 +76,21 @@ def questions_by_source(db: Database, run: Run) -> Sequence[tuple[str, int]]:
     return db.read(counts.order_by(sa.func.min(run_questions.c.file_order)))
 
 
+def with_own_id(db: Database, run_ids: Sequence[int], words: str) -> list[tuple[str, Any]]:
+    """The questions whose id in their own file holds these words: that id, and where a run has them."""
+    stored = sa.cast(questions.c.metadata, sa.Text)
+    spellings = {json.dumps(words, ensure_ascii=is_escaped)[1:-1] for is_escaped in (True, False)}
+    select = sa.select(*questions.c["metadata", "name"], *run_questions.c["position", "question_version"])
+    select = select.select_from(asked).where(
+        run_questions.c.run_id.in_(run_ids),
+        sa.or_(*(stored.icontains(each, autoescape=True) for each in spellings)),
+    )
+    named = ((own_id(row.metadata) or "", row) for row in db.read(select))
+    return [(name, row) for name, row in named if words.casefold() in name.casefold()]
+
+
 def search_questions(db: Database, run_ids: Sequence[int], words: str) -> list[int]:
-    """The versions of those with these words in their text, reference or id, or in a run's answer."""
+    """The versions of those with these words in their text, reference or ids, or in a run's answer."""
 
     def holds(*columns: sa.Column[str]) -> sa.ColumnElement[bool]:
         return sa.or_(*(column.icontains(words, autoescape=True) for column in columns))
@@ -84,4 +99,5 @@ def search_questions(db: Database, run_ids: Sequence[int], words: str) -> list[i
     ids = sa.select(questions.c.id).where(holds(questions.c.text, questions.c.solution, questions.c.name))
     answered = versions.join(student_answers, IS_ITS_ANSWER).where(holds(student_answers.c.text))
     either = sa.union(versions.where(run_questions.c.question_id.in_(ids)), answered)
-    return [version for (version,) in db.read(either)]
+    by_own_id = (row.question_version for _, row in with_own_id(db, run_ids, words))
+    return [*(version for (version,) in db.read(either)), *by_own_id]

@@ -9,7 +9,7 @@ from markscheme.core.errors import InputError
 from markscheme.core.records import Status
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
-from markscheme.database.questions import rows_at
+from markscheme.database.questions import rows_at, with_own_id
 from markscheme.database.tables import (
     IS_CURRENT_GRADE,
     IS_ITS_ANSWER,
@@ -36,7 +36,15 @@ def pages(db: Database, run: Run) -> Iterator[Sequence[int]]:
 
 
 def position_of(db: Database, run: Run, question_id: str) -> int:
-    """From a question's id as the exports give it, or enough of its start to be sure."""
+    """From a question's id in its own file; or as the exports give it, or enough of its start to be sure."""
+    own = [row for name, row in with_own_id(db, [run.id], question_id) if name == question_id != ""]
+    if len(own) == 1:
+        return int(own[0].position)
+    if own:
+        raise InputError(
+            f"Run {run.id} has {len(own):,} questions with the id {question_id!r}. "
+            f"Name one by its question_id, such as {' or '.join(row.name for row in own[:3])}."
+        )
     named = questions.c.name.startswith(question_id, autoescape=True)
     listed = sa.select(run_questions.c.position).select_from(asked).where(run_questions.c.run_id == run.id)
     found = db.read(listed.where(named).limit(2))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from markscheme.analysis.summary import RunSummary, describe_cost, state_of
-from markscheme.core.columns import as_words
+from markscheme.core.columns import as_words, own_id
 from markscheme.core.conversations import as_asked
 from markscheme.core.records import FAILURES, NANO, Job, Json, Status, Turn
 from markscheme.core.text import dollars, shorten
@@ -12,7 +12,7 @@ from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.job_inputs import stored_turns
 from markscheme.database.questions import question_at
 from markscheme.reports.grid import ABSENT, Grid, duration
-from markscheme.reports.task_reports import marking_report_for
+from markscheme.reports.task_reports import marking_report_for, reference_for
 
 _ANSWERS_LISTED = 5
 _LONGEST_TEXT_SHOWN = 50_000
@@ -100,10 +100,10 @@ def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str,
     if not answers:
         return [("Not answered yet", f"Run {run.id} still owes this question.")]
     question, report = question_at(db, run, position), marking_report_for(run)
-    is_whole = question.later_turns or question.marks_available
+    own_name = own_id(question.metadata)
     passages = [
-        (f"Question {question.name}", as_asked(question)),
-        ("Reference", question.whole_reference if is_whole else question.solution),
+        (f"Question {question.name}" + (f" ({own_name})" if own_name else ""), as_asked(question)),
+        ("Reference", reference_for(run, question, in_short=True)),
     ]
     for answer in answers:
         repeat = f" {answer['repeat'] + 1}" if run.batch.repeats > 1 else ""

@@ -25,6 +25,8 @@ class TaskReport:
     """To show in place of an answer's text, given its grades."""
     passages: Callable[[Database, Run, int, int], list[tuple[str, str]]] = lambda *_: []
     """Headings and text for the answer at a position and repeat, in place of it and its grades."""
+    reference: Callable[[Run, Question], str] | None = None
+    """Where what is right depends on how the run asked."""
     replaces_scores: bool = False
     """Whether a mean over the run's answers would say nothing about any model."""
     noun: str = "question"
@@ -41,6 +43,15 @@ def report_for(run: Run) -> TaskReport | None:
 def marking_report_for(run: Run) -> TaskReport | None:
     """The one registered under its judges' kind of evaluator."""
     return _REPORTS[kind] if run.judges and (kind := run.judges[0].spec["kind"]) in _REPORTS else None
+
+
+def reference_for(run: Run, question: Question, *, in_short: bool = False) -> str:
+    """What a person should mark this run's answer by. `in_short` may leave out the final answer."""
+    if (report := report_for(run)) and report.reference:
+        return report.reference(run, question)
+    if in_short and not (question.later_turns or question.marks_available):
+        return question.solution or question.final_answer or ""
+    return question.whole_reference
 
 
 def has_scores(run: Run) -> bool:

@@ -11,7 +11,7 @@ from markscheme.core.protocols import Evaluator
 from markscheme.core.records import CORRECT, Answer, Criterion, Grade, Json, Question
 from markscheme.core.text import shorten
 from markscheme.evaluators.matching import same_value
-from markscheme.features.chains.tool_calls import Call, calls_in, written
+from markscheme.features.chains.tool_calls import Call, calls_in, place_in_chain, written
 
 _LONGEST_CALL_SHOWN = 300
 # A schema's patterns are JavaScript's, which Python reads differently and can take for ever to match.
@@ -52,7 +52,7 @@ class ToolChain(Evaluator):
         if not made and answer.text != written(()):
             faults[0], got = "no readable list of calls", shorten(answer.text, _LONGEST_CALL_SHOWN) or got
         lines = [
-            f"Call {first + 1} of {len(wanted)}: {faults[first]}.",
+            f"Call {place_in_chain(first + 1, len(wanted))}: {faults[first]}.",
             f"Expected: {expected}",
             f"Got:      {got}",
         ]

@@ -12,7 +12,7 @@ from markscheme.core.text import dollars, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.features.chains.figures import MARKER, ChainFigures, Chains, chain_records, technique_of
-from markscheme.features.chains.tool_calls import Call, calls_in
+from markscheme.features.chains.tool_calls import Call, calls_in, place_in_chain
 from markscheme.reports.grid import ABSENT, Grid, duration, figure, percent
 from markscheme.reports.scores import name_of, other_scores_grid
 from markscheme.reports.task_reports import TaskReport
@@ -78,7 +78,7 @@ def _wrong_calls(db: Database, runs: Sequence[Run], *, in_full: bool) -> Grid:
         most = _WRONG_CALLS_IN_FULL if in_full else max(_WRONG_CALLS_ON_SCREEN // len(runs), 1)
         for record in islice((record for record in records if "first_wrong" in record), most):
             wrong = record["first_wrong"]
-            place = f"{wrong['call']} of {record['length']}: {wrong['fault']}"
+            place = f"{place_in_chain(wrong['call'], record['length'])}: {wrong['fault']}"
             calls = [wrong[part] if in_full else shorten(wrong[part], 70) for part in ("expected", "got")]
             rows.append([str(run.id), record["question_id"][:7], place, *calls])
         if not in_full and len(rows) >= _WRONG_CALLS_ON_SCREEN:
@@ -97,15 +97,25 @@ def _calls_grid(question: Question, answer: str, grades: Sequence[Json]) -> Grid
     """Past the first wrong call the two lists need not line up, so nothing there is marked."""
     detail: Json = next((grade["detail"] for grade in grades if grade["evaluator"] == MARKER), {})
     saw_results, right = detail.get("ended"), detail.get("prefix_calls", -1)
-    expected = [
-        Call(call["tool"], call["arguments"] | (call["from_results"] if saw_results else {}))
-        for call in question.expected["calls"]
-    ]
+    expected = _expected(question, saw_results=bool(saw_results))
     rows = []
     for place, pair in enumerate(zip_longest(expected, calls_in(answer))):
         mark = "✓" if place < right else "✕" if place == right else ""
         rows.append([f"{place + 1} {mark}", *(str(call or "no call") for call in pair)])
     return Grid(title="", headers=["Call", "Expected", "Made"], rows=rows, text_columns=(1, 2))
+
+
+def _expected(question: Question, *, saw_results: bool) -> list[Call]:
+    """A model that sees no results is told to leave out the arguments that come from them."""
+    return [
+        Call(call["tool"], call["arguments"] | (call["from_results"] if saw_results else {}))
+        for call in question.expected["calls"]
+    ]
+
+
+def _reference(run: Run, question: Question) -> str:
+    calls = _expected(question, saw_results=technique_of(run) == "loop")
+    return "\n".join(f"{number}. {call}" for number, call in enumerate(calls, 1))
 
 
 def _charts(analysis: Analysis) -> list[Any]:
@@ -115,5 +125,9 @@ def _charts(analysis: Analysis) -> list[Any]:
 
 
 REPORT = TaskReport(
-    grids=_grids, charts=_charts, files={"chains.jsonl": chain_records}, answer_grid=_calls_grid
+    grids=_grids,
+    charts=_charts,
+    files={"chains.jsonl": chain_records},
+    answer_grid=_calls_grid,
+    reference=_reference,
 )

@@ -36,6 +36,10 @@ def native_call(call: Json) -> Call:
     return Call(call["function"]["name"], _arguments(call["function"]["arguments"]))
 
 
+def place_in_chain(number: int, length: int) -> str:
+    return f"{number} of {length}" if number <= length else f"{number}, after the {length} expected"
+
+
 def written(calls: Iterable[Call]) -> str:
     lines = [
         json.dumps({"tool": call.tool, "arguments": call.arguments}, ensure_ascii=False) for call in calls

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from markscheme.analysis.results import RunResults
+from markscheme.core.conversations import as_answered
 from markscheme.core.errors import InputError
-from markscheme.core.records import CORRECT, Grade, Job, Question, Status
+from markscheme.core.records import CORRECT, Answer, Grade, Job, Question, Status
 from markscheme.core.text import digest
 from markscheme.database import Database, changes, job_inputs
+from markscheme.database.batches import find_run
 from markscheme.database.transcripts import grades_at
 from markscheme.features.review.labels import PERSON, draw, load_labels
+from markscheme.reports.task_reports import reference_for
 
 DEFAULT_SAMPLE = 50
 _ITEM_NAME = re.compile(r"item-([0-9]{1,9})-([0-9]{1,9})-([0-9a-f]{8})([0-9a-f]{8})")
@@ -31,12 +34,14 @@ class Item:
     job: Job
     question: Question
     question_version: int
-    answer: str
+    reference: str
+    reply: Answer
     label: Label | None
 
     @property
-    def reference(self) -> str:
-        return self.question.whole_reference
+    def answer(self) -> str:
+        """Of a conversation, every turn."""
+        return as_answered(self.question, self.reply)
 
     @property
     def out_of(self) -> float | None:
@@ -65,7 +70,7 @@ class Item:
     def name(self) -> str:
         """Changes with the question, the reference or the answer, so a mark cannot land on another text."""
         job = self.job
-        check = int(digest([job.run_id, self.question_version, self.answer])[:8], 16)
+        check = int(digest([job.run_id, self.question_version, self.reply.text])[:8], 16)
         # The run is masked, so that the marker cannot tell which answers have one author.
         return f"item-{job.position}-{job.repeat}-{check:08x}{check ^ job.run_id:08x}"
 
@@ -110,7 +115,12 @@ def load_item(db: Database, job: Job) -> Item:
         (Label(mark=r.detail["mark"], note=r.feedback) for r in rows if r.repeat == job.repeat), None
     )
     return Item(
-        job=job, question=stored.question, question_version=version, answer=stored.answer.text, label=label
+        job=job,
+        question=stored.question,
+        question_version=version,
+        reference=reference_for(find_run(db, job.run_id), stored.question),
+        reply=stored.answer,
+        label=label,
     )
 
 
