@@ -34,9 +34,9 @@ class Line:
 
 
 def stretches(text: str, marking: Marking) -> list[Stretch]:
-    spans = [(start, end, award) for award in marking.awards for start, end in award.spans]
+    spans = [(start, end, award) for award in marking.standing.values() for start, end in award.spans]
     endings = defaultdict(list)
-    for tag, award in zip(_tags(marking), marking.awards, strict=True):
+    for tag, award in zip(_tags(marking), marking.standing.values(), strict=True):
         for _, end in award.spans[-1:]:
             endings[end].append(tag)
     found = []
@@ -59,11 +59,16 @@ def lines(answer: MarkedAnswer, marking: Marking) -> list[Line]:
             if worth.get(award.point, 0) > 0
             else in_marks(award.marks),
             wording=answer.wording_of(award).removeprefix(f"{tag}. "),
-            remark=_remark(award),
+            remark=_overruled(marking, point) if point in marking.overruled else _remark(award),
         )
-        for tag, award in zip(_tags(marking), marking.awards, strict=True)
-        if award.marks or worth.get(award.point, 1) > 0
+        for tag, (point, award) in zip(_tags(marking), marking.standing.items(), strict=True)
+        if award.marks or point in marking.overruled or worth.get(award.point, 1) > 0
     ]
+
+
+def marks_in_words(answer: MarkedAnswer, marking: Marking) -> str:
+    marks = out_of(marking.awarded, answer.scheme.marks)
+    return f"{marks}, overruled to {in_marks(marking.final)}" if marking.overruled else marks
 
 
 def passages(db: Database, run: Run, position: int, repeat: int) -> list[tuple[str, str]]:
@@ -72,7 +77,7 @@ def passages(db: Database, run: Run, position: int, repeat: int) -> list[tuple[s
     for answer in (each for each in marked_answers(db, run, [position]) if each.repeat == repeat):
         which = f" {repeat + 1}" if run.batch.repeats > 1 else ""
         for marking in answer.markings:
-            marks = out_of(marking.awarded, answer.scheme.marks)
+            marks = marks_in_words(answer, marking)
             points = "\n".join(map(_as_text, lines(answer, marking)))
             found += [
                 (f"Answer{which}, with {marking.judge}'s evidence in ⟦ ⟧", _bracketed(answer.text, marking)),
@@ -98,11 +103,15 @@ def _as_text(line: Line) -> str:
 
 def _tags(marking: Marking) -> list[str]:
     """A listed scheme's points are stored in its order, so these are their numbers."""
-    return [str(number) for number in range(1, len(marking.awards) + 1)]
+    return [str(number) for number in range(1, len(marking.standing) + 1)]
 
 
 def _kind(marks: float) -> str:
     return "earned" if marks > 0 else "penalty" if marks < 0 else "missed"
+
+
+def _overruled(marking: Marking, point: str) -> str:
+    return f"A person's mark. The judge gave {in_marks(marking.judges_marks(point))}."
 
 
 def _remark(award: Award) -> str:

@@ -1,6 +1,7 @@
 """The CSV files that `--export` writes for runs marked by schemes. Their columns are public."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from markscheme.analysis.breakdowns import Record, of_run, spelt_out
 from markscheme.analysis.tables import Analysis, Table
@@ -17,7 +18,9 @@ def _answers(analysis: Analysis) -> Iterator[tuple[Record, MarkedAnswer]]:
 def _marks(analysis: Analysis) -> Iterator[Record]:
     for place, answer in _answers(analysis):
         for marking in answer.markings:
-            for award in marking.awards:
+            for number, (point, final) in enumerate(marking.standing.items()):
+                is_judges = number < len(marking.awards)
+                award = marking.awards[number] if is_judges else replace(final, marks=0)
                 yield place | {
                     "evaluator": marking.judge,
                     "point": award.point,
@@ -25,6 +28,8 @@ def _marks(analysis: Analysis) -> Iterator[Record]:
                     "evidence": award.evidence,
                     "evidence_found": None if award.evidence_found is None else int(award.evidence_found),
                     "wording": answer.wording_of(award),
+                    "marks_by_person": marking.overruled.get(point),
+                    "final_marks": final.marks,
                 }
 
 
@@ -37,6 +42,7 @@ def _by_question(analysis: Analysis) -> Iterator[Record]:
             "unfounded_awards": answer.unfounded if answer.markings else None,
             "awarded_by_person": answer.awarded_by_person,
             "why_unmarked": None if answer.markings else answer.why_unmarked,
+            "final_marks": answer.final,
         }
 
 
@@ -69,9 +75,14 @@ def _runs_of(paper: Paper) -> Record:
     return {"runs": " ".join(str(run.id) for run in paper.runs)}
 
 
-MARKS = Table("run question_id repeat evaluator point marks evidence evidence_found wording", _marks)
+MARKS = Table(
+    "run question_id repeat evaluator point marks evidence evidence_found wording "
+    "marks_by_person final_marks",
+    _marks,
+)
 BY_QUESTION = Table(
-    "run label question_id repeat number awarded available unfounded_awards awarded_by_person why_unmarked",
+    "run label question_id repeat number awarded available unfounded_awards awarded_by_person "
+    "why_unmarked final_marks",
     _by_question,
 )
 POINTS = Table("runs question_id number point answers missed judges_differ", _points)

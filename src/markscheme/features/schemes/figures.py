@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
 
 from markscheme.analysis.results import alike_groups
 from markscheme.analysis.statistics.means import Estimate, mean_interval
+from markscheme.analysis.summary import RunSummary, Total
 from markscheme.analysis.tables import Analysis
 from markscheme.core.records import Question
 from markscheme.core.text import shorten
@@ -28,7 +29,11 @@ class QuestionFigures:
     is_model_written: bool
     """Its scheme."""
     by_run: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
-    """Each marked answer's marks."""
+    """Each marked answer's marks, as the judges gave them."""
+    final_by_run: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
+    """The same, after any overruling."""
+    overruled: set[int] = field(default_factory=set)
+    """The runs in which a person has overruled a point."""
     gaps: dict[int, str] = field(default_factory=dict)
     """By run: why an answer has none."""
     flagged: set[int] = field(default_factory=set)
@@ -73,6 +78,7 @@ class Paper:
         self._questions: dict[int, QuestionFigures] = {}
         self._points: dict[tuple[int, str], PointFigures] = {}
         self._differences: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._changes: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
         for run in self.runs:
             for answer in marked_answers(analysis.db, run):
                 self._add(answer, identity_of(answer.question))
@@ -84,6 +90,11 @@ class Paper:
     @property
     def points(self) -> list[PointFigures]:
         return list(self._points.values())
+
+    def final_total(self, summary: RunSummary) -> Total | None:
+        """The run's total, after any overruling."""
+        change = sum(map(fmean, self._changes[summary.run.id].values()))
+        return summary.total and replace(summary.total, awarded=summary.total.awarded + change)
 
     def most_missed(self) -> list[PointFigures]:
         missed = (point for point in self.points if point.missed)
@@ -107,11 +118,14 @@ class Paper:
         if key not in self._questions:
             self._questions[key] = _figures_for(answer.question, answer.number, answer.scheme.marks)
         question = self._questions[key]
-        if answer.awarded is None:
+        if answer.awarded is None or answer.final is None:
             question.gaps[answer.run.id] = answer.why_unmarked
             return
         question.by_run[answer.run.id].append(answer.awarded)
-        question.flagged |= {answer.run.id} if answer.unfounded else set()
+        question.final_by_run[answer.run.id].append(answer.final)
+        question.flagged |= {answer.run.id} if answer.is_to_check else set()
+        question.overruled |= {answer.run.id} if answer.is_overruled else set()
+        self._changes[answer.run.id][answer.position].append(answer.final - answer.awarded)
         self._add_points(answer, key)
         if (persons := answer.awarded_by_person) is None:
             self.unusable_marks += answer.persons_mark is not None

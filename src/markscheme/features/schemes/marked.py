@@ -2,21 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from markscheme.core.conversations import as_answered
+from markscheme.core.errors import InputError
 from markscheme.core.records import MARKS, Answer, Job, Json, Question, Status
 from markscheme.core.text import numeric_digest, shorten
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.job_inputs import stored_turns
 from markscheme.database.questions import questions_at
+from markscheme.features.schemes import overruling
 from markscheme.features.schemes.awards import Award
 from markscheme.features.schemes.column_names import AWARDED, NUMBER, named
 from markscheme.features.schemes.parsing import number_in
-from markscheme.features.schemes.scheme import ROUNDING, Scheme
+from markscheme.features.schemes.scheme import ROUNDING, Scheme, total
 from markscheme.features.schemes.written_points import label_of
 from markscheme.runs.recorded import is_recorded
 
@@ -32,6 +34,15 @@ class Marking:
     awarded: float
     awards: Sequence[Award]
     feedback: str
+    standing: Mapping[str, Award]
+    """By point: `awards` once a person's overrulings are applied, then any point that the person added."""
+    overruled: Mapping[str, float]
+    """The person's marks for those of them that were overruled."""
+    final: float
+    """What `standing` comes to."""
+
+    def judges_marks(self, point: str) -> float:
+        return dict(zip(self.standing, (award.marks for award in self.awards), strict=False)).get(point, 0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +52,7 @@ class MarkedAnswer:
     number: str
     """What a teacher calls the question: its own number, or its place in the files."""
     scheme: Scheme
+    position: int
     repeat: int
     status: Status | None
     """The answer's. None while it is owed."""
@@ -53,6 +65,20 @@ class MarkedAnswer:
     def awarded(self) -> float | None:
         """The judges' mean. None, never 0, where none has marked it."""
         return sum(each.awarded for each in self.markings) / len(self.markings) if self.markings else None
+
+    @property
+    def final(self) -> float | None:
+        """`awarded`, after any overruling."""
+        return sum(each.final for each in self.markings) / len(self.markings) if self.markings else None
+
+    @property
+    def is_overruled(self) -> bool:
+        return any(each.overruled for each in self.markings)
+
+    @property
+    def is_to_check(self) -> bool:
+        """Whether an award still stands on evidence that is not in the answer."""
+        return any(a.evidence_found is False for each in self.markings for a in each.standing.values())
 
     @property
     def unfounded(self) -> int:
@@ -95,6 +121,7 @@ def marked_answers(db: Database, run: Run, only: Sequence[int] | None = None) ->
         for grade in transcripts.grade_records(db, run, page):
             if grade["evaluator_id"] in judges and grade["status"] == Status.OK:
                 grades[grade["position"], grade["repeat"]].append(grade)
+        overrulings = overruling.stored_at(db, run.id, page)
         is_whole = len(page) == run.question_count
         printed = _printed_numbers([questions[position] for position in page]) if is_whole else {}
         for position in page:
@@ -106,25 +133,46 @@ def marked_answers(db: Database, run: Run, only: Sequence[int] | None = None) ->
                 answer = answers.get((position, repeat), {})
                 own = sorted(grades[position, repeat], key=lambda grade: judges[grade["evaluator_id"]])
                 turns = stored_turns(db, Job(run.id, position, repeat)) if question.later_turns else ()
+                text = as_answered(question, Answer(text=answer.get("answer") or "", turns=turns))
+                given = overruling.marks_in(overrulings.get((position, repeat)), text)
                 yield MarkedAnswer(
                     run=run,
                     question=question,
                     number=_number_of(question, place),
                     scheme=scheme,
+                    position=position,
                     repeat=repeat,
                     status=Status(answer["status"]) if answer else None,
-                    text=as_answered(question, Answer(text=answer.get("answer") or "", turns=turns)),
-                    markings=[_marking(grade, scheme) for grade in own],
+                    text=text,
+                    markings=[_marking(grade, scheme, given) for grade in own],
                     persons_mark=_persons_mark(question, answer) if is_recorded(run) else None,
                 )
 
 
-def _marking(grade: Json, scheme: Scheme) -> Marking:
+def overrule(db: Database, answer: MarkedAnswer, point: str, marks: float | None) -> None:
+    """Give a point these marks in place of the judges', whose awards are kept. None takes that back."""
+    if marks is not None:
+        if not any(point in overruling.open_to_overruling(answer.scheme, m.awards) for m in answer.markings):
+            raise InputError(f"This answer was not marked on a point {point!r}. Choose one that is listed.")
+        overruling.require_allowed(answer.scheme, point, marks)
+    job = Job(answer.run.id, answer.position, answer.repeat)
+    overruling.store(db, job, answer.question.version, answer.text, point, marks)
+
+
+def _marking(grade: Json, scheme: Scheme, given: Mapping[str, float]) -> Marking:
+    awards = [Award(**award) for award in grade["detail"]["points"]]
+    awarded = round(grade["scores"][MARKS.name] * scheme.marks, 9)
+    standing = overruling.applied(scheme, awards, given)
+    overruled = {point: marks for point, marks in given.items() if point in standing}
+    final = min(total(award.marks for award in standing.values()), scheme.marks) if overruled else awarded
     return Marking(
         judge=grade["evaluator"],
-        awarded=round(grade["scores"][MARKS.name] * scheme.marks, 9),
-        awards=[Award(**award) for award in grade["detail"]["points"]],
+        awarded=awarded,
+        awards=awards,
         feedback=grade["feedback"],
+        standing=standing,
+        overruled=overruled,
+        final=final if scheme.points else max(final, 0),
     )
 
 

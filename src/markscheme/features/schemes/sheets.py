@@ -30,7 +30,7 @@ from markscheme.reports.grid import Grid, show_grids
 _COLUMNS_ON_A_SCREEN = 12
 _COLUMNS_ON_A_PAGE = 20
 _ROOM = 4
-_FLAG = "*"
+_FLAG, _OVERRULED = "*", "†"
 
 
 def write_sheets(db: Database, name: str | None, folder: Path) -> None:
@@ -38,7 +38,8 @@ def write_sheets(db: Database, name: str | None, folder: Path) -> None:
     paper = Paper(Analysis.of(db, _class_of(db, name)))
     pages, summaries = _pages(), paper.analysis.summaries
     sheets = [
-        pages.sheet(summary, _percentage([summary]), marked_answers(db, summary.run)) for summary in summaries
+        pages.sheet(s.run, paper.final_total(s), _percentage(paper, [s]), marked_answers(db, s.run))
+        for s in summaries
     ]
     book = [*_book_grids(paper, summaries, _COLUMNS_ON_A_PAGE), *paper_grids(paper, _ROOM)]
     contents = {
@@ -77,15 +78,26 @@ def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> It
     questions, notes = paper.questions, []
     if any(question.flagged for question in questions):
         notes.append(f"{_FLAG} To check: a mark was awarded on evidence that is not in the answer.")
+    if any(question.overruled for question in questions):
+        notes.append(
+            f"{_OVERRULED} A person overruled a point. This table counts that; "
+            "every other figure is the judges' alone."
+        )
     if any(question.gaps for question in questions):
         notes.append("– No answer, or not marked. That question is left out of the total, and is not a 0.")
     for start in range(0, len(questions), width):
         some = questions[start : start + width]
         rows = [
-            [s.run.name, *(_cell(q, s.run.id) for q in some), str(s.total or "–"), _percentage([s])]
+            [
+                s.run.name,
+                *(_cell(q, s.run.id) for q in some),
+                str(paper.final_total(s) or "–"),
+                _percentage(paper, [s]),
+            ]
             for s in summaries
         ]
-        means = [in_marks(round(fmean(q.awarded), 1)) if q.awarded else "–" for q in some]
+        finals = ([marks for of_run in q.final_by_run.values() for marks in of_run] for q in some)
+        means = [in_marks(round(fmean(marks), 1)) if marks else "–" for marks in finals]
         yield Grid(
             title="Mark book" + ", continued" * bool(start),
             headers=["", *(question.number for question in some), "Total", "%"],
@@ -97,19 +109,20 @@ def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> It
                     "",
                 ],
                 *rows,
-                *[["Mean", *means, "", _percentage(summaries)]] * (len(rows) > 1),
+                *[["Mean", *means, "", _percentage(paper, summaries)]] * (len(rows) > 1),
             ],
             notes=notes if start + width >= len(questions) else (),
         )
 
 
 def _cell(question: QuestionFigures, run_id: int) -> str:
-    marks = question.by_run.get(run_id)
-    return _FLAG * (run_id in question.flagged) + in_marks(fmean(marks)) if marks else "–"
+    marks = question.final_by_run.get(run_id)
+    signs = _FLAG * (run_id in question.flagged) + _OVERRULED * (run_id in question.overruled)
+    return signs + in_marks(fmean(marks)) if marks else "–"
 
 
-def _percentage(summaries: Sequence[RunSummary]) -> str:
-    shares = [s.total.awarded / s.total.available for s in summaries if s.total]
+def _percentage(paper: Paper, summaries: Sequence[RunSummary]) -> str:
+    shares = [total.awarded / total.available for total in map(paper.final_total, summaries) if total]
     return f"{max(fmean(shares), 0):.0%}" if shares else "–"
 
 
@@ -118,18 +131,31 @@ def _as_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
     questions, text = paper.questions, io.StringIO()
     headers = [f"{question.number} (out of {question.available:g})" for question in questions]
     rows: list[list[object]] = [
-        ["name", *headers, "total", "out of", "percent", "to check", "not in the total"]
+        [
+            "name",
+            *headers,
+            "total",
+            "out of",
+            "percent",
+            "to check",
+            "not in the total",
+            "overruled by a person",
+        ]
     ]
     for summary in summaries:
-        run_id, total = summary.run.id, summary.total
+        run_id, total = summary.run.id, paper.final_total(summary)
         rows.append(
             [
                 summary.run.name,
-                *(round(fmean(marks), 2) if (marks := q.by_run.get(run_id)) else None for q in questions),
+                *(
+                    round(fmean(marks), 2) if (marks := q.final_by_run.get(run_id)) else None
+                    for q in questions
+                ),
                 *((round(total.awarded, 2), total.available) if total else (None, None)),
-                _percentage([summary]).strip("%–"),
+                _percentage(paper, [summary]).strip("%–"),
                 ", ".join(q.number for q in questions if run_id in q.flagged),
                 ", ".join(f"{q.number} ({q.gaps[run_id]})" for q in questions if run_id in q.gaps),
+                ", ".join(q.number for q in questions if run_id in q.overruled),
             ]
         )
     csv.writer(text).writerows(map(safe_cell, row) for row in rows)
@@ -155,6 +181,7 @@ def _pages() -> Any:
     helpers = {
         "stretches": annotated.stretches,
         "lines": annotated.lines,
+        "marks_in_words": annotated.marks_in_words,
         "out_of": out_of,
         "asked": as_asked,
     }
