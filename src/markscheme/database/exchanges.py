@@ -36,13 +36,22 @@ def newest_exchanges(purpose: str, limit: int | None) -> sa.Select[int]:
     return chosen.distinct().order_by(batches.c.id.desc()).limit(limit).correlate(None)
 
 
+def exchange_openings(db: Database, purpose: str, characters: int) -> Sequence[Any]:
+    """Every one's id, its time and the start of its prompt, newest first."""
+    select = sa.select(*batches.c["id", "created_at"], sa.func.substr(questions.c.text, 1, characters))
+    select = select.select_from(_ASKED).where(batches.c.id.in_(newest_exchanges(purpose, None)))
+    return db.read(select.distinct().order_by(batches.c.id.desc()))
+
+
 def exchange_rows(db: Database, ids: Sequence[int] | sa.Select[int], marker_id: int) -> Sequence[Any]:
     """One for each model asked, newest exchange first, with its reply, its cost and that evaluator's mark."""
     is_paid = (costs.c.run_id == runs.c.id) & (costs.c.state == CostState.SETTLED.value)
     select = sa.select(
-        *runs.c["id", "batch_id", "label", "student_model", "task"],
+        *runs.c["id", "batch_id", "label", "student_model", "student", "task"],
         *(batches.c.created_at, questions.c.text, questions.c.inputs["system"].as_string().label("system")),
-        *answers.c["status", "error"],
+        questions.c.inputs["prediction"].as_string().label("prediction"),
+        *answers.c["status", "cause", "error"],
+        sa.exists().where(costs.c.run_id == runs.c.id).label("has_attempts"),
         *turns.c["sent", "reply", "observation"],
         sa.select(sa.func.sum(costs.c.cost_nano)).where(is_paid).label("cost_nano"),
         sa.exists().where(is_paid, costs.c.cost_nano.is_(None)).label("is_unpriced"),

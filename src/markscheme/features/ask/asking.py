@@ -50,6 +50,7 @@ def start(
     *,
     system: str = "",
     prediction: str | None = None,
+    students: Sequence[ResponderSpec] = (),
     wants_reasoning: bool = True,
     purpose: str = ASK,
     directory: Directory | None = None,
@@ -61,6 +62,7 @@ def start(
     Of the options, the models, their settings, the cap, the retries and `db` apply. Each `purpose` has a
     history of its own. Passing one `directory` again saves fetching the providers' catalogues.
     The earlier exchanges in `shares_cap_with` count against the cap, and under one they send nothing more.
+    `students`, from an earlier exchange, are asked as they were then, in place of the options' models.
     `announce` is given each notice before anything is sent.
     """
     if not prompt.strip():
@@ -68,7 +70,7 @@ def start(
     if prediction is not None and not prediction.strip():
         raise InputError("The prediction is empty. Give the text that the reply should resemble.")
     directory = directory or Directory(Settings.load())
-    students = _students(options, directory)
+    students = students or _students(options, directory)
     takers = [s for s in students if prediction and directory.model(s.name).provider.predictions]
     planned = [
         PlannedRun(

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from markscheme.core.errors import InputError
-from markscheme.core.records import CORRECT, NANO, Grade, Job
+from markscheme.core.records import CORRECT, NANO, Grade, Job, ResponderSpec
 from markscheme.core.text import numeric_digest
 from markscheme.database import Database, changes
 from markscheme.database.batches import RunEvaluator
@@ -42,6 +42,8 @@ class Column:
     text: str = ""
     reasoning: str = ""
     error: str | None = None
+    is_sent: bool = True
+    """False where it failed without a request: it was stopped first, or was over the cap."""
     cut_off: bool = False
     first_token_seconds: float | None = None
     seconds: float | None = None
@@ -63,12 +65,18 @@ class Exchange:
     asked_at: datetime
     prompt: str
     system: str
+    prediction: str | None
+    students: Sequence[ResponderSpec]
+    """Each model, with the settings that it was asked with."""
     columns: Sequence[Column]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ModelTotals:
-    """A failed request is in no time and no share; whatever it cost is in the total."""
+    """A failed request is in no time and no share; whatever it cost is in the total.
+
+    One that was never sent is no failure.
+    """
 
     label: str
     replies: int
@@ -140,7 +148,7 @@ def _ratios(amounts: Sequence[float | None]) -> list[float | None]:
 
 def _totals(label: str, columns: Sequence[Column]) -> ModelTotals:
     done = [column for column in columns if column.state is State.DONE]
-    failed = [column for column in columns if column.state is State.FAILED]
+    failed = [column for column in columns if column.state is State.FAILED and column.is_sent]
     marks = [column.is_right for column in done if column.is_right is not None]
     return ModelTotals(
         label=label,
@@ -166,6 +174,8 @@ def _exchanges(stored: Iterable[Any]) -> list[Exchange]:
             asked_at=rows[0].created_at,
             prompt=rows[0].text,
             system=rows[0].system,
+            prediction=rows[0].prediction,
+            students=[ResponderSpec.from_json(row.student) for row in rows if not row.task["predicts"]],
             columns=with_cost_ratios([_column(row) for row in rows]),
         )
         for batch_id, rows in by_batch.items()
@@ -180,6 +190,7 @@ def _column(row: Any) -> Column:
         predicted=row.task["predicts"],
         state=State.FAILED if row.status else State.UNFINISHED,
         error=row.error,
+        is_sent=bool(not row.status or row.cause or row.has_attempts),
         cost_usd=None if row.is_unpriced or not row.status else int(row.cost_nano or 0) / NANO,
     )
     if row.reply is None:

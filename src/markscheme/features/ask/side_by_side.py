@@ -132,7 +132,10 @@ def _show_history(exchanges: Sequence[Exchange]) -> None:
 
 
 def as_json(exchange: Exchange) -> dict[str, Any]:
-    return dataclasses.asdict(exchange) | {"asked_at": iso_time(exchange.asked_at)}
+    whole = dataclasses.asdict(exchange)
+    return {key: whole[key] for key in ("id", "asked_at", "prompt", "system", "columns")} | {
+        "asked_at": iso_time(exchange.asked_at)
+    }
 
 
 def _status(column: Column) -> Text:
