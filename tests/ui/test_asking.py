@@ -34,14 +34,19 @@ def test_thoughts_are_kept_apart_from_answers_and_remembered(app, tab):
     )
     expect(tab.card(FIRST)).to_contain_text(re.compile(r"[\d.]+ s · 4 tokens · \$0\.0000"))
     expect(tab.card(SECOND)).to_contain_text("Waiting")
+    tab.page.reload()
+    expect(tab.card(SECOND)).to_contain_text("Waiting")
     gate.set()
     expect(tab.card(SECOND)).to_contain_text("None was sent.")
     expect(tab.card(THIRD)).to_contain_text("maximum context length")
     assert [seen.body["reasoning"] for seen in app.provider.asked(FIRST)] == [{"enabled": True}]
 
-    tab.button("Ask again").wait_for()
-    tab.open("thoughts")
     expect(tab.card(SECOND)).to_contain_text("Plainly blue.")
+    tab.settle()
+    tab.press("Ask again")
+    wait_until(lambda: len(app.provider.requests) == 6)
+    assert sorted(seen.model for seen in app.provider.requests[3:]) == [FIRST, SECOND, THIRD]
+    expect(tab.page.get_by_role("combobox", name="History")).to_have_value(re.compile("^2 · "))
 
 
 def test_a_late_completion_is_totalled_but_never_replaces_a_newer_one(app, tab):
@@ -72,6 +77,8 @@ def test_a_late_completion_is_totalled_but_never_replaces_a_newer_one(app, tab):
 
     tab.card(predicted).get_by_role("radio", name="Right").click()
     expect(row.get_by_role("cell").last).to_have_text("100% of 1")
+    box.fill(" ")
+    expect(tab.card(predicted)).to_have_count(0)
 
 
 def test_the_cap_holds_across_pauses_in_typing(app, tab):
@@ -85,6 +92,9 @@ def test_the_cap_holds_across_pauses_in_typing(app, tab):
     box.fill("Two")
     tab.sees("To go on, raise MARKSCHEME_MAX_COST")
     assert len(app.provider.requests) == 2
+    expect(tab.card(FIRST)).to_contain_text("Not sent")
+    tab.sees("Over 2 pauses")
+    expect(tab.page.get_by_role("row").last.get_by_role("cell").nth(2)).to_have_text("0")
 
     app.configure(MARKSCHEME_MAX_COST=0.02)
     box.fill("Three")
@@ -96,12 +106,14 @@ def test_a_built_chain_is_attempted_by_each_technique_and_its_wrong_call_shown(a
     app.provider.script = lambda seen: worker(seen, lambda jobs: jobs if "tools" in seen.body else jobs[:1])
     tab.open("tools")
     tab.sees("Do these jobs, in this order.")
-    tab.choose("Models", FIRST)
     tab.switch_to("Build")
     tab.sees("Add the calls")
     for step, name in enumerate(("weigh_crate", "ship_crate"), 1):
         tab.press(name)
         expect(tab.page.locator("code")).to_contain_text(f"{step}. ")
+    tab.page.reload()
+    expect(tab.page.locator("code")).to_contain_text("2. ")
+    tab.choose("Models", FIRST)
     tab.settle()
     tab.press("Start")
     tab.sees("Complete")
@@ -109,6 +121,8 @@ def test_a_built_chain_is_attempted_by_each_technique_and_its_wrong_call_shown(a
         expect(tab.squares(f"{FIRST} {technique}", word)).to_have_count(1)
     missed = tab.card(f"{FIRST} json").get_by_role("row").last
     expect(missed).to_have_text(re.compile(r"2 ✕ship_crate\(.*\)no call"))
+    expect(tab.card(f"{FIRST} json")).to_contain_text("Here they are:")
+    expect(tab.card(f"{FIRST} loop")).to_contain_text("Result: ")
 
     tab.settle()  # The page is drawn once more when the run ends, and a click made meanwhile is lost.
     tab.press("Results")

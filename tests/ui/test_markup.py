@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -49,8 +51,9 @@ def kinds_in(markdown):
 
 
 def as_read(markdown):
-    words = (t.content or "\n" for block in READER.parse(markdown) for t in block.children or ())
-    return "".join(words).replace("\u200b", "")
+    tokens = (token for block in READER.parse(markdown) for token in block.children or ())
+    words = ("\n" if token.type.endswith("break") else token.content for token in tokens)
+    return "".join(words)
 
 
 def prose(text):
@@ -65,7 +68,15 @@ def test_no_text_becomes_a_link_an_image_or_html(text):
         assert not kinds_in(markdown) & ACTIVE
 
 
-@pytest.mark.parametrize("text", ["# a *b* `c` $d$", "a\\b &amp; :red[c]\n- d", "1. a_b_c ~~d~~"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "markscheme run --resume --db=a://b@c:1/d `--x`|--y",
+        "# a *b* `c` $d$",
+        "a\\b &amp; :red[c]\n- d",
+        "1. a_b_c ~~d~~",
+    ],
+)
 def test_a_literal_reads_back_as_it_was_typed(text):
     assert as_read(literal(text)) == text
 
@@ -77,14 +88,93 @@ def test_a_literal_reads_back_as_it_was_typed(text):
         (r"so $ x^2 $ it is", "so $x^2$ it is"),
         (r"\boxed{\frac{1}{2}}", r"$\boxed{\frac{1}{2}}$"),
         ("\\[\na \\\\[2pt] b\n\\]", "\n\n$$\n{}a \\\\[2pt] b\n$$\n\n"),
-        (r"$|x| < \$3$", r"$\vert x\vert  < \char36 3$"),
+        (r"$|x| < \$3$", r"$\vert x\vert  < \text{\textdollar}3$"),
         ("$5 or $6", r"\$5 or \$6"),
         (r"\$5 and $x$", r"\$5 and $x$"),
-        ("**2*3*4**", r"**2\*3\*4**"),
+        ("$50% + 3\\%$", r"$50\% + 3\%$"),
     ],
 )
 def test_mathematics_is_found_however_it_is_delimited_and_money_is_left_alone(text, expected):
     assert prose(text) == expected
+
+
+def figures_in(text):
+    return re.findall(r"[\d*+/^=<>~%|!()-]", text)
+
+
+def as_shown(text):
+    return "\n".join(as_read(body) if language is None else body for language, body in blocks(text))
+
+
+ARITHMETIC = [
+    *(
+        "1498",
+        "2",
+        "10",
+        "0",
+        "x",
+        "1.",
+        "7)",
+        "3. ",
+        "- ",
+        "+ ",
+        "* ",
+        "> ",
+        "# ",
+        "## ",
+        "---",
+        "===",
+        "```",
+    ),
+    *"*+-/^=<>~%|!()[]_.:&#;",
+    *("**", "__", "->", "<=", "&#50;", " ", "  ", "    ", "\t", "\n", "\n\n"),
+]
+
+
+@settings(max_examples=600)
+@given(st.lists(st.sampled_from(ARITHMETIC), max_size=12))
+def test_rendering_never_changes_a_digit_or_an_operator(pieces):
+    text = "".join(pieces).replace("~~~", "```")  # A fence is no operator.
+    shown = as_shown(text)
+    is_marked_up = any(kinds_in(body) & {"strong_open", "table_open"} for _, body in blocks(text))
+    # A table's bars and rule, and the stars around bold words, are drawn instead of being printed.
+    for before, after in ((text, shown), (text, as_read(literal(text))), (text, as_read(excerpt(text, 500)))):
+        if after is shown and is_marked_up:
+            before, after = (re.sub(r"\*\*|\|[-:| ]*", "", each) for each in (before, after))
+        assert figures_in(after) == figures_in(before)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["2", "10", "x", "(1)", "-3"]), st.sampled_from(["", " "])), min_size=2
+    ),
+    st.data(),
+)
+def test_no_sum_is_taken_for_emphasis_or_a_list(terms, data):
+    signs = st.sampled_from(["*", "**", "* ", "** ", "-", "- ", "+ ", "/", "\n- ", "\n* ", ".\n", "_"])
+    text = "".join(term + gap + data.draw(signs) for term, gap in terms[:6]) + "8"
+    assert figures_in(as_shown(text)) == figures_in(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("It is **42**.", "strong_open"),
+        ("1. **Add:** 2 and 3", "strong_open"),
+        ("So **$x$ wins** here", "strong_open"),
+        ("It is *not so* big", "em_open"),
+        ("## Step 1", "heading_open"),
+        ("See\n| a | b |\n|:-|-:|\n| -1 | 2*3 |\nthen", "table_open"),
+    ],
+)
+def test_what_is_plainly_formatting_is_still_set(text, kind):
+    assert kind in kinds_in(prose(text))
+
+
+def test_a_row_with_more_cells_than_its_header_loses_none():
+    text = "| a | b |\n|---|---|\n| |1| | 2 |"
+    assert figures_in(as_shown(text)) == figures_in(text)
 
 
 def test_code_is_passed_on_untouched_even_while_its_fence_is_still_open():

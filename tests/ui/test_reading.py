@@ -19,6 +19,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 STRONG, WEAK = "test/student-90", "test/student-20"
 COUNT = 20
+COMMAND = "markscheme run --resume --db a://b:1/c"
 FAILS, IS_CUT, IS_DISPUTED, IS_MARKED_UP = 1, 2, 3, 4
 # Addresses on the stand-in, which therefore knows whether any was fetched.
 MARKUP = r"""![picture](URL/a.png) <img src="URL/b.png"> <script>alert(1)</script> [link](URL/c)
@@ -26,11 +27,21 @@ MARKUP = r"""![picture](URL/a.png) <img src="URL/b.png"> <script>alert(1)</scrip
 
 [ref]: URL/d.png
 
+| a | b |
+|---|---|
+| -1 | $|x|$ |
+
 | in | table |
 |---|---|
 | `a|![e](URL/e.png)` | $x|![f](URL/f.png)$ |
 
 Not maths: $x ![g](URL/g.png)$1. $\includegraphics{URL/h.png}$
+
+1498.
+
+- 5
+7. 2**10 - 2**8 = 768
+7. again
 
 \[ \frac{1}{7} \]
 So $\boxed{1028}$."""
@@ -40,7 +51,7 @@ So $\boxed{1028}$."""
 def stored(shared_app, tmp_path_factory):
     def script(seen):
         if (seen.model, seen.number) == (WEAK, FAILS):
-            return error(400, "This model's maximum context length is 10 tokens")
+            return error(400, f"This model's maximum context length is 10 tokens: {COMMAND}")
         if (seen.model, seen.number) == (WEAK, IS_CUT):
             return Says("Let me begin by", finish="length")
         if (seen.model, seen.number, seen.author) == ("test/harsh", IS_DISPUTED, "90"):
@@ -98,6 +109,7 @@ def test_a_square_opens_its_question_with_every_answer_and_grade(filled, tab):
     tab.sees_page("Answers")
     tab.sees(f"Item {FAILS}: what is")
     expect(tab.card(WEAK)).to_contain_text("maximum context length")
+    assert COMMAND in tab.card(WEAK).get_by_test_id("stAlert").text_content()
     for words in ("✓ Right", "test/kind correctness 10", "test/harsh correctness 8", "Checked."):
         expect(tab.card(STRONG)).to_contain_text(words)
     expect(tab.card(STRONG).locator(".katex")).to_contain_text("1007")
@@ -129,6 +141,10 @@ def test_each_filter_finds_its_own_questions(filled, tab):
     tab.switch_to("Wrong")
     wrong = {n for n in range(COUNT) if not is_right(WEAK, n) and n != FAILS} | {IS_CUT}
     tab.sees(f"1 of {len(wrong)} ·")
+    tab.press("Next")
+    tab.sees(f"2 of {len(wrong)} ·")
+    tab.page.reload()
+    tab.sees(f"2 of {len(wrong)} ·")
     tab.switch_to("Suspect reference")
     tab.sees(f"1 of {sum(not is_right(STRONG, n) for n in range(COUNT))} ·")
     tab.fill("Search", "no such words")
@@ -148,6 +164,7 @@ def test_a_models_markup_stays_text_and_its_mathematics_is_set(filled, tab):
     ):
         expect(card).to_contain_text(words)
     expect(card).to_contain_text(":red[red] :material/home: :smile: a -> b, 2*3*4, $5 and $6, and code.")
+    expect(card).to_contain_text("1498. - 5 7. 2**10 - 2**8 = 768 7. again", use_inner_text=True)
     expect(card.locator(".katex-display .mfrac")).to_have_count(1)
     expect(card.locator("table")).to_have_count(1)
     expect(card.locator("img, a, script")).to_have_count(0)
@@ -162,7 +179,18 @@ def test_a_models_markup_stays_text_and_its_mathematics_is_set(filled, tab):
 def test_review_is_blind_and_its_marks_correct_the_score(filled, tab):
     tab.open("review")
     tab.fill("Answers from each run", "10")
-    for done in range(20):
+    tab.sees("0 of 20 answers marked")
+    tab.settle()
+    tab.page.keyboard.down("n")  # The box still has the focus.
+    tab.sees("Mark at least 19 more here.")
+    tab.settle()
+    for _ in range(5):
+        tab.page.keyboard.down("n")
+    tab.page.keyboard.up("n")
+    tab.page.get_by_text("Show the corrected score so far").click()
+    expect(tab.page.get_by_role("row").last.get_by_role("cell").nth(1)).to_have_text("1")
+    tab.page.get_by_text("Show the corrected score so far").click()
+    for done in range(1, 20):
         tab.sees(f"{done} of 20 answers marked")
         tab.settle()
         shown = tab.page.get_by_test_id("stMarkdown").all_inner_texts()

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.schemes import examiner
 
@@ -22,6 +23,14 @@ def test_the_pages_show_marks_as_marks_and_a_review_takes_them(app, tab):
     tab.squares("Pupil A", "part marks").click()
     tab.sees("Mark scheme, out of 4")
     tab.sees("Part marks")
+    expect(tab.page.locator("mark")).to_have_text(["alpha", "gamma"])
+    tab.page.get_by_text("Overrule a point").click()
+    tab.press("Give 0")
+    tab.sees("3 of 4, overruled to 2")
+    tab.sees("A person's mark. The judge gave 1.")
+    expect(tab.page.locator("mark")).to_have_text(["gamma"])
+    tab.press("Take back")
+    expect(tab.page.locator("mark")).to_have_text(["alpha", "gamma"])
     tab.go_to("Review")
     tab.fill("Marks, out of 4", "2")
     tab.sees("The sample is marked")

@@ -15,6 +15,9 @@ from markscheme.reports.grid import duration
 from markscheme.reports.scores import accuracy_text, overall_text, overall_title, shows_accuracy
 from markscheme.ui.assets import asset
 
+Place = tuple[int, int]
+"""An answer's position and repeat."""
+
 _board = st.components.v2.component("markscheme_board", css=asset("board.css"), js=asset("board.js"))
 
 
@@ -34,17 +37,25 @@ def race_board(analysis: Analysis, positions: range, *, is_running: bool) -> int
             }
         )
     has_marks = any(summary.run.gives_shares for summary in analysis.summaries)
-    return _mount("race", analysis, {"rows": rows, "replay": not is_running, "partMarks": has_marks})
+    data = {"rows": rows, "replay": not is_running, "partMarks": has_marks}
+    if not (clicked := _mount("race", analysis.results, data)):
+        return None
+    version, st.session_state["opened_repeat"] = clicked
+    return version
 
 
-def strip_board(analysis: Analysis, positions: Sequence[Sequence[int | None]], chosen: int) -> int | None:
-    """Each run's first answer at its own `positions`, with one column marked."""
+def strip_board(
+    loaded: Sequence[RunResults], places: Sequence[Sequence[Place | None]], chosen: int
+) -> int | None:
+    """Each run's answers at its own `places`, with one column marked. Returns as `race_board` does."""
     rows: list[dict[str, Any]] = []
-    for results, places in zip(analysis.results, positions, strict=True):
-        firsts = outcomes(results)[:, 0]
-        codes = [Outcome.OWED if at is None else firsts[at] for at in places]
-        rows.append(_row(results, places, codes) | {"figures": [], "badges": []})
-    return _mount("strip", analysis, {"rows": rows, "compact": True, "chosen": chosen})
+    for results, own in zip(loaded, places, strict=True):
+        marks = outcomes(results)
+        codes = [marks[place] if place else Outcome.OWED for place in own]
+        positions = [place[0] if place else None for place in own]
+        rows.append(_row(results, positions, codes) | {"figures": [], "badges": []})
+    clicked = _mount("strip", loaded, {"rows": rows, "compact": True, "chosen": chosen})
+    return clicked[0] if clicked else None
 
 
 def _row(results: RunResults, positions: Sequence[int | None], codes: Any) -> dict[str, Any]:
@@ -67,9 +78,10 @@ def _figures(summary: RunSummary) -> list[tuple[str, str]]:
     ]
 
 
-def _mount(key: str, analysis: Analysis, data: Mapping[str, Any]) -> int | None:
+def _mount(key: str, loaded: Sequence[RunResults], data: Mapping[str, Any]) -> tuple[int, int] | None:
+    """A clicked square's question version, and in a row of every repeat, which it is."""
     clicked = _board(data=data, key=key, on_opened_change=lambda: None).get("opened") or {}
-    for results in analysis.results if clicked else ():
+    for results in loaded if clicked else ():
         if results.run.id == clicked["run"] and clicked["position"] in range(results.run.question_count):
-            return int(results.versions[clicked["position"]])
+            return int(results.versions[clicked["position"]]), clicked["index"] % results.run.batch.repeats
     return None

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import streamlit as st
 
@@ -12,13 +13,15 @@ from markscheme.core.errors import InputError
 from markscheme.core.text import counted, dollars
 from markscheme.features.ask import asking as ask
 from markscheme.features.ask.asking import Asking
-from markscheme.features.ask.exchanges import Column, State
+from markscheme.features.ask.exchanges import Column, Exchange, State
 from markscheme.reports.grid import duration
 from markscheme.ui import models, widgets
 
 _FRAME_SECONDS = 0.3
 _DOUBLE_CLICK_SECONDS = 2
 _TONES = {State.DONE: "good", State.FAILED: "warn", State.UNFINISHED: "warn"}
+_askings: WeakValueDictionary[tuple[int, object], Asking] = WeakValueDictionary()
+"""Every visitor's, by id and time, since a reload makes a new visitor while the replies go on."""
 
 
 class Desk:
@@ -55,7 +58,9 @@ class Desk:
                 return
             sharers = self._exchange_ids if under_one_cap else ()
             asking = ask.start(prompt, options, directory=directory, shares_cap_with=sharers, **how)
-            self._exchange_ids.append(asking.poll().id)
+            exchange = asking.poll()
+            self._exchange_ids.append(exchange.id)
+            _askings[exchange.id, exchange.asked_at] = asking
             for older in self.askings:
                 older.stop()
             self.askings = [*(older for older in self.askings if not older.wait(0)), asking]
@@ -65,6 +70,11 @@ class Desk:
 def desk(page: str) -> Desk:
     found: Desk = st.session_state.setdefault(f"desk-{page}", Desk())
     return found
+
+
+def under_way(exchange: Exchange) -> Asking | None:
+    asking = _askings.get((exchange.id, exchange.asked_at))
+    return asking if asking and not asking.wait(0) else None
 
 
 def redrawn_until_done(askings: Sequence[Asking], draw: Callable[[], None]) -> None:
@@ -81,7 +91,8 @@ def redrawn_until_done(askings: Sequence[Asking], draw: Callable[[], None]) -> N
 
 
 def title(column: Column) -> None:
-    widgets.card_title(column.label, column.state.value.capitalize(), _TONES.get(column.state, "busy"))
+    tag = column.state.value.capitalize(), _TONES.get(column.state, "busy")
+    widgets.card_title(column.label, *(tag if column.is_sent else ("Not sent", "")))
 
 
 def ending(column: Column) -> None:

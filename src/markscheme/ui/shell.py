@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 import streamlit as st
 
 from markscheme.core.errors import MarkschemeError
-from markscheme.ui import navigation, store, widgets
+from markscheme.ui import address, navigation, store, widgets
 from markscheme.ui.assets import ASSETS, asset
 
 
@@ -24,6 +24,8 @@ def show_app() -> None:
     st.logo(asset("wordmark.svg"), size="medium")
     page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
     st.set_page_config(page_title=f"{page.title} · markscheme")
+    address.keep(widgets.PLAIN, False)
+    st.toggle("Plain text", key=widgets.PLAIN, persist_state="session")
     try:
         page.run()
     except MarkschemeError as error:

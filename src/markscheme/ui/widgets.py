@@ -11,8 +11,10 @@ from markscheme.core.errors import MarkschemeError
 from markscheme.core.text import printable, shorten
 from markscheme.database.batches import Run
 from markscheme.reports.grid import Grid
-from markscheme.ui import markup, navigation, store
+from markscheme.ui import address, markup, navigation, store
 
+PLAIN = "plain"
+"""The key of the Plain text switch, which the shell draws."""
 _LONGEST_TEXT = 50_000
 _MOST_BLOCKS = 60
 _MOST_ROWS = 300
@@ -81,9 +83,13 @@ def errors_shown() -> Iterator[None]:
         problem(error.worded(str(error.option).replace("_", " ").capitalize()))
 
 
-def passage(text: str, *, plain: bool = False) -> None:
+def is_plain() -> bool:
+    return bool(st.session_state.get(PLAIN))
+
+
+def passage(text: str) -> None:
     """A question, an answer or feedback: with its mathematics and code set, or else exactly as stored."""
-    shown = text[:_LONGEST_TEXT]
+    shown, plain = text[:_LONGEST_TEXT], is_plain()
     parts = [] if plain else list(markup.blocks(shown))
     if plain or len(parts) > _MOST_BLOCKS:
         parts = [("", printable(shown))]
@@ -124,7 +130,9 @@ def maths_table(grid: Grid, widths: Mapping[int, int], key: str) -> None:
     """The columns in `widths` are cut to about that many characters, and have their mathematics set."""
 
     def cell(place: int, text: str) -> str:
-        return markup.excerpt(text, widths[place]) if place in widths else markup.literal(shorten(text, 60))
+        if place in widths and not is_plain():
+            return markup.excerpt(text, widths[place])
+        return markup.literal(shorten(text, widths.get(place, 60)))
 
     rule = [":--" if place in grid.text_columns else "--:" for place in range(len(grid.headers))]
     rows = [grid.headers, rule, *([cell(*each) for each in enumerate(row)] for row in grid.rows)]
@@ -154,8 +162,9 @@ def choose_runs(runs: Sequence[Run]) -> list[Run]:
     """The runs that Results, Answers and Review are about: the latest batch, until others are picked."""
     by_id = {run.id: run for run in reversed(runs)}
     latest = [run.id for run in store.latest_batch(runs)]
-    picked = [run_id for run_id in st.session_state.get("picked_runs", latest) if run_id in by_id]
-    st.session_state["runs_box"] = picked
+    st.session_state["runs_box"] = picked = address.keep("picked_runs", latest, among=by_id, item=int)
+    if picked == latest:
+        del st.session_state["picked_runs"]  # So that the choice moves on to a newer batch.
     st.multiselect(
         "Runs",
         list(by_id),

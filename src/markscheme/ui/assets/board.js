@@ -94,10 +94,10 @@ function build(parent, data) {
     element.setAttribute("role", "group");
     element.setAttribute("aria-label", row.label);
     const head = add(element, "div", "head"), strip = add(element, "div", "squares");
-    const squares = row.positions.map((position) => {
+    const squares = row.positions.map((position, index) => {
       const square = add(strip, "button", "square");
       square.dataset.name = position === null ? "Not in this run" : `Question ${position + 1}`;
-      square.onclick = () => board.open({ run: row.run, position });
+      square.onclick = () => board.open({ run: row.run, position, index });
       return square;
     });
     return { head, squares };

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from markscheme.core.errors import InputError
-from markscheme.core.text import counted, dollars
+from markscheme.core.text import counted, dollars, shorten
 from markscheme.features.ask.asking import OVER_THE_CAP, Asking
 from markscheme.features.ask.exchanges import Column, Exchange, State, find_exchange, history, mark, totals
 from markscheme.reports.grid import Grid, duration, figure
@@ -41,12 +41,13 @@ def show() -> None:
     )
     desk = replies.desk(_PURPOSE)
     if typed != st.session_state.get("completed", ""):
+        st.session_state["completion"] = None
         with widgets.errors_shown():
             _complete(desk, typed or "", prompt or "", names, predicts=predicts)
         st.session_state["completed"] = typed
-    # Only the newest is ever drawn, so a late reply to older text is stored and totalled, but never shown.
+    # Only this text's is ever drawn, so a late reply to older text is stored and totalled, but never shown.
     askings = desk.askings
-    replies.redrawn_until_done(askings, lambda: _show_newest(askings[-1] if askings and typed else None))
+    replies.redrawn_until_done(askings, lambda: _show_newest(st.session_state.get("completion"), typed or ""))
     db = store.database()
     if exchanges := history(db, _PURPOSE, limit=_TOTALLED) if db else []:
         widgets.table(_totals_grid(exchanges))
@@ -70,12 +71,14 @@ def _complete(desk: replies.Desk, typed: str, prompt: str, names: list[str], *, 
             wants_reasoning=False,
             purpose=_PURPOSE,
         )
+        st.session_state["completion"] = desk.askings[-1]
 
 
-def _show_newest(asking: Asking | None) -> None:
+def _show_newest(asking: Asking | None, typed: str) -> None:
     if not (asking and (db := store.database())):
         return
     exchange = find_exchange(db, asking.poll().id) if asking.wait(0) else asking.poll()
+    widgets.note(f"Completing “{shorten(typed, 300)}”")
     in_pairs = any(column.predicted for column in exchange.columns)
     for card, column in zip(
         widgets.abreast(len(exchange.columns), 2 if in_pairs else 3), exchange.columns, strict=True
