@@ -110,12 +110,12 @@ def fill(connection, run):
         for member in run.evaluators:
             key = (run.id, position, 0, member.id, version)
             result, replies = (
-                (None, json.dumps([FEEDBACK])) if member.model else (str(random.integers(9)), "[]")
+                (None, json.dumps([FEEDBACK])) if member.judge else (str(random.integers(9)), "[]")
             )
-            grades.append((*key, "ok", now, result, FEEDBACK if member.model else "Checked.", "{}", replies))
+            grades.append((*key, "ok", now, result, FEEDBACK if member.judge else "Checked.", "{}", replies))
             for criterion in member.criteria:
                 value = (
-                    2 + 6 * is_right + JUDGES[member.name] + random.integers(2) if member.model else is_right
+                    2 + 6 * is_right + JUDGES[member.name] + random.integers(2) if member.judge else is_right
                 )
                 scores.append((*key, criterion.name, float(value)))
         for n, (model, role) in enumerate(
