@@ -118,9 +118,9 @@ def test_one_answer_is_shown_with_its_evidence_and_the_sheets_are_safe_to_open(w
     workspace.run("schemes", "sheets")
     folder = workspace.folder / "marked"
     assert list(csv.reader(io.StringIO((folder / "mark_book.csv").read_text("utf-8-sig"))))[1:] == [
-        ["Pupil A", "2", "4", "6", "10", "60", "", ""],
-        ["Pupil B", "0", "-12", "-12", "10", "0", "", ""],
-        ["'=Pupil/C", "1", "", "1", "2", "50", "", "Q2 (no answer)"],
+        ["Pupil A", "2", "4", "6", "10", "60", "", "", ""],
+        ["Pupil B", "0", "-12", "-12", "10", "0", "", "", ""],
+        ["'=Pupil/C", "1", "", "1", "2", "50", "", "Q2 (no answer)", ""],
     ]
     sheets = {path.name: path.read_text("utf-8") for path in (folder / "feedback").iterdir()}
     assert sorted(sheets) == ["Pupil_A_1.html", "Pupil_B_2.html", "Pupil_C_3.html"]
