@@ -11,6 +11,7 @@ from markscheme.analysis.results import RunResults
 from markscheme.analysis.tables import Analysis
 from markscheme.api.defaults import default_database
 from markscheme.core.errors import MarkschemeError
+from markscheme.core.records import FINAL
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
 from markscheme.database.location import Location
@@ -23,6 +24,7 @@ _STOPPED_RUN_SECONDS = 60
 _opening, _loading = threading.Lock(), threading.Lock()
 _open: dict[tuple[str, int], Database] = {}
 _kept: dict[tuple[Database, str], tuple[Analysis, float]] = {}
+_outlines: dict[tuple[Database, str], RunResults] = {}
 
 
 def database() -> Database | None:
@@ -59,11 +61,7 @@ def analysis_of(runs: Sequence[Run]) -> Analysis:
 def outlines_of(runs: Sequence[Run]) -> list[RunResults]:
     """Their questions and answers. They may lack the grades, which take most of the time to read."""
     db = database() or Database(default_database(), create=False)
-    kept = (_kept.get((db, repr(run))) for run in runs)
-    return [
-        found[0].results[0] if found and time.monotonic() < found[1] else load_outline(db, run)
-        for run, found in zip(runs, kept, strict=True)
-    ]
+    return [_outline(db, run) for run in runs]
 
 
 def preload() -> None:
@@ -71,6 +69,18 @@ def preload() -> None:
     with contextlib.suppress(MarkschemeError):
         if runs := benchmark_runs():
             analysis_of(latest_batch(runs))
+
+
+def _outline(db: Database, run: Run) -> RunResults:
+    key = (db, repr(run))
+    if (kept := _kept.get(key)) and time.monotonic() < kept[1]:
+        return kept[0].results[0]
+    outline = _outlines.get(key) or load_outline(db, run)
+    if len(_outlines) > _MOST_RUNS_KEPT:
+        _outlines.clear()
+    if outline.answers.are(*FINAL).all() and not outline.to_redo.any():
+        _outlines[key] = outline
+    return outline
 
 
 def _load(db: Database, run: Run) -> Analysis:
