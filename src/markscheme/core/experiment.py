@@ -246,6 +246,14 @@ class Experiment(QuestionOptions):
     until_decided: bool | None = _option(
         _COMMON, "", "Stop buying for each model as soon as it is beaten.", also=" /--no-until-decided"
     )
+    gap: str | None = _option(
+        _COMMON,
+        "SIZE",
+        "With --until-decided: stop once a run is shown to be within this of the best, such as 2%.",
+    )
+    good_enough: str | None = _option(
+        _COMMON, "SCORE", "Find the cheapest run that reaches this score, such as 80%."
+    )
     resume: bool = _option(
         _COMMON, "", "Continue the latest unfinished run, or apply changes to the latest one.", False
     )
@@ -391,7 +399,8 @@ class Experiment(QuestionOptions):
 
     def to_remember(self) -> dict[str, Any]:
         """For a resume to reuse. What shapes an answer is kept with each run instead."""
-        kept = ("data_dir", "results_dir", "judges_per_answer", "until_decided", "reuse", *options_in(PACE))
+        stopping = ("until_decided", "gap", "good_enough")
+        kept = ("data_dir", "results_dir", "judges_per_answer", *stopping, "reuse", *options_in(PACE))
         return {name: value for name, value in self.given.items() if name in kept} | {
             "suite": self.question_choices
         }

@@ -24,7 +24,7 @@ _OF_ONE_COMMAND = (
     "retry_rejected",
     "reuse",
 )
-_OF_A_BATCH = ("until_decided",)
+_OF_A_BATCH = ("until_decided", "gap", "good_enough")
 
 
 def unchanged_batch(name: str, plan: Plan, options: Experiment, directory: Directory) -> list[Run]:

@@ -42,7 +42,7 @@ _CHANGES = {
         "data_dir",
         *QuestionOptions.model_fields,
     ),
-    *("max_tokens", "retry_rejected", "until_decided"),
+    *("max_tokens", "retry_rejected", "until_decided", "gap", "good_enough"),
     *("student_prompt", "temperature", "reasoning_effort", "hosts", "repeats", "label", "app_version"),
 }
 

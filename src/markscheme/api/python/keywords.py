@@ -50,6 +50,8 @@ class Options(TypedDict, total=False):
     dry_run: bool | None
     pilot: int | None
     until_decided: bool | None
+    gap: float | str | None
+    good_enough: float | str | None
     resume: bool | None
     reuse: bool | None
     fresh: bool | None
