@@ -3,9 +3,9 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from itertools import combinations, permutations
 
 import numpy as np
@@ -28,8 +28,6 @@ from markscheme.analysis.tables import Analysis
 from markscheme.core.text import printable
 from markscheme.database.batches import Run, list_runs
 
-USUAL_GAP = 0.05
-"""As a share of the scale: half a point in ten, or five points of accuracy."""
 _LONGEST_NAME = 60
 
 
@@ -68,13 +66,18 @@ class Entry:
 class Pair:
     a: Entry
     b: Entry
-    gap: Estimate | None = None
-    """`a` minus `b`. None where no question has a score in both."""
+    find_gap: Callable[[], Estimate | None]
+    """A betting interval is slow to find, and most of a big race's are never shown."""
     winner: Entry | None = None
     p_adjusted: float | None = None
     """Holm's. A betting sequence has none."""
     through: Entry | None = None
     """In a race: a run that beat the loser and was beaten in turn, where the two are not clear directly."""
+
+    @property
+    def gap(self) -> Estimate | None:
+        """`a` minus `b`. None where no question has a score in both."""
+        return self.find_gap()
 
     @property
     def left_out(self) -> int:
@@ -94,7 +97,7 @@ class Pair:
         return questions_needed(self.a.scores - self.b.scores, gap)
 
     def reversed(self) -> "Pair":
-        return dataclasses.replace(self, a=self.b, b=self.a, gap=self.gap and _negated(self.gap))
+        return dataclasses.replace(self, a=self.b, b=self.a, find_gap=lambda: self.gap and _negated(self.gap))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -182,7 +185,7 @@ def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
             share = math.comb(len(fixed), 2) / math.comb(len(entries), 2)
             gap, p_value = test.gap, min(1, test.p_value / share)
             winner = (a if gap.value > 0 else b) if p_value < ALPHA else None
-        pairs.append(Pair(a=a, b=b, gap=gap, winner=winner, p_adjusted=p_value))
+        pairs.append(Pair(a=a, b=b, find_gap=_known(gap), winner=winner, p_adjusted=p_value))
     return pairs
 
 
@@ -207,7 +210,7 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mappi
         for difference in present(sequential.paired_differences(tables[a][order], tables[b][order])):
             sequence.add(float(difference))
         winner = None if sequence.winner is None else (a, b)[sequence.winner]
-        pairs.append(Pair(a=a, b=b, gap=sequence.interval(), winner=winner))
+        pairs.append(Pair(a=a, b=b, find_gap=cache(sequence.interval), winner=winner))
     return pairs
 
 
@@ -246,6 +249,10 @@ def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> list[Entry]:
     # Means over different questions can mislead, so the first place goes to a run that none has beaten.
     leader = next((entry for entry in entries if entry.score and entry.ranks[0] == 1), entries[0])
     return sorted(entries, key=lambda entry: entry is not leader)
+
+
+def _known(gap: Estimate | None) -> Callable[[], Estimate | None]:
+    return lambda: gap
 
 
 def _negated(gap: Estimate) -> Estimate:

@@ -11,7 +11,7 @@ from markscheme.analysis.statistics.means import Estimate, Floats, mean_along, r
 from markscheme.analysis.summary import bounded_mean
 from markscheme.core.errors import InputError
 from markscheme.core.records import FINAL, Criterion, Status
-from markscheme.database.batches import Run
+from markscheme.database.batches import PlannedRun, Run
 
 
 class UnlikeRuns(InputError):
@@ -81,7 +81,7 @@ class Measure:
         return sorted(shared, key=lambda grades: grades.evaluator.id)
 
 
-def shared_measures(runs: Sequence[Run]) -> dict[str, Measure]:
+def shared_measures(runs: Sequence[PlannedRun]) -> dict[str, Measure]:
     """Every score that all these runs were given in the same way, by name."""
     ids = frozenset.intersection(*(frozenset(member.id for member in run.evaluators) for run in runs))
     measures = []
@@ -111,10 +111,15 @@ def shared_measures(runs: Sequence[Run]) -> dict[str, Measure]:
     return {measure.name: measure for measure in measures}
 
 
-def headline_name(runs: Sequence[Run]) -> str:
+def headline_name(runs: Sequence[PlannedRun]) -> str:
     """Of the judges' score: the share that they give, or else the mean of their criteria."""
     judged = [run for run in runs if run.judges]
     return judged[0].judges[0].criteria[0].name if judged and all(r.gives_shares for r in judged) else OVERALL
+
+
+def usual_measure(runs: Sequence[PlannedRun]) -> Measure | None:
+    """The one that a race goes by, if the runs share it."""
+    return shared_measures(runs).get(headline_name(runs) if any(run.judges for run in runs) else ACCURACY)
 
 
 def choose_measure(runs: Sequence[Run], name: str | None = None) -> Measure:

@@ -1,7 +1,8 @@
 """What sets runs apart: their settings, and the questions and topics where their scores part."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from markscheme.database.questions import UNGROUPED, group_labels, questions_at
 from markscheme.database.transcripts import hosts_used
 
 _UNSET = "default"
+_HASH = re.compile(r"(?<!\S)[0-9a-f]{6}(?=,|$)")
 _JSON_MODES = {"json_object": "for plain JSON", "none": "for JSON in the prompt alone"}
 
 
@@ -26,6 +28,8 @@ class Divergence:
     question: str
     a: float
     b: float
+    index: int
+    """Among the comparison's questions."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,6 +70,19 @@ def differences(comparison: Comparison) -> dict[str, list[str]]:
     return {name: column for name, column in values.items() if len(set(column)) > 1}
 
 
+def without_hashes(comparison: Comparison, found: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """`differences` for a first screen, with 'version 1' and 'version 2' in place of the hashes."""
+    has_code = any("hash" in entry.run.student.settings for entry in comparison.entries)
+
+    def numbered(values: Sequence[str]) -> list[str]:
+        by_run = sorted(zip((entry.run.id for entry in comparison.entries), values, strict=True))
+        hashes = list(dict.fromkeys(each for _, value in by_run for each in _HASH.findall(value)))
+        return [_HASH.sub(lambda each: f"version {hashes.index(each[0]) + 1}", value) for value in values]
+
+    hashed = ("prompt", "rubric", "checker", *["model"] * has_code)
+    return {name: numbered(values) if name in hashed else list(values) for name, values in found.items()}
+
+
 def with_holders(comparison: Comparison, values: Sequence[str]) -> str:
     """One value for each entry, as '0.2 (runs 1, 2); 1 (run 3)', or just the value where all agree."""
     holders: dict[str, list[int]] = {}
@@ -91,6 +108,7 @@ def divergences(db: Database, pair: Pair, count: int) -> list[Divergence]:
             question=found[position].text,
             a=float(pair.a.scores[index]),
             b=float(pair.b.scores[index]),
+            index=index,
         )
         for index, position in zip(chosen, positions, strict=True)
     ]

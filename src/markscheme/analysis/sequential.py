@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
@@ -13,24 +14,31 @@ from markscheme.analysis.statistics.betting import BettingSequence
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, mean_along, present
 from markscheme.analysis.summary import RunSummary
 from markscheme.core.records import Criterion
+from markscheme.database import Database, changes
 from markscheme.database.batches import Run
+from markscheme.database.questions import file_order
 
 
 def pair_sequence(measure: Measure, runs: int, lowest_share: float = 0) -> BettingSequence:
     """For one pair among so many runs, which all share the chance of a false winner."""
     return BettingSequence(
-        span=measure.scale.high - _lowest(measure.scale, lowest_share), alpha=ALPHA / math.comb(runs, 2)
+        span=measure.scale.high - lowest_score(measure.scale, lowest_share), alpha=ALPHA / math.comb(runs, 2)
     )
 
 
 def paired_differences(first: Floats, second: Floats) -> Floats:
     """From two tables of questions × evaluators. Leniency cancels, since each judge is set against itself."""
-    return mean_along(first - second, 1)
+    return mean_along(first - second, -1)
 
 
 def leading(flags: Flags) -> int:
     """How many are true before the first that is not."""
     return len(flags) if flags.all() else int(flags.argmin())
+
+
+def is_one_draw(db: Database, run: Run) -> bool:
+    """Whether the questions are still in the order that one shuffle gave them, with none added since."""
+    return file_order(db, run) == changes.asking_order(run.question_count, run.batch.seed)
 
 
 class Race:
@@ -45,17 +53,20 @@ class Race:
             pair: pair_sequence(measure, len(runs), lowest_share) for pair in combinations(self._ids, 2)
         }
 
+    def limit(self, run: int) -> int:
+        """How many of its questions are worth buying, as things stand."""
+        return self.ends.get(run, sys.maxsize)
+
     def advance(self, tables: Mapping[int, Floats], ready: Mapping[int, int]) -> None:
         """Go on until a contender's next question is not among its first `ready` ones."""
-        start = self.position
-        gaps = {(a, b): paired_differences(tables[a][start:], tables[b][start:]) for a, b in self._pairs}
         while len(left := self._contenders()) > 1 and all(self.position < ready[run] for run in left):
-            beaten = set()
-            for pair in combinations(left, 2):
-                sequence = self._pairs[pair]
-                sequence.add(float(gaps[pair][self.position - start]))
+            scores, beaten = np.array([tables[run][self.position] for run in left]), set()
+            gaps = paired_differences(scores[:, None], scores[None]).tolist()
+            for a, b in combinations(range(len(left)), 2):
+                sequence = self._pairs[left[a], left[b]]
+                sequence.add(gaps[a][b])
                 if sequence.winner is not None:
-                    beaten.add(pair[1 - sequence.winner])
+                    beaten.add(left[a if sequence.winner else b])
             self.position += 1
             self.ends |= dict.fromkeys(beaten, self.position)
         if len(left) == 1:
@@ -67,7 +78,7 @@ class Race:
 
 def anytime_mean(values: Floats, scale: Criterion, lowest_share: float = 0) -> Estimate | None:
     """A mean of values in the order of the draw, with an interval that holds wherever they stop."""
-    lowest = _lowest(scale, lowest_share)
+    lowest = lowest_score(scale, lowest_share)
     middle = (lowest + scale.high) / 2
     sequence = BettingSequence(span=scale.high - middle)
     # Taking off a judge's leniency can carry a score just past the end of its scale.
@@ -82,7 +93,7 @@ def anytime_mean(values: Floats, scale: Criterion, lowest_share: float = 0) -> E
     return Estimate(mean, low, max(found.high + middle, mean), found.count)
 
 
-def _lowest(scale: Criterion, lowest_share: float) -> float:
+def lowest_score(scale: Criterion, lowest_share: float) -> float:
     """A bet is sound only within the true bounds, and penalties can take a share far below its scale."""
     return lowest_share if scale.is_share else scale.low
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from markscheme.analysis.aims import chosen_gap
 from markscheme.analysis.comparable_runs import latest_of_each_name
 from markscheme.analysis.comparison import Comparison, compare_runs
+from markscheme.analysis.decision import decide
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.tables import Analysis
 from markscheme.api import gates
@@ -25,6 +27,7 @@ def compare(
     *,
     by: str | None,
     gap: str | None,
+    good_enough: str | None = None,
     in_full: bool,
     as_json: bool,
 ) -> list[gates.Check]:
@@ -35,13 +38,16 @@ def compare(
         preferences = preferences_among(db, runs)
         is_enough = bool(preferences.pairs) and not (by or options.has_gates)
         comparison, unranked = scored_comparison(analysis, by, has_preferences=is_enough)
-        size = comparison and comparison_tables.chosen_gap(comparison.measure, gap)
+        size = comparison and chosen_gap(comparison.measure, gap)
+        decision = comparison and decide(comparison, gap, good_enough)
         checks = gates.apply(analysis.only(ids), options, by)
         for line in [*others, *([] if as_json else unranked)]:
             say(line, "dim")
         if as_json:
             scores = (
-                comparison_tables.as_json(comparison, size) if comparison and size else _no_scores(unranked)
+                comparison_tables.as_json(comparison, decision, size)
+                if comparison and decision and size
+                else _no_scores(unranked)
             )
             gated = [
                 {"run": c.run.id, "gate": c.gate, "passed": c.passed, "reason": c.reason} for c in checks
@@ -49,9 +55,11 @@ def compare(
             preferred = records.as_json(preferences) if preferences.pairs else None
             show_json({**scores, "gates": gated, "preferences": preferred})
             return checks
-        if comparison and size and (has_a_score(comparison) or not is_enough):
+        if comparison and decision and size and (has_a_score(comparison) or not is_enough):
             spare_lines = len(others) + len({check.run.id for check in checks})
-            comparison_tables.show_comparison(comparison, size, in_full=in_full, spare_lines=spare_lines)
+            comparison_tables.show_comparison(
+                comparison, decision, size, in_full=bool(in_full), spare_lines=spare_lines
+            )
             if preferences.pairs:
                 show("")
         if preferences.pairs:
@@ -83,8 +91,9 @@ def has_a_score(comparison: Comparison) -> bool:
 
 def _no_scores(why: Sequence[str]) -> Json:
     """The keys of a comparison, which are about scores alone."""
-    unknown = dict.fromkeys(("by", "method", "questions", "gap"))
+    unknown = dict.fromkeys(("by", "method", "questions", "gap", "pick", "pick_run"))
     return unknown | {
+        "decision": "These runs share no score.",
         "verdict": "These runs share no score.",
         "warnings": why,
         "runs": [],

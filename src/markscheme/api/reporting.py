@@ -22,27 +22,36 @@ from markscheme.reports.folder import SETTINGS_FILE
 
 
 def report(
-    names: Sequence[str], *, db: str, output: str, title: str, by: str | None, gap: str | None
+    names: Sequence[str],
+    *,
+    db: str,
+    output: str,
+    title: str,
+    by: str | None,
+    gap: str | None,
+    good_enough: str | None = None,
 ) -> None:
     with Database(db, create=False) as database:
         analysis, is_by_name, strays = _chosen(database, names)
         groups = [analysis] if is_by_name else [each.analysis for each in like_with_like(analysis, by)]
-        parts = [_part(group, by, gap) for group in groups]
+        parts = [_part(group, by, gap, good_enough) for group in groups]
         if strays:
             say(f"Left out, as not in {database.location}: {joined([str(path) for path in strays])}.")
     paths = write_report(parts, title, Path(output).expanduser())
     for part in parts:
         for doubt in part.doubts:
             show(doubt, "bold yellow")
-        show(part.verdict)
+        show(part.verdict, "bold")
+        if part.grounds:
+            show(part.grounds)
     say(f"Wrote {paths[0]} and {paths[1]}.")
 
 
-def _part(analysis: Analysis, by: str | None, gap: str | None) -> Part:
+def _part(analysis: Analysis, by: str | None, gap: str | None, good_enough: str | None) -> Part:
     preferences = preferences_among(analysis.db, [results.run for results in analysis.results])
     comparison, unranked = scored_comparison(analysis, by, has_preferences=bool(preferences.pairs))
     if comparison and (has_a_score(comparison) or not preferences.pairs):
-        return part_for(comparison, gap)
+        return part_for(comparison, gap, good_enough)
     for line in unranked:
         say(line, "dim")
     return document.part(preferences)

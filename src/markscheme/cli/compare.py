@@ -16,12 +16,17 @@ from markscheme.core.text import listed
     metavar="SCORE",
     help="overall, accuracy or a criterion. Default: overall; with no judge, accuracy.",
 )
-@option("--gap", metavar="SIZE", help="Count the questions needed to see this gap. Default: 5% of the scale.")
+@option(
+    "--gap",
+    metavar="SIZE",
+    help="Pick the cheapest run within this of the best, such as 2%. Also the gap for --all's Needed.",
+)
+@option("--good-enough", metavar="SCORE", help="Pick the cheapest run that reaches this score, such as 80%.")
 @option("--all", "in_full", is_flag=True, help="Every pair and every table, beyond one screen.")
 @option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
 @experiment_options("db", "junit", "summary", *options_in(GATES))
 def command(names: tuple[str, ...], experiment: Experiment, **how: Any) -> int:
-    """Say which run is best, and whether the gap is real.
+    """Say which run to use, and whether the gap is real.
 
     With no RUN, it takes the latest run of each label and setting on the latest questions.
     Preferences from `markscheme pairwise` are shown too.
@@ -30,6 +35,7 @@ def command(names: tuple[str, ...], experiment: Experiment, **how: Any) -> int:
     Examples:
       markscheme compare
       markscheme compare 3 7 --by accuracy
+      markscheme compare --good-enough 80%
       markscheme compare nightly --fail-under 7.5 --fail-if-worse-than 3
     """
     from markscheme.api import comparing, gates

@@ -12,7 +12,8 @@ from markscheme.cli.options import Command, db_option, option
 @option("--output", "-o", metavar="DIR", default="reports", help="Where to write. Default: reports.")
 @option("--title", metavar="TEXT", default="Benchmark report", help="The heading.")
 @option("--by", metavar="SCORE", help="The score to rank by, as for compare.")
-@option("--gap", metavar="SIZE", help="The gap to count the questions needed for, as for compare.")
+@option("--gap", metavar="SIZE", help="Pick the cheapest run within this of the best, as for compare.")
+@option("--good-enough", metavar="SCORE", help="Pick the cheapest run that reaches this score.")
 @db_option
 def command(names: tuple[str, ...], **how: Any) -> None:
     """Write a report to send: one HTML file that opens offline, and summary.md.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from numbers import Number
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from markscheme.core.errors import InputError, flag
 from markscheme.core.records import DEFAULT_DATABASE, NANO
@@ -249,7 +249,7 @@ class Experiment(QuestionOptions):
     gap: str | None = _option(
         _COMMON,
         "SIZE",
-        "With --until-decided: stop once a run is shown to be within this of the best, such as 2%.",
+        "Pick a run: stop once one is shown to be within this of the best, such as 2%.",
     )
     good_enough: str | None = _option(
         _COMMON, "SCORE", "Find the cheapest run that reaches this score, such as 80%."
@@ -348,7 +348,20 @@ class Experiment(QuestionOptions):
     summary: str | None = _option(_STORAGE, "FILE", "Write a short Markdown summary for a pull request.")
     verbose: bool = _option(_STORAGE, "", "Explain each retry as it happens.", False, also="-v")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _stop_once_picked(cls, given: dict[str, Any]) -> dict[str, Any]:
+        wants_a_pick = given.get("gap") is not None or given.get("good_enough") is not None
+        return (
+            given | {"until_decided": True} if wants_a_pick and given.get("until_decided") is None else given
+        )
+
     def model_post_init(self, _context: object) -> None:
+        if self.gap is not None and self.good_enough is not None:
+            raise InputError(
+                "--gap finds the best run, and --good-enough the cheapest that will do. Give only one.",
+                option="gap",
+            )
         if self.label is not None and (self.label.strip().isdigit() or not self.label.strip()):
             raise InputError(
                 "--label needs a letter in it, since a number names a run by its id.", option="label"
@@ -408,6 +421,8 @@ class Experiment(QuestionOptions):
     def over(self, remembered: Mapping[str, Any]) -> Self:
         """These options, with a batch's remembered ones wherever none was given."""
         unset = dict.fromkeys(["suite", "reuse"] if self.like else ["suite"])
+        if self.gap is not None or self.good_enough is not None:
+            unset |= dict.fromkeys(["gap", "good_enough"])  # Either takes the place of the other.
         return type(self)(**{**remembered, **remembered.get("suite", {}), **unset, **self.given})
 
 

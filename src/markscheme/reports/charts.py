@@ -45,7 +45,7 @@ def leaderboard(comparison: Comparison) -> Chart | None:
 
 
 def score_against_cost(comparison: Comparison) -> Chart | None:
-    title = "The model's own cost for 1,000 answers (US$)"
+    title = "Per 1,000 answers (US$)"
     return _scatter(comparison, lambda entry: entry.cost_per_thousand, title, "$,.3~r", has_frontier=True)
 
 

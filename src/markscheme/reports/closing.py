@@ -7,6 +7,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from markscheme.analysis.comparison import Comparison, compare_runs
+from markscheme.analysis.decision import decide
+from markscheme.analysis.measures import UnlikeRuns
+from markscheme.analysis.results import may_stop_early
 from markscheme.analysis.summary import is_a_pilot
 from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import joined, runs_by_id
@@ -17,8 +21,9 @@ from markscheme.database import Database
 from markscheme.database.batches import BENCHMARK, Run, list_runs
 from markscheme.database.location import Location
 from markscheme.reports import overview
+from markscheme.reports.comparison_tables import show_decision
 from markscheme.reports.console import say
-from markscheme.reports.early_endings import decision_grids, pilot_grid
+from markscheme.reports.early_endings import ending_grids, pilot_grid
 from markscheme.reports.grid import show_grids
 from markscheme.runs.execution import Ending
 from markscheme.runs.invocation import Invocation
@@ -26,6 +31,7 @@ from markscheme.runs.source_files import edits_since
 
 _SCRIPTS = {"run": "main.py", "analyze": "analyze.py"}
 _FOLDERS_NAMED = 8
+_MOST_TO_CHOOSE_FROM = 24
 
 
 def command_line(db: Database, command: str, *arguments: str) -> str:
@@ -68,19 +74,37 @@ def say_edits(db: Database, runs: Sequence[Run], like: str | None = None) -> Non
 
 
 def show_results(invocation: Invocation, analysis: Analysis, folders: Sequence[Path]) -> None:
+    comparison = _comparison(analysis)
     grids = [
         *overview.headline(analysis),
         *overview.sections(analysis, ["factor", "criterion"]),
-        *decision_grids(analysis),
+        *ending_grids(analysis, comparison),
     ]
     if invocation.runs[0].batch.horizon:
         grids.append(pilot_grid(analysis, invocation.directory, invocation.options.pool_sizes))
     say("")
+    if comparison:
+        show_decision(decide(comparison))
     show_grids(grids)
     say("")
     made = [str(folder) for folder in folders if folder.exists()]
     kept = ", ".join(made) if len(made) <= _FOLDERS_NAMED else f"{len(made):,} folders in {folders[0].parent}"
     say(f"Saved in {invocation.db.saved_in()}" + (f" and {kept}" if kept else ""))
+
+
+def _comparison(analysis: Analysis) -> Comparison | None:
+    """None where there is nothing to choose between, or the runs are so many that they must be a class."""
+    batch, count = analysis.results[0].run.batch, len(analysis.results)
+    is_a_choice = may_stop_early(analysis.results[0].run) or 1 < count <= _MOST_TO_CHOOSE_FROM
+    if batch.kind != BENCHMARK or not (is_a_choice or batch.settings.get("good_enough")):
+        return None
+    if count < len(list_runs(analysis.db, batch_id=batch.id)):  # Advice on part of a batch would mislead.
+        return None
+    try:
+        comparison = compare_runs(analysis)
+    except UnlikeRuns:
+        return None
+    return comparison if comparison.entries[0].score else None
 
 
 def say_what_next(analysis: Analysis, ending: Ending) -> None:

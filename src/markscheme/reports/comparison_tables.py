@@ -1,19 +1,18 @@
 """A comparison's tables and the warnings that go with them, for a screen, a report or JSON."""
 
-import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from markscheme.analysis import run_differences
 from markscheme.analysis.breakdowns import spelt_out
-from markscheme.analysis.comparison import USUAL_GAP, Comparison, Entry, Pair
-from markscheme.analysis.measures import Measure, read_amount
+from markscheme.analysis.comparison import Comparison, Entry, Pair
+from markscheme.analysis.decision import Decision
+from markscheme.analysis.measures import Measure
 from markscheme.analysis.run_differences import unapplied
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary, is_a_pilot
 from markscheme.analysis.verdict import amount, gap_text, joined, verdict
-from markscheme.core.errors import InputError
 from markscheme.core.records import Json
 from markscheme.core.text import dollars, shorten
 from markscheme.reports.console import console, plain
@@ -35,18 +34,6 @@ from markscheme.reports.scores import judge_warnings
 
 _EVERY_PAIR_UP_TO = 4
 _DIVERGENCES, _DIVERGENCES_IN_FULL = 4, 10
-
-
-def chosen_gap(measure: Measure, typed: str | None) -> float:
-    """`--gap` on the score's own scale. A percentage is a share of that scale."""
-    value, is_share = (USUAL_GAP, True) if typed is None else read_amount(typed, "--gap")
-    gap = value * measure.span if is_share else value
-    if not measure.span / 10_000 <= gap <= measure.span:
-        raise InputError(
-            f"--gap is {typed}, but a gap in {measure.name} is from {measure.span / 10_000:g} to "
-            f"{measure.span:g}. Give one in that range, or a share of the scale such as 5%."
-        )
-    return gap
 
 
 def score_text(measure: Measure, estimate: Estimate | None) -> str:
@@ -72,15 +59,15 @@ def leaderboard_grid(comparison: Comparison) -> Grid:
         ][not is_ranked :]
         for entry in comparison.entries
     ]
-    headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Cost", "Time"]
+    headers = ["Rank", "Run", "Id", title_of(measure), "Questions", "Per 1,000 answers", "Time"]
     return Grid(
         title="Leaderboard, with 95% intervals" if is_ranked else "Score, with its 95% interval",
         headers=headers[not is_ranked :],
         rows=rows,
         text_columns=(int(is_ranked),),
         notes=[
-            "Cost is for 1,000 answers, without grading. Time is the median for an answer.",
-            *["* No other run beats it on both score and cost."] * has_frontier,
+            "The price leaves out grading. Time is the median for an answer.",
+            *["* No other run beats it on both score and price."] * has_frontier,
         ],
     )
 
@@ -109,7 +96,7 @@ def warnings(comparison: Comparison) -> list[str]:
     ):
         said.append("Both the model and the prompt differ, so a gap may be due to either.")
     if any(_is_held_up(pair) for pair in comparison.pairs if pair.p_adjusted is None):
-        said.append("A betting interval stops at the first question that is still owed, so resume the runs.")
+        said.append("The comparison stops at the first question that is still owed, so resume the runs.")
     caveats: dict[str, Callable[[RunSummary], object]] = {
         "Unfinished, so these figures may change": lambda s: s.owed,
         "Only a pilot": lambda s: is_a_pilot(s.run),
@@ -131,38 +118,41 @@ def warnings(comparison: Comparison) -> list[str]:
 
 
 def gaps_grid(comparison: Comparison, gap: float, *, in_full: bool) -> Grid:
+    """In full, it has every pair and the statistician's columns."""
     measure, entries, pairs = comparison.measure, comparison.entries, comparison.pairs
     if not in_full and len(entries) > _EVERY_PAIR_UP_TO:
         pairs = [pair for pair in pairs if pair.a is entries[0]]
-    has_p = any(pair.p_adjusted is not None for pair in pairs)
+    has_p = in_full and any(pair.p_adjusted is not None for pair in pairs)
     rows = [
         [
             *(pair.a.name, pair.b.name),
             gap_text(measure, shown).replace(" points", "") if (shown := pair.deciding) else ABSENT,
             *[_p_text(pair.p_adjusted)] * has_p,
             "indirectly" if pair.through else "yes" if pair.winner else "no",
-            figure(pair.questions_needed(gap), ","),
+            *([figure(pair.questions_needed(gap), ",")] if in_full else []),
         ]
         for pair in pairs
     ]
     size = gap_text(measure, Estimate(gap, None, None, 0))
-    notes = [f"Needed: the questions that would show a true gap of {size} four times in five."]
+    notes = [f"Needed: the questions that would show a true gap of {size} four times in five."] * in_full
     if comparison.is_sequential:
-        notes.insert(0, "Runs free to stop early have betting intervals. Stopping tends to enlarge a gap.")
+        betting = "Runs free to stop early have betting intervals. " * in_full
+        notes.insert(0, f"{betting}Stopping early tends to enlarge a gap.")
     if any(pair.through for pair in pairs):
         notes.insert(0, "Indirectly: it beat a run that had already beaten the other.")
     headers = ["Run", "Against", "Gap, in points" if measure.is_percentage else "Gap"]
-    headers += [*["Holm p"] * has_p, "Clear", "Needed"]
+    headers += [*["Holm p"] * has_p, "Clear", *["Needed"] * in_full]
     title = "Gaps, question by question" if len(pairs) == len(comparison.pairs) else "Gaps to the leader"
     return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes if rows else ())
 
 
-def differences_grid(comparison: Comparison) -> Grid:
+def differences_grid(comparison: Comparison, *, in_full: bool = True) -> Grid:
     """A line for each setting that differs, so that its size does not grow with the number of runs."""
     title, found = "What differs between the runs", run_differences.differences(comparison)
     if not found:
         notes = ["No setting does, so any gap is chance or a change at the provider."]
         return Grid(title=title, notes=notes if comparison.pairs else ())
+    found = found if in_full else run_differences.without_hashes(comparison, found)
     is_labelled = found.get("model") == [entry.run.label for entry in comparison.entries]
     if is_labelled and len(found) == 1:
         return Grid(title=title, notes=["Only the model."])
@@ -178,7 +168,9 @@ def differences_grid(comparison: Comparison) -> Grid:
     return Grid(title=title, headers=["Setting", "Values"], rows=rows, text_columns=(0, 1))
 
 
-def divergences_grid(comparison: Comparison, count: int = _DIVERGENCES_IN_FULL, width: int = 160) -> Grid:
+def divergences_grid(
+    comparison: Comparison, count: int = _DIVERGENCES_IN_FULL, width: int = 160, *, has_ids: bool = True
+) -> Grid:
     """For the two best runs."""
     if not comparison.pairs:
         return Grid(title="")
@@ -189,29 +181,43 @@ def divergences_grid(comparison: Comparison, count: int = _DIVERGENCES_IN_FULL, 
             shorten(found.question, width),
             amount(measure, found.a),
             amount(measure, found.b),
-        ]
+        ][not has_ids :]
         for found in run_differences.divergences(comparison.analysis.db, pair, count)
     ]
     return Grid(
         title=f"Where {pair.a.name} (A) and {pair.b.name} (B) differ most",
-        headers=["Id", "Question", "A", "B"],
+        headers=["Id", "Question", "A", "B"][not has_ids :],
         rows=rows,
-        text_columns=(1,),
+        text_columns=(int(has_ids),),
     )
 
 
-def show_comparison(comparison: Comparison, gap: float, *, in_full: bool, spare_lines: int = 0) -> None:
-    """The leaderboard, as many other tables as fit on a screen, any warnings, and the verdict last."""
+def show_decision(decision: Decision, doubts: Sequence[str] = ()) -> int:
+    """Returns the lines that it took, with a blank one after."""
     out = console()
-    ending = [*(plain(line, "yellow") for line in warnings(comparison)), plain(verdict(comparison), "bold")]
-    leaderboard = dataclasses.replace(leaderboard_grid(comparison), warnings=doubts(comparison))
-    gaps = gaps_grid(comparison, gap, in_full=in_full)
-    divergences = divergences_grid(comparison, _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES, 64)
+    lines = [plain(doubt, "bold yellow") for doubt in doubts]
+    lines += [plain(decision.advice, "bold"), *([plain(decision.grounds)] if decision.grounds else [])]
+    for line in lines:
+        out.print(line, soft_wrap=True)
+    out.print()
+    return 1 + sum(len(out.render_lines(line)) for line in lines)
+
+
+def show_comparison(
+    comparison: Comparison, decision: Decision, gap: float, *, in_full: bool, spare_lines: int = 0
+) -> None:
+    """The decision, the leaderboard, as many other tables as fit on a screen, any warnings, the verdict."""
+    out = console()
+    spare_lines += show_decision(decision, doubts(comparison))
+    ending = [plain(line, "yellow") for line in warnings(comparison)]
+    ending += [plain(decision.evidence)] if decision.evidence else []
+    leaderboard, gaps = leaderboard_grid(comparison), gaps_grid(comparison, gap, in_full=in_full)
+    differences = differences_grid(comparison, in_full=in_full)
+    count = _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES
+    divergences = divergences_grid(comparison, count, 64, has_ids=in_full)
     room = SCREEN_LINES - spare_lines - 1 - sum(len(out.render_lines(line)) for line in ending)
-    grids, is_more = [], len(gaps.rows) < len(comparison.pairs)
-    for grid in filled(
-        [leaderboard, effects_grid(comparison), differences_grid(comparison), gaps, divergences]
-    ):
+    grids, is_more = [], bool(comparison.pairs) and not in_full
+    for grid in filled([leaderboard, effects_grid(comparison), differences, gaps, divergences]):
         height = height_of([grid])
         if in_full or height <= room or grid is leaderboard:
             grids.append(grid)
@@ -235,7 +241,7 @@ def _p_text(p_value: float | None) -> str:
     return "<0.001" if p_value is not None and p_value < 0.001 else figure(p_value, ".3f")
 
 
-def as_json(comparison: Comparison, gap: float) -> Json:
+def as_json(comparison: Comparison, decision: Decision, gap: float) -> Json:
     # A default label is spelt out only beside a run that shares it.
     labels = [entry.run.label for entry in comparison.entries]
     names = {e: e.run.name if labels.count(e.run.label) > 1 else e.run.label for e in comparison.entries}
@@ -244,6 +250,9 @@ def as_json(comparison: Comparison, gap: float) -> Json:
         "method": "betting" if comparison.is_sequential else "paired",
         "questions": comparison.question_count,
         "gap": gap,
+        "pick": decision.pick and names[decision.pick],
+        "pick_run": decision.pick and decision.pick.run.id,
+        "decision": str(decision),
         "verdict": verdict(comparison),
         "warnings": [*doubts(comparison), *warnings(comparison)],
         "runs": [_entry_json(entry, names[entry]) for entry in comparison.entries],

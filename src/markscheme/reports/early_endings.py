@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from markscheme.analysis.comparison import compare_runs
-from markscheme.analysis.measures import UnlikeRuns
+from markscheme.analysis.comparison import Comparison
+from markscheme.analysis.picks import own_aim
 from markscheme.analysis.projection import Throttle, project
 from markscheme.analysis.results import may_stop_early
 from markscheme.analysis.statistics.means import Estimate
@@ -50,7 +51,7 @@ def pilot_grid(analysis: Analysis, directory: Directory, pool_sizes: tuple[int, 
         )
     return Grid(
         title=f"Estimate for all {counted(run.question_count, 'question')}, from {projection.piloted:,}",
-        headers=["Model", "Role", "Cost", "Time", "Cut off"],
+        headers=["Model", "Role", "Will spend", "Time", "Cut off"],
         rows=rows,
         text_columns=(0, 1),
         notes=notes,
@@ -64,44 +65,51 @@ def _range(estimate: Estimate | None, spell: Callable[[float | None], str]) -> s
     return spell(estimate.value) + span
 
 
-def decision_grids(analysis: Analysis) -> list[Grid]:
-    """One for each batch that was free to stop early."""
-    batches: dict[int, list[int]] = {}
-    for summary in analysis.summaries:
-        if may_stop_early(summary.run):
-            batches.setdefault(summary.run.batch.id, []).append(summary.run.id)
-    return [_decision(analysis.only(ids)) for ids in batches.values() if len(ids) > 1]
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NotBought:
+    answers: int
+    grades: int
+    """The judges'."""
+    cost_usd: float | None
+    """At each stopped run's own mean cost for an answer and its grades. None if any of those is unknown."""
 
 
-def saving(analysis: Analysis) -> list[str]:
-    """At each stopped run's own mean cost for an answer and its grades."""
-    answers = grades = in_full = 0
+def not_bought(analysis: Analysis) -> NotBought:
+    """What these runs were spared by stopping early. Calls that were in flight at the stop were bought."""
+    answers = grades = 0
     costs: list[float | None] = []
     for summary in analysis.summaries:
         run = summary.run
-        in_full += run.question_count * run.batch.repeats
-        if run.horizon is not None:
-            unasked = run.question_count * run.batch.repeats - summary.expected_answers
-            answers, grades = answers + unasked, grades + unasked * len(run.judges)
+        if unasked := (run.horizon is not None) * (
+            run.question_count * run.batch.repeats - summary.expected_answers
+        ):
+            answers, grades = answers + unasked, grades + unasked * run.judges_per_answer
             cost = summary.cost_usd
             costs.append(cost / summary.answered * unasked if cost is not None and summary.answered else None)
-    if not answers:
+    return NotBought(
+        answers=answers, grades=grades, cost_usd=None if None in costs else sum(filter(None, costs))
+    )
+
+
+def saving(analysis: Analysis) -> list[str]:
+    if not (saved := not_bought(analysis)).answers:
         return []
-    of_grades = f" and {counted(grades, 'grade')}" if grades else ""
-    worth = "" if None in costs else f", about {dollars(sum(filter(None, costs)))}"
-    return [f"Stopping early saved {answers:,} of {counted(in_full, 'answer')}{of_grades}{worth}."]
+    in_full = sum(summary.run.question_count * summary.run.batch.repeats for summary in analysis.summaries)
+    of_grades = f" and {counted(saved.grades, 'grade')}" if saved.grades else ""
+    worth = "" if saved.cost_usd is None else f", about {dollars(saved.cost_usd)}"
+    return [f"Stopping early saved {saved.answers:,} of {counted(in_full, 'answer')}{of_grades}{worth}."]
 
 
-def _decision(analysis: Analysis) -> Grid:
+def ending_grids(analysis: Analysis, comparison: Comparison | None) -> list[Grid]:
+    """How a batch's race ended, if it was one."""
     runs = [summary.run for summary in analysis.summaries]
+    if not (comparison and may_stop_early(runs[0])):
+        return []
+    has_aim = own_aim(comparison) is not None
     if all(run.horizon is not None for run in runs):
         title = f"Decided after {counted(max(run.horizon or 0 for run in runs), 'question')}"
     elif any(s.owed or is_a_pilot(s.run) for s in analysis.summaries):
         title = "Not decided yet"
     else:
-        title = "Undecided: the questions ran out"
-    try:
-        said = verdict(compare_runs(analysis))
-    except UnlikeRuns as error:
-        said = str(error)
-    return Grid(title=title, notes=[said, *saving(analysis)])
+        title = "Decided on all the questions" if has_aim else "Undecided: the questions ran out"
+    return [Grid(title=title, notes=[*([] if has_aim else [verdict(comparison)]), *saving(analysis)])]

@@ -52,7 +52,7 @@ def history_grids(analysis: Analysis) -> list[Grid]:
             "Run",
             *[overall_title([summary for summary, _ in steps])] * has_judges,
             "Accuracy",
-            "Cost",
+            "Spent",
             "Change",
         ]
         notes = [_NOTE] if place == len(by_label) and len(analysis.summaries) > len(by_label) else []

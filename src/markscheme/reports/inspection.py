@@ -32,7 +32,7 @@ def runs_grid(db: Database, summaries: Sequence[RunSummary]) -> Grid:
         ]
         for s in summaries
     ]
-    headers = ["Run", "Label", "Started (UTC)", "State", "Answered", "Graded", "Failed", "Cost"]
+    headers = ["Run", "Label", "Started (UTC)", "State", "Answered", "Graded", "Failed", "Spent"]
     return Grid(title="", headers=headers, rows=rows, text_columns=(1,))
 
 

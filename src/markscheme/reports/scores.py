@@ -82,7 +82,7 @@ def scores_grid(summaries: Sequence[RunSummary], notes: Sequence[str] = ()) -> G
         ("Graded", has_judges, lambda s: f"{s.graded:,}/{s.expected_evaluations:,}"),
         ("Accuracy", shows_accuracy(summaries), accuracy_text),
         ("Answered", True, lambda s: f"{s.answered:,}/{s.expected_answers:,}"),
-        ("Cost", True, lambda s: describe_cost(s.spending)),
+        ("Spent", True, lambda s: describe_cost(s.spending)),
     ]
     cells = {header: cell for header, is_shown, cell in columns if is_shown}
     return Grid(
@@ -207,14 +207,14 @@ def speed_grid(summaries: Sequence[RunSummary]) -> Grid:
             name_of(s.run),
             *map(duration, (s.latency_median, s.latency_p95, s.first_token_median)),
             figure(s.tokens_per_second, ",.0f"),
-            dollars(s.student_cost_usd),
+            dollars(None if s.student_cost_usd is None else 1000 * s.student_cost_usd / s.answered),
             ABSENT if s.cost_per_correct is None else dollars(s.cost_per_correct),
         ]
         for s in summaries
         if s.answered
     ]
-    headers = ["Run", "Median", "95th pct", "First token", "Tokens/s", "Cost", "Per correct"]
-    return Grid(title="The student's own speed and cost", headers=headers, rows=rows)
+    headers = ["Run", "Median", "95th pct", "First token", "Tokens/s", "Per 1,000 answers", "Per correct"]
+    return Grid(title="The student's own speed and price", headers=headers, rows=rows)
 
 
 def costs_grid(summaries: Sequence[RunSummary]) -> Grid:
@@ -231,7 +231,7 @@ def costs_grid(summaries: Sequence[RunSummary]) -> Grid:
         for part in s.spending
     ]
     total = describe_cost(part for summary in summaries for part in summary.spending)
-    headers = ["Run", "Model", "Role", "Requests", "Tokens in", "Tokens out", "Total", "Cost"]
+    headers = ["Run", "Model", "Role", "Requests", "Tokens in", "Tokens out", "Total", "Spent"]
     return Grid(title=f"Tokens and cost: {total} in all", headers=headers, rows=rows, text_columns=(0, 1, 2))
 
 

@@ -51,7 +51,9 @@ class Feeder:
         self._open: Counter[int] = Counter()
         self._collected: deque[Outcome] = deque()
         self._breakers = Breakers(db, pool_sizes)
-        self._questions = self._owed_by_question(start)
+        self._start, self._questions = start, self._owed_by_question(start)
+        self._fed_to = dict.fromkeys(self._runs, start)
+        """By run. One that waits for its turn is passed over, and taken up from here."""
         self._next: list[Job] = []
         self._unfed = start
         """Every question before this one has been handed to the engine, or passed over."""
@@ -71,8 +73,10 @@ class Feeder:
         self._feed()
         if not self._open:
             if self._referee and not self._is_stopping:
-                self._referee.look(self._unfed, is_last=True)
-                self.reasons += self._referee.why_paused()
+                if self._referee.look(self._unfed, is_last=True):
+                    self._go_back()
+                    return []
+                self.reasons += [] if self.is_capped else self._referee.why_paused()
             return None
         # Held here until taken in, so that an error over one outcome does not lose the others.
         self._collected += self._engine.collect(wait_seconds)
@@ -89,6 +93,7 @@ class Feeder:
                 for run in self._runs.values()
                 if not self._referee or self._referee.wants(run.id, first)
                 for job in owed_jobs(self._db, run, first, first + _POSITIONS_A_PAGE)
+                if job.position >= self._fed_to[run.id]
             ]
             jobs.sort(key=lambda job: job.position)
             for position, group in itertools.groupby(jobs, lambda job: job.position):
@@ -98,7 +103,8 @@ class Feeder:
 
     def _feed(self) -> None:
         if self._referee and not self._is_stopping:
-            self._referee.look(self._first_unfinished())
+            if self._referee.look(self._first_unfinished()):
+                self._go_back()
             self._next = [job for job in self._next if self._is_wanted(job)]
         while not self._is_stopping and self._has_room():
             if not self._next:
@@ -113,10 +119,14 @@ class Feeder:
             else:
                 for job in self._next:
                     self._submit(job)
+                    self._fed_to[job.run_id] = job.position + 1
                 self._unfed, self._next = self._next[0].position + 1, []
 
+    def _go_back(self) -> None:
+        self._questions, self._unfed, self._next = self._owed_by_question(self._start), self._start, []
+
     def _first_unfinished(self) -> int:
-        return min(self._open, default=self._unfed)
+        return min([self._unfed, *self._open])
 
     def _is_wanted(self, job: Job) -> bool:
         if self._referee and not self._referee.wants(job.run_id, job.position):
@@ -127,7 +137,7 @@ class Feeder:
         if self._referee:
             # Results count in the order of the draw, so work far ahead of a slow one may be wasted.
             first = self._first_unfinished()
-            if self._unfed - first >= 2 * self._answer_window + first // 4:
+            if self._unfed - first >= self._referee.furthest_ahead(first, self._answer_window):
                 return False
         answering = sum(waiting for lane, waiting in self._backlog.items() if lane.pool == "student")
         if self._is_flex and not self._budget:  # One student may wait hours for capacity.

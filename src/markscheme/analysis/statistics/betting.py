@@ -14,7 +14,7 @@ from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats
 _CANDIDATES = np.arange(-999, 1000) / 1000
 _MOST_STAKED = 0.5
 """The share of their wealth that a gambler can lose on one question."""
-_BLOCK = 128
+_BLOCK = 32
 
 
 class BettingSequence:

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from rich.console import Console
 
+from markscheme.analysis.aims import chosen_gap
 from markscheme.analysis.comparable_runs import latest_batch
 from markscheme.analysis.comparison import compare_runs
+from markscheme.analysis.decision import decide
 from markscheme.analysis.tables import Analysis, table_names
 from markscheme.analysis.verdict import runs_by_id, verdict
 from markscheme.api import gates, reporting
@@ -56,9 +58,12 @@ class Comparison(_Drawn):
     gaps: "pd.DataFrame"
     """A row for each pair of runs. The columns of these two are the keys of `compare --json`."""
     _drawn: Sequence[Grid]
+    pick: str | None = None
+    """The label of the run to use, if one has been shown to be."""
+    decision: str = ""
 
     def _grids(self) -> Sequence[Grid]:
-        return [Grid(title=self.verdict), *self._drawn]
+        return self._drawn
 
 
 class Results(_Drawn):
@@ -104,7 +109,13 @@ class Results(_Drawn):
         with self._analysis() as analysis:
             return pd.DataFrame(analysis.rows(name), columns=analysis.columns(name))
 
-    def compare(self, *others: "Results | str | int", by: str | None = None) -> Comparison:
+    def compare(
+        self,
+        *others: "Results | str | int",
+        by: str | None = None,
+        gap: float | str | None = None,
+        good_enough: float | str | None = None,
+    ) -> Comparison:
         """These runs with each other, and with any others of the same database, question by question."""
         import pandas as pd
 
@@ -113,19 +124,29 @@ class Results(_Drawn):
             raise InputError("Those results are in different databases. Give both experiments the same db.")
         with self._analysis(more) as analysis:
             comparison = compare_runs(analysis, by)
-            gap = comparison_tables.chosen_gap(comparison.measure, None)
-            figures = comparison_tables.as_json(comparison, gap)
+            size, decision = (
+                chosen_gap(comparison.measure, _typed(gap)),
+                decide(comparison, _typed(gap), _typed(good_enough)),
+            )
+            figures = comparison_tables.as_json(comparison, decision, size)
             cautions = [*comparison_tables.doubts(comparison), *comparison_tables.warnings(comparison)]
             grids = [
                 dataclasses.replace(comparison_tables.leaderboard_grid(comparison), warnings=cautions),
                 effects_grid(comparison),
-                comparison_tables.gaps_grid(comparison, gap, in_full=False),
+                comparison_tables.gaps_grid(comparison, size, in_full=False),
             ]
             return Comparison(
                 verdict(comparison),
                 pd.DataFrame(figures["runs"]),
                 pd.DataFrame(figures["pairs"]),
-                filled(grids),
+                [
+                    Grid(
+                        title=decision.advice, notes=list(filter(None, [decision.grounds, decision.evidence]))
+                    ),
+                    *filled(grids),
+                ],
+                pick=figures["pick"],
+                decision=str(decision),
             )
 
     def gate(
@@ -181,6 +202,10 @@ class Results(_Drawn):
             raise InputError("A dry run has no results. Leave out dry_run.")
         with Database(self._db, create=False) as database:
             yield Analysis.of(database, chosen_runs(database, [*self.run_ids, *more]))
+
+
+def _typed(amount: float | str | None) -> str | None:
+    return None if amount is None else str(amount)
 
 
 def _as_html(grid: Grid) -> str:

@@ -14,7 +14,8 @@ from markscheme.core.machine import now
 from markscheme.core.text import printable
 from markscheme.reports.charts import as_svg
 from markscheme.reports.document.contents import Part
-from markscheme.reports.grid import for_markdown, markdown_text
+from markscheme.reports.document.examples import as_grid
+from markscheme.reports.grid import filled, for_markdown, markdown_text
 
 HTML_FILE, MARKDOWN_FILE = "report.html", "summary.md"
 
@@ -51,7 +52,11 @@ def as_markdown(parts: Sequence[Part], title: str) -> str:
         if len(parts) > 1:
             blocks.append(f"# {markdown_text(part.heading)}")
         blocks += [f"> {markdown_text(doubt)}" for doubt in part.doubts]
-        blocks += [f"**{markdown_text(part.verdict)}**", markdown_text(part.basis)]
+        blocks += [
+            f"**{markdown_text(part.verdict)}**",
+            *map(markdown_text, filter(None, [part.grounds, part.basis])),
+        ]
         blocks += [f"> {markdown_text(warning)}" for warning in part.warnings]
-        blocks += [for_markdown(grid) for section in part.sections for grid in section.grids]
+        for section in part.sections:
+            blocks += map(for_markdown, [*filled([as_grid(section.title, section.examples)]), *section.grids])
     return "\n\n".join(blocks) + "\n"

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 import altair as alt
 
+from markscheme.analysis.aims import chosen_gap
 from markscheme.analysis.comparison import Comparison
+from markscheme.analysis.decision import Decision, decide
 from markscheme.analysis.summary import describe_cost
 from markscheme.analysis.tables import Analysis
-from markscheme.analysis.verdict import amount, aside, joined, runs_by_id, verdict
+from markscheme.analysis.verdict import amount, aside, joined, runs_by_id
 from markscheme.core.registry import Registry
 from markscheme.core.text import counted, dollars
 from markscheme.reports import charts, comparison_tables, overview, scores
+from markscheme.reports.document.examples import Example, examples
 from markscheme.reports.document.settings import prompts_used, settings_grid
 from markscheme.reports.early_endings import saving
 from markscheme.reports.grid import Grid, duration, filled
@@ -35,6 +38,7 @@ class Section:
     lead: str = ""
     figures: Sequence[Figure] = ()
     grids: Sequence[Grid] = ()
+    examples: Sequence[Example] = ()
     texts: Sequence[tuple[str, str]] = ()
     """Long ones, each under its heading, folded away."""
     rows_in_sight: int = _ROWS_IN_SIGHT
@@ -48,6 +52,7 @@ class Part:
     heading: str
     doubts: Sequence[str]
     verdict: str
+    grounds: str = ""
     basis: str
     warnings: Sequence[str]
     highlights: Sequence[tuple[str, str, str]]
@@ -59,19 +64,21 @@ _DRAWN_SECTIONS: Registry[Callable[[Analysis], Section]] = Registry("document_se
 """For a feature's `section` of the same name that has more for a report than its tables."""
 
 
-def part_for(comparison: Comparison, gap: str | None = None) -> Part:
+def part_for(comparison: Comparison, gap: str | None = None, good_enough: str | None = None) -> Part:
+    decision = decide(comparison, gap, good_enough)
     ids = sorted(entry.run.id for entry in comparison.entries)
-    leaderboard, *result = _on_the_result(comparison, gap)
+    leaderboard, *result = _on_the_result(comparison, decision, gap)
     sections = [leaderboard, *feature_sections(comparison.analysis), *result, *_on_the_detail(comparison)]
     sections = [dataclasses.replace(section, grids=filled(section.grids)) for section in sections]
     return Part(
         heading=runs_by_id(ids).capitalize(),
         doubts=comparison_tables.doubts(comparison),
-        verdict=verdict(comparison),
+        verdict=decision.advice,
+        grounds=decision.grounds,
         basis=" ".join([_basis(comparison), *saving(comparison.analysis)]),
         warnings=comparison_tables.warnings(comparison),
-        highlights=_highlights(comparison),
-        sections=[section for section in sections if section.figures or section.grids],
+        highlights=_highlights(comparison, decision),
+        sections=[section for section in sections if section.figures or section.grids or section.examples],
     )
 
 
@@ -86,13 +93,11 @@ def feature_sections(analysis: Analysis) -> list[Section]:
     return [section for section in sections if section.figures or section.grids]
 
 
-def _on_the_result(comparison: Comparison, gap: str | None) -> list[Section]:
+def _on_the_result(comparison: Comparison, decision: Decision, gap: str | None) -> list[Section]:
     has_rivals = bool(comparison.pairs)
-    size = comparison_tables.chosen_gap(comparison.measure, gap)
-    gaps = comparison_tables.gaps_grid(comparison, size, in_full=False)
-    every_gap = dataclasses.replace(
-        comparison_tables.gaps_grid(comparison, size, in_full=True), title="Every pair"
-    )
+    size = chosen_gap(comparison.measure, gap)
+    gaps = comparison_tables.gaps_grid(comparison, size, in_full=True)
+    to_the_leader = comparison_tables.gaps_grid(comparison, size, in_full=False)
     is_partly_priced = any(entry.cost_per_thousand is None for entry in comparison.entries)
     of_cost = "Up and to the left is better. A dashed line joins the runs that none beats on both."
     return [
@@ -109,7 +114,7 @@ def _on_the_result(comparison: Comparison, gap: str | None) -> list[Section]:
             figures=_figures(
                 (
                     charts.score_against_cost(comparison),
-                    of_cost + " Unknown costs are left out." * is_partly_priced,
+                    of_cost + " Unknown prices are left out." * is_partly_priced,
                 ),
                 (
                     charts.score_against_speed(comparison),
@@ -118,17 +123,23 @@ def _on_the_result(comparison: Comparison, gap: str | None) -> list[Section]:
             ),
         ),
         Section(
+            title="Where the leaders differ",
+            lead="Real answers to questions where their scores are furthest apart, so not typical ones.",
+            examples=examples(comparison, decision.pick),
+        ),
+        Section(
             title="Strengths by topic",
             lead="The mean in each group, with its number of questions. A small group's mean is rough.",
             figures=_figures((charts.heat_map(comparison) or charts.heat_map(comparison, "source_file"), "")),
         ),
         Section(
             title="Are the gaps real?",
-            lead="Runs are compared on the same questions. A gap is clear when chance is unlikely to "
-            "explain it, allowing for the number of pairs. One that is not clear may still exist.",
+            lead=f"{decision.evidence} Runs are compared on the same questions. A gap is clear when "
+            "chance is unlikely to explain it, allowing for the number of pairs. One that is not clear "
+            "may still exist.",
             grids=[
+                *([to_the_leader] if len(to_the_leader.rows) < len(gaps.rows) else []),
                 gaps,
-                *([every_gap] if len(every_gap.rows) > len(gaps.rows) else []),
                 comparison_tables.differences_grid(comparison),
                 comparison_tables.divergences_grid(comparison, _DIVERGENCES),
             ],
@@ -186,8 +197,9 @@ def _basis(comparison: Comparison) -> str:
     return f"{runs} of {questions}, started {when}. The score is the {how}."
 
 
-def _highlights(comparison: Comparison) -> list[tuple[str, str, str]]:
-    scored = [entry for entry in comparison.entries if entry.score]
+def _highlights(comparison: Comparison, decision: Decision) -> list[tuple[str, str, str]]:
+    """The pick's figures; or with no pick, the leaders'."""
+    scored = [decision.pick] if decision.pick else [entry for entry in comparison.entries if entry.score]
     if not scored or not (best := scored[0].score):
         return []
     is_alone = len(scored) == 1
@@ -201,14 +213,16 @@ def _highlights(comparison: Comparison) -> list[tuple[str, str, str]]:
     # A run may be unbeaten only for want of questions, so its interval must also reach the leader's.
     floor = best.value if best.low is None else best.low
     contenders = [
-        e for e in scored if e.score and e.ranks[0] == 1 and (e.score.high or e.score.value) >= floor
+        e
+        for e in scored
+        if is_alone or (e.score and e.ranks[0] == 1 and (e.score.high or e.score.value) >= floor)
     ]
     is_shared = len(contenders) > 1
     if priced := [(cost, e.name) for e in contenders if (cost := e.cost_per_thousand) is not None]:
         cost, name = min(priced)
-        what = "Cheapest leader" if is_shared else "Its cost"
+        what = "Cheapest leader" if is_shared else "Its price"
         found.append(
-            (what, dollars(cost), f"for 1,000 answers from {name}" if is_shared else "for 1,000 answers")
+            (what, dollars(cost), f"per 1,000 answers from {name}" if is_shared else "per 1,000 answers")
         )
     if timed := [(seconds, e.name) for e in contenders if (seconds := e.summary.latency_median) is not None]:
         seconds, name = min(timed)
@@ -217,5 +231,5 @@ def _highlights(comparison: Comparison) -> list[tuple[str, str, str]]:
     spent = describe_cost(part for entry in comparison.entries for part in entry.summary.spending)
     return [
         *found,
-        ("This benchmark cost", spent, "answers and grades" if scored[0].run.judges else "in all"),
+        ("Spent", spent, "on this benchmark" + ", with its grading" * bool(scored[0].run.judges)),
     ]

@@ -52,10 +52,13 @@ def _settings(db: Database, entry: Entry) -> dict[str, str]:
     sources = [f"{PurePath(source).name} ({count:,})" for source, count in questions_by_source(db, run)]
     chosen = run.batch.settings.get("suite", {})
     flags = [_as_typed(name, value) for name, value in chosen.items() if name != "seed"]
+    aims = [
+        _as_typed(name, value) for name in ("gap", "good_enough") if (value := run.batch.settings.get(name))
+    ]
     return settings_of(db, entry) | {
         "question files": joined(sources) if sources else "none",
         "seed": str(run.batch.seed),
-        "other flags": " ".join([*flags, *["--until-decided"] * may_stop_early(run)]) or "none",
+        "other flags": " ".join([*flags, *["--until-decided"] * may_stop_early(run), *aims]) or "none",
     }
 
 

@@ -1,11 +1,13 @@
-"""Results: who won, at what cost, and how far the figure can be trusted."""
+"""Results: which run to use, at what price, and how far the figure can be trusted."""
 
 import dataclasses
 from collections.abc import Callable
 
 import streamlit as st
 
+from markscheme.analysis.aims import chosen_gap
 from markscheme.analysis.comparison import Comparison, compare_runs
+from markscheme.analysis.decision import decide
 from markscheme.analysis.measures import shared_measures
 from markscheme.analysis.verdict import verdict
 from markscheme.core.text import printable
@@ -23,7 +25,7 @@ _GROUPINGS = {"topic": "Topic", "difficulty": "Difficulty", "tier": "Tier", "sou
 def show() -> None:
     title, downloads = st.columns([3, 2], vertical_alignment="center")
     with title:
-        widgets.heading("Results", "Who won, at what cost, and how far to trust it.")
+        widgets.heading("Results", "Which to use, at what price, and how far to trust it.")
     if not (known := store.benchmark_runs()):
         advice = "After a run, this page gives the verdict, the leaderboard and a report to send."
         widgets.empty_state("No results yet", advice, link=True)
@@ -46,7 +48,10 @@ def show() -> None:
         row, "HTML report", HTML_FILE, lambda: as_html([part_for(comparison)], "Benchmark report").encode()
     )
     widgets.warn(comparison_tables.doubts(comparison))
-    widgets.verdict(verdict(comparison))
+    decision = decide(comparison)
+    widgets.verdict(decision.advice)
+    if decision.grounds:
+        widgets.note(decision.grounds)
     widgets.warn(comparison_tables.warnings(comparison))
     views = dict(_VIEWS)
     if not any(map(report_for, runs)):
@@ -69,7 +74,7 @@ def _leaderboard(comparison: Comparison) -> None:
     draw(charts.leaderboard(comparison))
     widgets.table(dataclasses.replace(comparison_tables.leaderboard_grid(comparison), title=""))
     scatters = {
-        "Score against cost": charts.score_against_cost(comparison),
+        "Score against price": charts.score_against_cost(comparison),
         "Score against speed": charts.score_against_speed(comparison),
     }
     drawn = {title: chart for title, chart in scatters.items() if chart is not None}
@@ -102,9 +107,8 @@ def _gaps(comparison: Comparison) -> None:
     if not comparison.pairs:
         widgets.note("Choose two runs or more to see whether the gaps between them are real.")
         return
-    gaps = comparison_tables.gaps_grid(
-        comparison, comparison_tables.chosen_gap(comparison.measure, None), in_full=True
-    )
+    widgets.note(verdict(comparison))
+    gaps = comparison_tables.gaps_grid(comparison, chosen_gap(comparison.measure, None), in_full=True)
     widgets.tables([gaps, comparison_tables.differences_grid(comparison)])
     if (divergences := comparison_tables.divergences_grid(comparison, width=1000)).rows:
         widgets.maths_table(divergences, {1: 120}, "divergences")
