@@ -76,7 +76,7 @@ def test_questions_are_matched_by_content_and_only_shared_ones_count(workspace):
     assert "Only the 29 that they all share" in workspace.run("compare", "first,second")
     by_default = workspace.run("compare")
     assert "no run on the latest questions: first" in by_default
-    assert by_default.out.splitlines()[-1].startswith("second scores")
+    assert "\nsecond scores" in f"\n{by_default.out}".partition("Score, with")[0]
 
     workspace.questions(sums(3, start=500))
     workspace.run(*job("--label", "third", judges=()))

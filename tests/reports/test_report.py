@@ -45,7 +45,7 @@ def test_the_page_is_whole_offline_and_other_peoples_text_stays_text(workspace, 
     workspace.write("prompt.md", "</pre><script>document.title='owned'</script> {{ question }}")
     more = ("--label", HOSTILE + "w" * 200, "--student-prompt", "prompt.md")
     workspace.run(*job(*more, student=f"{GOOD},{WEAK}", data=workspace.folder / "data"))
-    verdict = workspace.run("report", "--title", "<i>Ours</i>").out.strip()
+    verdict = workspace.run("report", "--title", "<i>Ours</i>").out.splitlines()[0]
 
     page, events = open_report()
     assert (page.title(), events) == ("<i>Ours</i>", [])
@@ -91,7 +91,7 @@ def test_unknown_costs_are_not_drawn_as_free(workspace, usage, has_cost_chart):
     workspace.run(*job(student=f"{GOOD},{WEAK}", judges=()))
     workspace.run("report")
 
-    assert ("own cost for 1,000 answers" in written(workspace, "report.html")) == has_cost_chart
+    assert ("Per 1,000 answers (US$)" in written(workspace, "report.html")) == has_cost_chart
     assert ("| unknown |" in written(workspace)) != has_cost_chart
     assert "Judge report card" not in written(workspace)
 

@@ -8,7 +8,7 @@ import pytest
 from markscheme import Results
 from markscheme.database.batches import list_runs
 from tests.runs.test_until_decided import draw, horizons
-from tests.support.provider import JUDGES, Says, error, is_right, total
+from tests.support.provider import JUDGES, Says, error, grade, is_right, total
 from tests.support.workspace import job
 
 BEST, GOOD, MIDDLE, WORST = (f"test/student-{skill}" for skill in (100, 90, 60, 10))
@@ -42,8 +42,8 @@ def test_a_gap_alone_starts_a_race_whose_pick_comes_first_everywhere(workspace, 
         f" {GOOD} is within 2 points of the best in accuracy on these 200"
     )[0]
     assert decided["pick"] == GOOD == compared(workspace, "--gap", "2%")["pick"]
-    assert advice.startswith(f"Use {GOOD}: about ")
-    assert f"$0.54 per 1,000 answers. {MIDDLE} scored" in advice
+    assert advice.startswith(f"Use {GOOD}: ")
+    assert f"questions tried, $0.54 per 1,000 answers. {MIDDLE} scored" in advice
     assert advice.endswith("less at 50% of the price.")
     assert said.out.index(advice) < said.out.index("Scores, with")
     assert f"saved {600 - provider.sold} of 600 answers" in said
@@ -80,8 +80,8 @@ def test_the_cheapest_good_enough_run_is_found_without_buying_the_dear_one(works
 
 def test_it_says_when_no_run_is_good_enough_even_after_a_pilot(workspace, provider):
     workspace.questions(100)
-    workspace.run(*race("--good-enough", "95%", "--pilot", 12, students=(WORST, MIDDLE)))
-    assert "No run reaches 95% right" in workspace.run("run", "--resume")
+    workspace.run(*race("--good-enough", "80%", "--pilot", 12, students=(WORST, MIDDLE)))
+    assert "No run reaches 80% right" in workspace.run("run", "--resume")
     assert compared(workspace)["pick"] is None
     assert provider.sold < 120
 
@@ -145,6 +145,41 @@ def test_an_answer_that_is_still_owed_blocks_a_pick_only_if_it_could_change_it(w
     assert compared(workspace, "--gap", "2%")["pick"] == BEST
     assert compared(workspace, "--good-enough", "95%")["pick"] == BEST
     assert "No pick yet" in compared(workspace, "--good-enough", "96%")["decision"]
+
+
+def test_a_doubted_judge_is_in_the_advice_and_hashes_wait_for_all(workspace, provider):
+    workspace.questions(20)
+    provider.script = lambda seen: grade(10, 10, 10) if seen.model == JUDGES[0] else None
+    prompts = [workspace.write(f"{name}.md", f"Be {name}. {{{{ question }}}}") for name in ("brief", "bold")]
+    workspace.run(*race("--student-prompt", ",".join(prompts), students=[WORST], judges=JUDGES[:1]))
+
+    assert compared(workspace, "--gap", "2%")["decision"].startswith("A judge is in doubt")
+    hashed = compared(workspace)["differences"]["prompt"][0]
+    first_screen = workspace.run("compare")
+    assert "version 2 (run 2)" in first_screen
+    assert hashed not in first_screen
+    assert hashed in workspace.run("compare", "--all")
+
+
+def test_recorded_answers_are_ordered_by_their_recorded_costs(workspace):
+    costs = {"unpriced": {}, "dear": {"cost": 0.01}, "cheap": {"cost": 0.001}}
+    rows = [
+        {
+            "question": f"What is {n} + 1?",
+            "solution": str(n + 1),
+            "model": model,
+            "response": str(n + 1),
+            **cost,
+        }
+        for model, cost in costs.items()
+        for n in range(40)
+    ]
+    workspace.write("answers.json", rows)
+    said = workspace.run(
+        "run", "--answers", "answers.json", "--evaluator-models", "none", "--good-enough", "50%"
+    )
+    assert "Use cheap: 100% right" in said
+    assert "The price of unpriced is unknown, so another run may be cheaper." in said
 
 
 @pytest.mark.parametrize(

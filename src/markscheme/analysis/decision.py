@@ -142,6 +142,8 @@ def _how_surely(comparison: Comparison, found: Finding, *, is_own_aim: bool) -> 
     if found.is_certain:
         return [*said, "Other questions could give another result."]
     said.append("It was decided on part of the answers: at most 1 such decision in 20 is wrong.")
+    if found.pick and found.pick.run.end < found.pick.run.question_count:
+        said.append("A score at an early stop tends to flatter the pick.")
     if not is_own_aim:
         said.append("The race had another aim, so this is a second try, with a 1 in 20 of its own.")
     return [*said, "Other questions could give another result."]
@@ -173,10 +175,11 @@ def _on_these(comparison: Comparison, *, names_the_score: bool = True) -> str:
 
 def _profile(measure: Measure, entry: Entry) -> str:
     """'84% right, $0.54 per 1,000 answers'."""
-    about = "about " if entry.run.end < entry.run.question_count else ""
-    score = (
-        f"{about}{_level(measure, entry.score.value)}{aside(entry.left_out)}" if entry.score else "no score"
-    )
+    if not entry.score:
+        return "no score"
+    is_part = entry.run.end < entry.run.question_count and entry.score.count < entry.run.question_count
+    tried = f" on the {counted(entry.score.count, 'question')} tried" * is_part
+    score = f"{_level(measure, entry.score.value)}{tried}{aside(entry.left_out)}"
     if (price := entry.cost_per_thousand) is None:
         return score
     figure = (

@@ -9,6 +9,7 @@ from markscheme.analysis.breakdowns import spelt_out
 from markscheme.analysis.comparison import Comparison, Entry, Pair
 from markscheme.analysis.decision import Decision
 from markscheme.analysis.measures import Measure
+from markscheme.analysis.picks import own_aim
 from markscheme.analysis.run_differences import unapplied
 from markscheme.analysis.statistics.means import Estimate
 from markscheme.analysis.summary import RunSummary, is_a_pilot
@@ -212,6 +213,8 @@ def show_comparison(
     ending = [plain(line, "yellow") for line in warnings(comparison)]
     ending += [plain(decision.evidence)] if decision.evidence else []
     leaderboard, gaps = leaderboard_grid(comparison), gaps_grid(comparison, gap, in_full=in_full)
+    if comparison.is_sequential and own_aim(comparison) and not in_full:
+        gaps = Grid(title="")  # The race bought too few answers for these to say much.
     differences = differences_grid(comparison, in_full=in_full)
     count = _DIVERGENCES_IN_FULL if in_full else _DIVERGENCES
     divergences = divergences_grid(comparison, count, 64, has_ids=in_full)
@@ -225,7 +228,8 @@ def show_comparison(
         else:
             is_more = True
     show_grids(grids)
-    out.print()
+    if is_more or ending:
+        out.print()
     if is_more:
         out.print(plain("More: --all.", "dim"))
     for line in ending:
