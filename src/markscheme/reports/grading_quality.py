@@ -33,7 +33,7 @@ def _card_grid(card: PanelCard, *, is_alone: bool) -> Grid:
     ]
     return Grid(
         title="Judge report card" + ("" if is_alone else f", {runs_by_id(card.run_ids)}"),
-        headers=["Judge", "Leniency", "Agrees with checker", "Self-preference", "Failed", "Cost"],
+        headers=["Judge", "Leniency", "Agrees with checker", "Self-preference", "Failed", "Spent"],
         rows=rows,
         notes=[*_on_agreement(card), *(note for judge in card.judges for note in _on_judge(judge))],
     )

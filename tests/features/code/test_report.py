@@ -234,7 +234,7 @@ def test_a_benchy_files_models_run_side_by_side_unless_one_is_named(workspace, p
     """
     said = workspace.run("run", "--data-dir", workspace.write("doubling.yaml", benchy))
     for words in (
-        "Right Tokens/s Mean duration Total duration Cost",
+        "Right Tokens/s Mean duration Total duration Spent",
         "ollama:tiny:1b 0/1",
         "ollama:big:9b 1/1",
     ):

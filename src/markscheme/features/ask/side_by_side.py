@@ -117,12 +117,12 @@ def _show_history(exchanges: Sequence[Exchange]) -> None:
         ]
         for row in totals(exchanges)
     ]
-    headers = ["Exchange", "Asked (UTC)", "Prompt", "Replies", "Cost"]
+    headers = ["Exchange", "Asked (UTC)", "Prompt", "Replies", "Spent"]
     notes = [
         *[f"{older:,} older ones are in --json."] * bool(older),
         "To read one: markscheme ask --show EXCHANGE",
     ]
-    total_headers = ["Model", "Replies", "Failed", "Time", "Cost", "A reply, of cheapest"]
+    total_headers = ["Model", "Replies", "Failed", "Time", "Spent", "A reply, of cheapest"]
     show_grids(
         [
             Grid(title="", headers=headers, rows=rows, text_columns=(2,), notes=notes),
@@ -175,7 +175,7 @@ def _figures_grid(exchange: Exchange) -> Grid:
         for column in exchange.columns
     ]
     notes = [f"{c.label} hit its token limit; --max-tokens raises it." for c in exchange.columns if c.cut_off]
-    headers = ["Model", "First\ntoken", "Total", "Tokens", "Tokens\na second", "Cost", "Of\ncheapest"]
+    headers = ["Model", "First\ntoken", "Total", "Tokens", "Tokens\na second", "Spent", "Of\ncheapest"]
     return Grid(title=f"Exchange {exchange.id}", headers=headers, rows=rows, notes=notes)
 
 

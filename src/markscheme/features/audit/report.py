@@ -62,7 +62,7 @@ def _audit_grid(audits: Sequence[JudgeAudit], run: Run) -> Grid:
         advice = [f"Pick {best.evaluator}: {reason}."] if len(audits) > 1 else []
     return Grid(
         title="Judge audit: errors on planted answers",
-        headers=["Judge", "Verdict", *(probe.capitalize() for probe in Probe), "Failed", "Cost"],
+        headers=["Judge", "Verdict", *(probe.capitalize() for probe in Probe), "Failed", "Spent"],
         rows=rows,
         notes=[
             *(f"{audit.evaluator}: {_findings(audit, run)}" for audit in audits),

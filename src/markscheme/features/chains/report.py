@@ -20,10 +20,10 @@ from markscheme.reports.task_reports import TaskReport
 _BANDS_ON_SCREEN = 7
 _WRONG_CALLS_ON_SCREEN = 3
 _WRONG_CALLS_IN_FULL = 50
-_MEANS = ["Prefix", "Order", "Arguments", "Time", "Cost"]
+_MEANS = ["Prefix", "Order", "Arguments", "Time", "Per chain"]
 _LEGEND = (
     "Prefix is the share of a chain before its first wrong call. Order is accuracy with arguments "
-    "ignored. Time and cost are for one chain."
+    "ignored. Time and price are for one chain."
 )
 
 

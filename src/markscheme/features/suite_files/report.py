@@ -20,10 +20,10 @@ def _grids(analysis: Analysis, in_full: bool) -> list[Grid]:
                     figure(summary.tokens_per_second, ",.0f"),
                     duration(float(seconds.mean())),
                     duration(float(seconds.sum())),
-                    dollars(summary.student_cost_usd),
+                    dollars(summary.cost_usd),
                 ]
             )
-    headers = ["Run", "Right", "Tokens/s", "Mean duration", "Total duration", "Cost"]
+    headers = ["Run", "Right", "Tokens/s", "Mean duration", "Total duration", "Spent"]
     return [Grid(title="By model", headers=headers, rows=rows), other_scores_grid(analysis.summaries)]
 
 
