@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -113,3 +114,19 @@ def test_the_ceiling_allows_for_settling_every_answer(workspace):
     said = workspace.run(*job("--settle-with", KIND, "--dry-run", judges=[]))
     assert f"{KIND} evaluator 4" in " ".join(said.out.split())
     assert STUDENT in said
+
+
+def test_a_run_ends_with_what_it_spent_and_what_each_saving_gave(workspace):
+    workspace.questions(80)
+    students = "test/student-0,test/student-100"
+    savings = ("--until-decided", "--gap", "2%", "--judges-per-answer", 1, "--service-tier", "flex")
+    [line] = [
+        line
+        for line in workspace.run(*job(*savings, student=students)).out.splitlines()
+        if line.startswith("Spent")
+    ]
+    spent, by_stopping, by_dealing, by_flex = map(float, re.findall(r"\$([\d.]+\d)", line))
+    assert (spent, by_flex) == pytest.approx((workspace.provider.spent,) * 2, abs=1e-4)
+    workspace.run(*job(student=students))
+    in_full = workspace.provider.spent - spent
+    assert 2 * (spent + by_stopping + by_dealing) == pytest.approx(in_full, rel=0.05)

@@ -22,9 +22,10 @@ from markscheme.database.batches import BENCHMARK, Run, list_runs
 from markscheme.database.location import Location
 from markscheme.reports import overview
 from markscheme.reports.comparison_tables import show_decision
-from markscheme.reports.console import say
+from markscheme.reports.console import say, show
 from markscheme.reports.early_endings import ending_grids, pilot_grid
 from markscheme.reports.grid import show_grids
+from markscheme.reports.savings import spent_and_saved
 from markscheme.runs.execution import Ending
 from markscheme.runs.invocation import Invocation
 from markscheme.runs.source_files import edits_since
@@ -86,6 +87,7 @@ def show_results(invocation: Invocation, analysis: Analysis, folders: Sequence[P
     if comparison:
         show_decision(decide(comparison))
     show_grids(grids)
+    show(f"\n{spent_and_saved(analysis)}")
     say("")
     made = [str(folder) for folder in folders if folder.exists()]
     kept = ", ".join(made) if len(made) <= _FOLDERS_NAMED else f"{len(made):,} folders in {folders[0].parent}"

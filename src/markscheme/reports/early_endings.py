@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from markscheme.analysis.comparison import Comparison
 from markscheme.analysis.picks import own_aim
@@ -65,41 +64,6 @@ def _range(estimate: Estimate | None, spell: Callable[[float | None], str]) -> s
     return spell(estimate.value) + span
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class NotBought:
-    answers: int
-    grades: int
-    """The judges'."""
-    cost_usd: float | None
-    """At each stopped run's own mean cost for an answer and its grades. None if any of those is unknown."""
-
-
-def not_bought(analysis: Analysis) -> NotBought:
-    """What these runs were spared by stopping early. Calls that were in flight at the stop were bought."""
-    answers = grades = 0
-    costs: list[float | None] = []
-    for summary in analysis.summaries:
-        run = summary.run
-        if unasked := (run.horizon is not None) * (
-            run.question_count * run.batch.repeats - summary.expected_answers
-        ):
-            answers, grades = answers + unasked, grades + unasked * run.judges_per_answer
-            cost = summary.cost_usd
-            costs.append(cost / summary.answered * unasked if cost is not None and summary.answered else None)
-    return NotBought(
-        answers=answers, grades=grades, cost_usd=None if None in costs else sum(filter(None, costs))
-    )
-
-
-def saving(analysis: Analysis) -> list[str]:
-    if not (saved := not_bought(analysis)).answers:
-        return []
-    in_full = sum(summary.run.question_count * summary.run.batch.repeats for summary in analysis.summaries)
-    of_grades = f" and {counted(saved.grades, 'grade')}" if saved.grades else ""
-    worth = "" if saved.cost_usd is None else f", about {dollars(saved.cost_usd)}"
-    return [f"Stopping early saved {saved.answers:,} of {counted(in_full, 'answer')}{of_grades}{worth}."]
-
-
 def ending_grids(analysis: Analysis, comparison: Comparison | None) -> list[Grid]:
     """How a batch's race ended, if it was one."""
     runs = [summary.run for summary in analysis.summaries]
@@ -112,4 +76,4 @@ def ending_grids(analysis: Analysis, comparison: Comparison | None) -> list[Grid
         title = "Not decided yet"
     else:
         title = "Decided on all the questions" if has_aim else "Undecided: the questions ran out"
-    return [Grid(title=title, notes=[*([] if has_aim else [verdict(comparison)]), *saving(analysis)])]
+    return [Grid(title=title, notes=[] if has_aim else [verdict(comparison)])]

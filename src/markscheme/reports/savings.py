@@ -1,0 +1,75 @@
+"""What some runs spent, and what each way of spending less saved."""
+
+from collections.abc import Iterable, Sequence
+
+from markscheme.analysis.summary import RunSummary, describe_cost, total_cost
+from markscheme.analysis.tables import Analysis
+from markscheme.core.records import EVALUATOR
+from markscheme.core.text import counted, dollars
+from markscheme.database.spending import load_savings
+
+
+def spent_and_saved(analysis: Analysis) -> str:
+    """What was never bought is priced at the same run's own average."""
+    summaries = analysis.summaries
+    flex, cache = load_savings(analysis.db, [summary.run for summary in summaries])
+    said = [
+        f"Spent {describe_cost(part for summary in summaries for part in summary.spending)}.",
+        _by_stopping(summaries),
+        _by_dealing(summaries),
+        _by_settling(summaries),
+        flex and f"The flex tier saved {dollars(flex)}.",
+        cache and f"Prompt caching {'saved' if cache > 0 else 'added'} {dollars(abs(cache))}.",
+    ]
+    return " ".join(str(sentence) for sentence in said if sentence)
+
+
+def _by_stopping(summaries: Sequence[RunSummary]) -> str:
+    """Calls that were in flight at the stop were bought."""
+    in_full = [s.run.question_count * s.run.batch.repeats for s in summaries]
+    unasked = [
+        (s, whole - s.expected_answers)
+        for s, whole in zip(summaries, in_full, strict=True)
+        if s.run.horizon is not None
+    ]
+    if not (answers := sum(count for _, count in unasked)):
+        return ""
+    grades = sum(count * s.run.judges_per_answer for s, count in unasked)
+    of_grades = f" and {counted(grades, 'grade')}" if grades else ""
+    worth = _about((s.cost_usd, s.answered, count) for s, count in unasked)
+    return f"Stopping early saved {answers:,} of {counted(sum(in_full), 'answer')}{of_grades}{worth}."
+
+
+def _by_dealing(summaries: Sequence[RunSummary]) -> str:
+    dealt = [s for s in summaries if s.run.deal]
+    # On the answers that stopping early spared too, which its own figure prices at the dealt judges alone.
+    whole = [
+        s.answered
+        + (s.run.horizon is not None) * (s.run.question_count * s.run.batch.repeats - s.expected_answers)
+        for s in dealt
+    ]
+    spared = [
+        answers * (len(s.run.judges) - s.run.judges_per_answer)
+        for s, answers in zip(dealt, whole, strict=True)
+    ]
+    if not any(spared):
+        return ""
+    costs = (total_cost(part for part in s.spending if part.role == EVALUATOR) for s in dealt)
+    worth = _about(zip(costs, (s.graded for s in dealt), spared, strict=True))
+    return f"Dealing the judges saved {counted(sum(spared), 'grade')}{worth}."
+
+
+def _by_settling(summaries: Sequence[RunSummary]) -> str:
+    settling = [s for s in summaries if s.run.settler]
+    answers, settled = sum(s.answered for s in settling), sum(s.settled for s in settling)
+    return f"Settling needed a model for {settled:,} of {counted(answers, 'answer')}." if answers else ""
+
+
+def _about(parts: Iterable[tuple[float | None, int, int]]) -> str:
+    """From each run's cost, the number that it bought for that, and the number that it did not buy."""
+    amounts = [
+        cost / bought * spared if cost is not None and bought else None
+        for cost, bought, spared in parts
+        if spared
+    ]
+    return "" if None in amounts else f", about {dollars(sum(filter(None, amounts)))}"
