@@ -32,9 +32,8 @@ def reply_to(seen):
     # Half the time a model's luck is the question's own, which all models share.
     own = random.Random(f"{seen.model} {seen.number}")
     is_right = (random.Random(seen.number) if own.random() < 0.5 else own).random() < skill
-    return Says(
-        f"{WORKING}{'' if is_right else 'Here the sum is wrong. '}$\\boxed{{{total(seen.number) + (not is_right)}}}$"
-    )
+    remark = "" if is_right else "Here the sum is wrong. "
+    return Says(f"{WORKING}{remark}$\\boxed{{{total(seen.number) + (not is_right)}}}$")
 
 
 def decide(skills, questions, *flags):

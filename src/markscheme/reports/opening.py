@@ -52,7 +52,8 @@ def announce(invocation: Invocation) -> None:
         if batch.cap_nano is None
         else f"Cap: {dollars(batch.cap_nano / NANO)}."
     )
-    say(f"Calls to make: {_calls(invocation)}.{pilot} {cap}")
+    at_most = "at most " if options.until_decided and any(invocation.owed.values()) else ""
+    say(f"Calls to make: {at_most}{_calls(invocation)}.{pilot} {cap}")
     for warning in warnings(invocation):
         say(f"Warning: {warning}", "yellow")
 

@@ -15,7 +15,7 @@ def spent_and_saved(analysis: Analysis) -> str:
     flex, cache = load_savings(analysis.db, [summary.run for summary in summaries])
     said = [
         f"Spent {describe_cost(part for summary in summaries for part in summary.spending)}.",
-        _by_stopping(summaries),
+        by_stopping(summaries),
         _by_dealing(summaries),
         _by_settling(summaries),
         flex and f"The flex tier saved {dollars(flex)}.",
@@ -24,7 +24,7 @@ def spent_and_saved(analysis: Analysis) -> str:
     return " ".join(str(sentence) for sentence in said if sentence)
 
 
-def _by_stopping(summaries: Sequence[RunSummary]) -> str:
+def by_stopping(summaries: Sequence[RunSummary]) -> str:
     """Calls that were in flight at the stop were bought."""
     in_full = [s.run.question_count * s.run.batch.repeats for s in summaries]
     unasked = [

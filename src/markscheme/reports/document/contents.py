@@ -17,8 +17,8 @@ from markscheme.core.text import counted, dollars
 from markscheme.reports import charts, comparison_tables, overview, scores
 from markscheme.reports.document.examples import Example, examples
 from markscheme.reports.document.settings import prompts_used, settings_grid
-from markscheme.reports.early_endings import saving
 from markscheme.reports.grid import Grid, duration, filled
+from markscheme.reports.savings import by_stopping
 from markscheme.reports.task_reports import task_charts, task_grids
 
 _ROWS_IN_SIGHT = 9
@@ -75,7 +75,7 @@ def part_for(comparison: Comparison, gap: str | None = None, good_enough: str | 
         doubts=comparison_tables.doubts(comparison),
         verdict=decision.advice,
         grounds=decision.grounds,
-        basis=" ".join([_basis(comparison), *saving(comparison.analysis)]),
+        basis=" ".join([_basis(comparison), *filter(None, [by_stopping(comparison.analysis.summaries)])]),
         warnings=comparison_tables.warnings(comparison),
         highlights=_highlights(comparison, decision),
         sections=[section for section in sections if section.figures or section.grids or section.examples],
