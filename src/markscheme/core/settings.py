@@ -23,12 +23,19 @@ class Settings:
     # Never copied into os.environ, so that no child process inherits a key from it.
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     file: Mapping[str, Any] = field(default_factory=dict)
+    origins: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Where each variable was read from, in words."""
 
     @classmethod
     def load(cls, folder: Path = Path()) -> "Settings":
         """Read a folder's files: the working folder's, unless another is given."""
         environment = {name: value for name, value in os.environ.items() if value.strip()}
-        return cls(_read_dotenv(folder / ".env") | environment, _read_toml(folder / SETTINGS_FILE))
+        dotenv = _read_dotenv(folder / ".env")
+        origins = dict.fromkeys(dotenv, "the file .env") | {
+            name: "the environment" + ", which overrides the one in .env" * (dotenv.get(name, value) != value)
+            for name, value in environment.items()
+        }
+        return cls(dotenv | environment, _read_toml(folder / SETTINGS_FILE), origins)
 
     def variable(self, name: str | None) -> str | None:
         return self.variables.get(name or "", "").strip() or None

@@ -122,6 +122,12 @@ class Directory:
     def has_key(self, provider: Provider) -> bool:
         return not provider.key_variable or bool(self.settings.variable(provider.key_variable))
 
+    def about_key(self, name: str) -> str:
+        """A line to follow a refusal of the model's key."""
+        variable = self.locate(name)[0].key_variable or ""
+        origin = self.settings.origins.get(variable)
+        return f"\nThe key is {variable}, read from {origin}." if origin else ""
+
     def catalogue(self, provider: Provider) -> Catalogue:
         with self._lock:
             if provider.name not in self._catalogues:

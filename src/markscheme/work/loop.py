@@ -40,7 +40,7 @@ class JobRunner:
         run_count: int | None = None,
     ) -> None:
         """Raises SetupError if this machine cannot do the work. `run_count` includes others' runs."""
-        self._inputs, self._listeners = inputs, listeners or {}
+        self._inputs, self._listeners, self._directory = inputs, listeners or {}, directory
         batch = runs[0].batch
         answers = (run_count or len(runs)) * batch.repeats
         self._calls = Calls(
@@ -99,7 +99,8 @@ class JobRunner:
             except CallFailure as failure:
                 log.info("%s: gave up, %s (%s)", unit.name, failure.cause, failure)
                 if failure.cause in OF_THE_ACCOUNT:  # The unit is not to blame, so nothing is stored.
-                    return Outcome(unit.job, None, failure.cause.value, str(failure), Halt.RUN)
+                    key = self._directory.about_key(unit.name) if failure.cause is Cause.BAD_KEY else ""
+                    return Outcome(unit.job, None, failure.cause.value, f"{failure}{key}", Halt.RUN)
                 return unit.give_up(self._outcome_of(unit, failure))
             self._note_unapplied(unit, step)
         return step
