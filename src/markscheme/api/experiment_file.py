@@ -46,7 +46,7 @@ def read_experiment(file: str | Path, typed: Mapping[str, Any]) -> tuple[Experim
         raise InputError(
             f"{shown} is not an experiment file, which ends in .yaml. For questions, use --data-dir {shown}."
         )
-    entries = _entries(read_text(path), shown)
+    entries = read_entries(read_text(path), shown)
     typed = {name: value for name, value in typed.items() if value is not None}
     if once := next((name for name in ("run", "like") if name in typed), None):
         raise InputError(f"An experiment file finds its own runs. Leave out {flag(once)}.", option=once)
@@ -62,7 +62,7 @@ def read_experiment(file: str | Path, typed: Mapping[str, Any]) -> tuple[Experim
         raise InputError(f"{shown}, line {entries[error.option][1]}: {error.worded(error.option)}") from None
 
 
-def _entries(text: str, shown: str) -> dict[str, tuple[Any, int]]:
+def read_entries(text: str, shown: str) -> dict[str, tuple[Any, int]]:
     """Each option's value as it is written, and its line. YAML's own types would make `1.10` into 1.1."""
     try:
         document = yaml.compose(text, yaml.SafeLoader)

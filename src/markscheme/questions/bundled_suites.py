@@ -27,7 +27,11 @@ def question_sets() -> list[str]:
         if not entry.name.startswith(".") and (entry.is_dir() or suffix_of(entry) in FORMATS)
     }
     examples = bundled("examples")
-    suites = sorted(file.relative_to(examples).as_posix() for file in examples.rglob("*.yaml"))
+    suites = sorted(
+        file.relative_to(examples).as_posix()
+        for file in examples.rglob("*.yaml")
+        if file.parent.name != "experiment"
+    )
     return [
         _QUESTIONS,
         *(f"{_QUESTIONS}/{part}" for part in sorted(parts, key=lambda name: (len(name), name))),

@@ -69,7 +69,7 @@ def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     recorded.refuse_unused_options(options, has_student=is_asking, has_sheets=bool(options.answers))
     suite = read_suite(options)
     tasks = tasks_for(suite, options) if is_asking else {}
-    names = _usual_judges(suite, options) if options.evaluator_models is None else options.evaluator_models
+    names = usual_judges(suite, options) if options.evaluator_models is None else options.evaluator_models
     evaluators = panel.free_evaluators(panel.suite_evaluators(suite, options), options)
     marking = panel.read_marking(options.evaluation_prompt, suite.marking) if names else None
     usual_models = suite.models or [DEFAULT_MODEL]
@@ -106,7 +106,7 @@ def plan_benchmark(options: Experiment, directory: Directory) -> Plan:
     return Plan(runs=runs, questions=suite.questions, notices=notices, sheets=suite.sheets, repeats=repeats)
 
 
-def _usual_judges(suite: Suite, options: Experiment) -> Sequence[str]:
+def usual_judges(suite: Suite, options: Experiment) -> Sequence[str]:
     """A suite that marks its own answers needs no paid judge, and nor do recorded answers."""
     is_wanted = suite.marking or (options.evaluation_prompt if suite.sheets else not suite.tasks)
     return suite.judges or ([DEFAULT_MODEL] if is_wanted else [])
