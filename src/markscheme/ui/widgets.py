@@ -11,7 +11,7 @@ from markscheme.core.errors import MarkschemeError
 from markscheme.core.text import printable, shorten
 from markscheme.database.batches import Run
 from markscheme.reports.grid import Grid
-from markscheme.ui import address, markup, navigation, store
+from markscheme.ui import address, going, markup, navigation, store
 
 PLAIN = "plain"
 """The key of the Plain text switch, which the shell draws."""
@@ -160,7 +160,7 @@ def abreast(count: int, most: int = 3) -> Iterator[st.delta_generator.DeltaGener
 
 def choose_runs(runs: Sequence[Run]) -> list[Run]:
     """The runs that Results, Answers and Review are about: the latest batch, until others are picked."""
-    by_id = {run.id: run for run in reversed(runs)}
+    by_id, marks = {run.id: run for run in reversed(runs)}, going.marks(runs)
     latest = [run.id for run in store.latest_batch(runs)]
     st.session_state["runs_box"] = picked = address.keep("picked_runs", latest, among=by_id, item=int)
     if picked == latest:
@@ -168,7 +168,7 @@ def choose_runs(runs: Sequence[Run]) -> list[Run]:
     st.multiselect(
         "Runs",
         list(by_id),
-        format_func=lambda run_id: printable(f"{run_id} · {by_id[run_id].name}"),
+        format_func=lambda run_id: printable(f"{run_id} · {by_id[run_id].name}{marks[run_id]}"),
         key="runs_box",
         on_change=lambda: pick_runs(st.session_state["runs_box"]),
         placeholder="Choose runs",
