@@ -164,7 +164,9 @@ class Tab:
         payloads = [
             {"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in files.items()
         ]
-        self.page.locator("input[type=file]").set_input_files(payloads)
+        self.page.get_by_test_id("stFileUploader").filter(has_text="Question files").locator(
+            "input"
+        ).set_input_files(payloads)
 
     def squares(self, label, word=""):
         row = self.page.get_by_role("group", name=label, exact=True)

@@ -17,6 +17,7 @@ from markscheme.core.settings import NO_APPLICATIONS
 from markscheme.core.text import digest, listed, shorten, storable
 
 _DOUBLE_CLICK_SECONDS = 5
+_MAY_HOLD_COMMAS = ("answers", "where", "check")
 _LOG_TAIL_BYTES = 8_000
 _LONGEST_NAME_BYTES = 200
 
@@ -49,12 +50,16 @@ _lock = threading.Lock()
 
 def as_arguments(options: Mapping[str, Any]) -> list[str]:
     """What follows `markscheme run`. None is "not given"."""
-    return [
-        flag(name)
-        + ("" if value is True else f"={','.join(listed(value)) if isinstance(value, list) else value}")
-        for name, value in options.items()
-        if value is not None
-    ]
+    arguments = []
+    for name, value in options.items():
+        if value is True:
+            arguments.append(flag(name))
+        elif isinstance(value, list):
+            items = value if name in _MAY_HOLD_COMMAS else [",".join(listed(value))]
+            arguments += [f"{flag(name)}={item}" for item in items]
+        elif value is not None:
+            arguments.append(f"{flag(name)}={value}")
+    return arguments
 
 
 def launch(options: Mapping[str, Any], db: str, folder: Path) -> Launch:

@@ -19,7 +19,6 @@ from markscheme.database import Database
 from markscheme.database.batches import list_runs, reloaded
 from markscheme.reports import closing, folder, opening
 from markscheme.reports.console import console, say
-from markscheme.reports.grid import Grid
 from markscheme.reports.live import LiveProgress
 from markscheme.reports.logs import logging_to
 from markscheme.runs.execution import INTERRUPTED, Ending, execute
@@ -82,14 +81,6 @@ def run(
             show(invocation, analysis, folders)
             closing.say_what_next(analysis, ending)
         return Finished(summaries=analysis.summaries, ending=ending, checks=gates.apply(analysis, options))
-
-
-def estimate_cost(options: Experiment) -> tuple[Grid, list[str]]:
-    """A dry run's ceiling, and its warnings."""
-    with invoke(options.changed(dry_run=True)) as invocation:
-        if invocation is None:
-            return Grid(title="Nothing is owed"), []
-        return opening.dry_run_of(invocation)[0], opening.warnings(invocation)
 
 
 def _nothing_owed(options: Experiment, *, quiet: bool) -> Finished:

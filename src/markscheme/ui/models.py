@@ -1,6 +1,6 @@
 """Choosing models: the providers' catalogues with prices, and any other name that the user types."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -17,22 +17,41 @@ _MOST_SUGGESTED = 3
 
 def directory() -> Directory:
     """Made again when `.env` or markscheme.toml changes, so a new key needs no restart."""
-    return _directory(_settings_version())
+    return _directory(settings_version())
 
 
 def has_default_key() -> bool:
     return directory().has_key(directory().providers[DEFAULT_PROVIDER])
 
 
-def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: str = "") -> list[str]:
-    offers = _offers(_settings_version())
-    st.session_state.setdefault(key, list(usual))
+def is_at_hand(name: str) -> bool:
+    """Whether its provider has a key, and lists it or could not be asked."""
+    known, offers = directory(), _offers(settings_version())
+    return known.has_key(known.locate(name)[0]) and (not offers or known.canonical(name) in offers)
+
+
+def choose_models(
+    label: str,
+    key: str,
+    usual: Sequence[str],
+    *,
+    placeholder: str = "",
+    with_services: bool = False,
+    on_change: Callable[[], None] | None = None,
+) -> list[str]:
+    """The services are the HTTP students that markscheme.toml declares."""
+    offers = _offers(settings_version())
+    held = st.session_state.setdefault(key, list(usual))
+    services = list(directory().settings.section("students")) if with_services else []
     names = [DEMO_MODEL, *offers] if not has_default_key() else [*offers, DEMO_MODEL]
     chosen = st.multiselect(
         label,
-        list(dict.fromkeys([*names, *usual])),
-        format_func=lambda name: _described(name, offers.get(name)),
+        list(dict.fromkeys([*services, *names, *usual, *held])),
+        format_func=lambda name: (
+            printable(f"{name} · your service") if name in services else _described(name, offers.get(name))
+        ),
         key=key,
+        on_change=on_change,
         accept_new_options=True,
         select_all=False,
         wrap=True,
@@ -45,7 +64,7 @@ def choose_models(label: str, key: str, usual: Sequence[str], *, placeholder: st
 
 def suggested(preferred: Sequence[str]) -> list[str]:
     """Whichever can be called first: these, the latest students, the cheapest, the local model."""
-    known, offers = directory(), _offers(_settings_version())
+    known, offers = directory(), _offers(settings_version())
 
     def is_usable(name: str) -> bool:
         return known.has_key(known.locate(name)[0])
@@ -84,7 +103,7 @@ def _described(name: str, offer: Offer | None) -> str:
     return printable(f"{name} · " + ("${:.3g} / ${:.3g}".format(*rates) if any(rates) else "free"))
 
 
-def _settings_version() -> str:
+def settings_version() -> str:
     settings = Settings.load()
     return digest([settings.variables, settings.file])
 

@@ -1,21 +1,20 @@
 """A batch as it runs: its squares, its spending, and the buttons that stop and resume it."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import streamlit as st
 
 from markscheme.analysis.outcomes import frontier
 from markscheme.analysis.summary import RunState, describe_spent, state_of
 from markscheme.analysis.tables import Analysis
-from markscheme.core.records import NANO
-from markscheme.core.settings import is_code
+from markscheme.core.experiment import Experiment
 from markscheme.core.text import counted
 from markscheme.database.batches import Run
 from markscheme.database.locks import is_running, request_stop
-from markscheme.database.owed import owes_an_answer
+from markscheme.reports.early_endings import pilot_grid
 from markscheme.reports.scores import judge_warnings
-from markscheme.ui import navigation, starting, store, widgets
+from markscheme.ui import models, navigation, resuming, run_trouble, starting, store, widgets, wording
 from markscheme.ui.board import race_board
 
 _SQUARES_A_ROW = 300
@@ -37,7 +36,7 @@ def is_starting() -> bool:
     if not (started := starting.latest()):
         return False
     if error := started.launch.error:
-        widgets.problem(f"The run could not go on. {error}")
+        widgets.problem(f"The run could not go on. {wording.reworded(error)}")
         st.button("Dismiss", on_click=st.session_state.pop, args=("started", None))
     if (
         any(run.batch.id > started.after_batch for run in store.benchmark_runs())
@@ -87,12 +86,13 @@ def follow(batch_id: int, below: Callable[[Analysis], None]) -> None:
         if not (analysis := store.analysis_of(runs())).results:
             return
         _status(analysis, is_live=is_live)
-        widgets.warn(judge_warnings(analysis.summaries))
+        wording.warn(judge_warnings(analysis.summaries))
         version = race_board(analysis, _window(analysis, is_live=is_live), is_running=is_live)
         if version is not None:
             widgets.pick_runs([results.run.id for results in analysis.results])
             st.session_state["opened_question"] = version
             navigation.go_to("answers")
+        run_trouble.failures(analysis.db, analysis.summaries)
         below(analysis)
 
     st.session_state["followed"] = batch_id
@@ -106,7 +106,8 @@ def _is_launching(batch_id: int | None = None) -> bool:
 
 def _status(analysis: Analysis, *, is_live: bool) -> None:
     summaries = analysis.summaries
-    run, batch = summaries[0].run, summaries[0].run.batch
+    runs = [summary.run for summary in summaries]
+    run, batch = runs[0], runs[0].batch
     states = {state_of(analysis.db, summary) for summary in summaries}
     if is_live and states & {RunState.UNFINISHED, RunState.PILOTED}:
         states.add(RunState.RUNNING)  # Its process has yet to take the lock, or to let go of it.
@@ -129,34 +130,18 @@ def _status(analysis: Analysis, *, is_live: bool) -> None:
                 request_stop(analysis.db, batch.id)
                 st.toast("Storing the replies in flight, then stopping.")
         elif state in (RunState.UNFINISHED, RunState.PILOTED):
-            _resume([summary.run for summary in summaries])
+            resuming.button(runs)
         if st.button("Results", icon=":material/leaderboard:", type="secondary" if is_live else "primary"):
             widgets.pick_runs([summary.run.id for summary in summaries])
             navigation.go_to("results")
-    if state is RunState.UNFINISHED and batch.stop_reason:
-        widgets.warn([batch.stop_reason])
-
-
-def _resume(runs: Sequence[Run]) -> None:
-    batch, cap = runs[0].batch, None
-    db = store.database()
-    if db and any(is_code(run.student.name) and owes_an_answer(db, run) for run in runs):
-        ids = ",".join(str(run.id) for run in runs)
-        widgets.note(f"It runs your code, so resume it in a terminal: markscheme run --resume --run {ids}")
-        return
-    if batch.cap_nano is not None:
-        with st.popover("Cap", icon=":material/savings:"):
-            cap = st.number_input(
-                "Spending cap, in dollars",
-                0.0,
-                value=batch.cap_nano / NANO,
-                format="%g",
-                key=f"cap-{batch.id}",
-            )
-    if st.button("Resume", icon=":material/play_arrow:"):
-        flags = {"resume": True, "run": [run.id for run in runs], "max_cost": cap}
-        starting.start(starting.filled(flags), resuming=batch.id)
-        st.rerun()
+    if state is RunState.RUNNING:
+        run_trouble.while_running(summaries)
+    elif state is RunState.UNFINISHED:
+        run_trouble.why_stopped(summaries)
+    elif state is RunState.PILOTED:
+        widgets.table(pilot_grid(analysis, models.directory(), Experiment().over(batch.settings).pool_sizes))
+    if not is_live:
+        resuming.changes(runs)
 
 
 def _window(analysis: Analysis, *, is_live: bool) -> range:

@@ -13,7 +13,7 @@ from markscheme.core.text import printable, shorten
 from markscheme.database import transcripts
 from markscheme.database.batches import Run
 from markscheme.reports.grid import ABSENT, Grid, duration
-from markscheme.ui import run_progress, store, widgets
+from markscheme.ui import address, going, run_progress, store, widgets
 from markscheme.ui.answer_view import MARKS
 
 _LATEST = 6
@@ -42,19 +42,18 @@ def _choose_batch(runs: Sequence[Run]) -> int:
     batches: dict[int, list[Run]] = {}
     for run in runs:
         batches.setdefault(run.batch.id, []).append(run)
-    latest = max(batches)
+    latest, marks = max(batches), going.marks(runs)
 
     def described(batch_id: int) -> str:
         labels = shorten(", ".join(run.name for run in batches[batch_id]), 40)
         first = batches[batch_id][0]
-        return printable(f"Run {first.id} · {first.timestamp:%d %b %H:%M} UTC · {labels}")
+        return printable(f"Run {first.id}{marks[first.id]} · {first.timestamp:%d %b %H:%M} UTC · {labels}")
 
     def remember() -> None:
         picked = st.session_state["batch_box"]
-        st.session_state["watched_batch"] = None if picked == latest else picked
+        st.session_state["batch"] = 0 if picked == latest else picked
 
-    watched = st.session_state.get("watched_batch")
-    st.session_state["batch_box"] = watched if watched in batches else latest
+    st.session_state["batch_box"] = address.keep("batch", 0, among=batches) or latest
     order = sorted(batches, reverse=True)
     return st.selectbox(
         "Batch",

@@ -1,0 +1,1 @@
+"""The parts of the Run page. Each draws its controls, and returns the flags that the user has set."""
