@@ -105,5 +105,5 @@ def _settings(standing: Experiment) -> Flags:
     flags: Flags = {}
     for title, names in (_SECTIONS | ({"Also in the opened file": tuple(rest)} if rest else {})).items():
         with st.expander(title):
-            flags |= boxes([n for n in names if n in Experiment.model_fields], standing, draft.bound)
+            flags |= boxes(names, standing, draft.bound)
     return flags
