@@ -56,6 +56,7 @@ def show() -> None:
 def _models(standing: Experiment, preview: Preview | None) -> Flags:
     """Each box starts as what a command would take, as far as those models can be called."""
     st.subheader("Models", anchor=False)
+    usual: list[str]
     if preview and preview.answerers:
         usual, empty = [], "None: only the recorded answers are marked"
     elif preview and preview.models and not standing.student_model:
