@@ -19,7 +19,7 @@ from markscheme.ui.run_form import draft
 from markscheme.ui.run_form.uploads import upload
 from markscheme.ui.starting import Flags
 
-SOURCES = READY_MADE, UPLOADED, RECORDED = "Ready-made set", "Upload files", "Recorded answers"
+SOURCES = READY_MADE, UPLOADED, RECORDED = "Ready-made", "Upload files", "Recorded"
 OF_ANSWERS = ("answer_field", "model_field")
 OF_QUESTIONS = (
     *("question_field", "solution_field", "context_field", "options_field", "answer_numbers"),
