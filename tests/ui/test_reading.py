@@ -83,7 +83,7 @@ def download(tab, name):
 def test_results_give_the_terminals_verdict_its_charts_and_its_files(filled, tab):
     compared = json.loads(filled.run("compare", "--json"))
     tab.open("results")
-    expect(tab.page.locator(".ms-verdict")).to_have_text(compared["verdict"])
+    assert compared["decision"].startswith(f"{tab.page.locator('.ms-verdict').inner_text()} ")
     expect(tab.page.get_by_test_id("stVegaLiteChart").filter(has_text=f"1. {STRONG}")).to_have_count(3)
 
     with zipfile.ZipFile(io.BytesIO(download(tab, "CSV files"))) as archive:
