@@ -5,6 +5,9 @@ import json
 import pytest
 
 from markscheme import run_benchmark
+from markscheme.analysis.summary import describe_spent
+from markscheme.database.batches import list_runs
+from markscheme.database.spending import load_spending
 from tests.support.applications import APP, answers, everything_kept, grade, tally, write_app
 from tests.support.provider import JUDGES, KEY, STUDENT
 
@@ -139,6 +142,23 @@ def test_a_reported_cost_is_shown_and_leaves_the_cap_to_the_judges(workspace, pr
 
 
 @pytest.mark.both_databases
+def test_the_cost_of_an_application_that_only_failed_is_unknown(workspace):
+    workspace.questions(1)
+    write_app(workspace, "def answer(q): raise OSError")
+    assert "Spent unknown" in grade(workspace, "--retries", 0, status=1)
+    assert workspace.summary()["cost_usd"] is None
+
+
+def test_a_reported_cost_is_not_shown_as_part_of_the_cap(workspace):
+    workspace.questions(1)
+    write_app(workspace, "def answer(q): return dict(answer=solve(q), cost=50)")
+    grade(workspace, "--max-cost", 1)
+    with workspace.database() as db:
+        [run] = list_runs(db)
+        said = describe_spent(load_spending(db, run), run.batch.cap_nano)
+    assert said == "spent $0.00 of $1.00, and outside the cap $50.00 on your application"
+
+
 def test_an_absurd_cost_or_context_does_not_lose_the_answer(workspace):
     workspace.questions(6)
     source = """

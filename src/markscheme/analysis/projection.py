@@ -53,7 +53,7 @@ def project(analysis: Analysis, throttles: Callable[[str, str], Sequence[Throttl
     seconds: dict[tuple[str, str, str], Floats] = defaultdict(lambda: np.zeros(end))  # And by throttle.
     for run in (results.run for results in analysis.results):
         for model, role, position, state, cost_nano, took in load_attempts(analysis.db, run, end):
-            nano = 0 if state == CostState.FORFEITED else cost_nano
+            nano = 0 if state in (CostState.FORFEITED, CostState.REFUSED) else cost_nano
             name = run.label if role == STUDENT else model
             dollars[name, role][position] += np.nan if nano is None else nano / NANO
             for throttle in throttles(model, role):

@@ -250,6 +250,11 @@ def describe_spent(spending: Iterable[Spending], cap_nano: int | None) -> str:
     parts = list(spending)
     of_cap = "" if cap_nano is None else f" of {dollars(cap_nano / NANO)}"
     lost = sum(part.possibly_billed_usd for part in parts)
-    return f"spent {describe_cost(parts)}{of_cap}" + (
-        f", and up to {dollars(lost)} forfeited on lost replies" if lost else ""
-    )
+    own = [part for part in parts if part.is_of_an_application and cap_nano is not None]
+    said = [f"spent {describe_cost(part for part in parts if part not in own)}{of_cap}"]
+    if lost:
+        said.append(f"up to {dollars(lost)} forfeited on lost replies")
+    if own:
+        amount = describe_cost(own).replace("unknown", "an unknown amount")
+        said.append(f"outside the cap {amount} on your application")
+    return ", and ".join(said)

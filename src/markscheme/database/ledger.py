@@ -24,7 +24,7 @@ class CostState(StrEnum):
     RESERVED = "reserved"  # In flight under a cap.
     SETTLED = "settled"  # A reply came.
     FORFEITED = "forfeited"  # No reply came, and it may have been billed.
-    REFUSED = "refused"  # The provider did no work.
+    REFUSED = "refused"  # The provider did no work; or an application failed, at an unknown cost.
     ELSEWHERE = "elsewhere"  # What an answer cost when it was made, which was not in this run.
     REPORTED = "reported"  # A reply came from the user's application, whose cost no cap covers.
 

@@ -29,11 +29,14 @@ class Spending:
     """The most that attempts whose reply was lost could have cost."""
     is_spent: bool = True
     """Otherwise it was paid before this run, and counts only towards what the student costs."""
+    is_of_an_application: bool = False
+    """No cap covers it, and what its failed attempts cost is unknown."""
 
     @property
     def cost_usd(self) -> float | None:
         """Unknown if any reply's cost is: a part of the sum would read as the whole."""
-        return None if self.unpriced_requests else self.known_usd
+        has_only_failed = self.is_of_an_application and not self.requests
+        return None if self.unpriced_requests or has_only_failed else self.known_usd
 
 
 def load_spending(db: Database, run: Run) -> list[Spending]:
@@ -42,6 +45,8 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
     )
     is_spent = IS_SPENT_HERE.label("is_spent")
     is_lost = costs.c.state == CostState.FORFEITED.value
+    is_refused = costs.c.state == CostState.REFUSED.value
+    is_uncovered = (costs.c.state == CostState.REPORTED.value) | (is_refused & costs.c.cost_nano.is_(None))
 
     def count(condition: sa.ColumnElement[bool]) -> Any:
         return sa.func.count(sa.case((condition, 1)))
@@ -53,7 +58,8 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
         sa.select(
             *(costs.c.model, costs.c.role, is_spent),
             count(is_settled).label("requests"),
-            count(is_lost | (costs.c.state == CostState.REFUSED.value)).label("failed_requests"),
+            count(is_lost | is_refused).label("failed_requests"),
+            (count(is_uncovered) > 0).label("is_of_an_application"),
             *(total(c).label(c.name) for c in costs.c["prompt_tokens", "completion_tokens", "total_tokens"]),
             count(is_settled & costs.c.cost_nano.is_(None)).label("unpriced_requests"),
             total(costs.c.cost_nano).label("known_usd"),

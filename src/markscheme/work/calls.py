@@ -65,6 +65,8 @@ class Calls:
                 reply = responder.reply(request, context)
             except CallFailure as failure:
                 cost = _cost_of_failure(charge, failure, time.monotonic() - began)
+                if not responder.is_covered_by_cap:  # An application may have paid for work before it failed.
+                    cost["cost_nano"] = None
                 ledger.record(self.db, batch, [], cost)
                 raise
             rows: Sequence[Row] = []
