@@ -79,6 +79,14 @@ def test_the_question_stays_data_and_the_token_is_never_kept(workspace, service,
     assert b"A passage" in everything_kept(workspace) and TOKEN.encode() not in everything_kept(workspace)
 
 
+def test_an_ordinary_word_in_a_header_is_not_taken_out_of_an_answer(workspace, service):
+    workspace.write(".env", "STAGE=production\nSIGNED=c0ffee-1234")
+    service.declare(headers='{ X-Stage = "${STAGE}", X-Signed = "${SIGNED}" }', answer='""')
+    service.replies = [(200, "Mass production, c0ffee-1234")]
+    grade(workspace, student="bot")
+    assert answers(workspace) == ["Mass production, [SIGNED]"]
+
+
 def test_get_sends_the_body_as_the_query_and_like_needs_no_name(workspace, service):
     service.declare(method='"get"', answer='""')
     service.replies = [(200, "Plain words")]

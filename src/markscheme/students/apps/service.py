@@ -31,7 +31,7 @@ from markscheme.students.apps.declaration import (
     read_declaration,
 )
 from markscheme.students.apps.returned import LARGEST_REPLY, too_large
-from markscheme.students.apps.secrets import without
+from markscheme.students.apps.secrets import SECRET_NAME, without
 
 _CONNECT_SECONDS = 15
 _WORTH_A_RETRY = (408, 425, 429)
@@ -141,13 +141,22 @@ class Service(Application):
             retry_after=retry_after(reply.headers),
         )
 
+    def _secrets(self) -> list[tuple[str, str]]:
+        """Not a plain word such as STAGE=production, which an answer may hold and must keep."""
+        return [
+            (name, self._scrub.also[name])
+            for header, value in self._declared.headers.items()
+            for name in VARIABLE.findall(value)
+            if SECRET_NAME.search(f"{header} {name}") or not self._scrub.also[name].isalpha()
+        ]
+
     def _read(self, text: str) -> Json:
         paths = self._declared.paths
         try:
             document = json.loads(text, strict=False) if any(paths.values()) else text
             parts = {name: _at(document, path) for name, path in paths.items()}
             # A service may quote its request's headers back.
-            parts = each_text(parts, functools.partial(without, self._scrub.also.items()))
+            parts = each_text(parts, functools.partial(without, self._secrets()))
         except (ValueError, RecursionError):
             message = 'Its reply is not JSON. To take all of it as the answer, set answer = "".'
             raise self._failure(message, text, cause=Cause.APP_UNUSABLE) from None
