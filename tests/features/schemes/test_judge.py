@@ -63,12 +63,18 @@ M1 = reply(("M1", 1, "3 × 4"))
         """{points: [{'point': 'M1', 'marks': '1/1', 'quote': '3 \\times 4'},], total: 2}""",
         f'{{"result": {M1}}}',
         '[{"point": "M1", "marks": 1, "evidence": ["3", "4"]}, {"point": "A1", "marks": 0, "quote": null}]',
+        reply(("M1", 1, "3 × 4"), ("Total", 1)),
+        '{"points": [{"point": "M2", "marks": 2, "marks_awarded": 1, "evidence": "3 × 4"}]}',
         f"The format is {reply(('<name>', '<number>'))}, so: {M1}",
     ],
 )
 def test_a_reply_is_read_whatever_its_form(text):
     scores = grade(WRITTEN, text).scores
     assert (scores["marks"], scores["unfounded"]) == (0.5, 0)
+
+
+def test_a_listed_points_number_may_be_in_brackets():
+    assert grade("[2] Names it\n[1] Explains it", reply(("[1]", 2), ("(2)", 0))).scores["awarded"] == 2
 
 
 def test_no_awards_is_a_mark_of_nothing():
@@ -89,6 +95,9 @@ def test_no_awards_is_a_mark_of_nothing():
         (WRITTEN, reply(("M1", float("nan"))), "not one number"),
         (WRITTEN, '{"points": [{"point": "M1", "marks": 1, "marks": 0}]}', "not one number"),
         (WRITTEN, '{"points": ["M1"]}', "which point"),
+        (WRITTEN, '{"points": [{"point": "M1", "marks": 1, "awarded": false}]}', "not earned"),
+        (WRITTEN, '{"points": [{"point": "M1", "points": 1, "criteria_met": false}]}', "not earned"),
+        (WRITTEN, reply(("M1", 0), ("Total marks", 1)), "not the sum"),
         (WRITTEN, f"{M1} Or rather {reply(('M1', 0))}", "conflicting"),
         (LISTED, numbered(2, 1, 1, 1), "does not mark point 5"),
         (LISTED, numbered(2, 1, 1, 1, 0, 1), "no point '6'"),

@@ -53,6 +53,9 @@ def test_a_list_of_points_reads_the_same_however_it_is_written(cell):
         ("-3 and 4", 2, 2),
         ("[0, 1] oe", 1, 1),
         (["Heat", "Light", "Sound"], 2, 2),
+        ("[3] Complete\n[2] A slip\n[1] A start", 3, 3),
+        ("[0,1] oe", 1, 1),
+        ("(a) 100 [2]\n(b) 10 [3]\nTotal [5]", None, 5),
     ],
 )
 def test_anything_else_is_a_written_scheme(cell, marks, available):
@@ -64,6 +67,14 @@ def test_anything_else_is_a_written_scheme(cell, marks, available):
     ("cell", "marks", "words"),
     [
         ("M1 for the method", None, "--marks N"),
+        ("The Treaty of Versailles (1919)", None, "--marks N"),
+        ("Level 2: detailed (4 marks)\nLevel 1: basic (2 marks)", None, "--marks N"),
+        ("50 (2 marks)\nor 310 (1 mark)", None, "--marks N"),
+        ("Glucose (1) and oxygen (1)", None, "--marks N"),
+        (["Any two of:", "Heat", "Light", "Sound"], None, "--marks N"),
+        (["M2 for the method", "A1 for 12"], None, "--marks N"),
+        (["Names the cause (2 marks)", "Explains it"], None, "--marks N"),
+        (["2 marks: names the cause", "1 mark: explains it"], None, "--marks N"),
         ("[1] Heat\n[1] Light", 3, "add up to 2, but it is out of 3"),
         ("[1] Heat (needs 3)\n[1] Light", None, "from 1 to 2"),
         ("[1] Heat (needs 2)\n[1] Light (needs 1)", None, "needs itself"),

@@ -25,7 +25,7 @@ _LABELS = (
     # Only in a reply with no double brackets, since these can be mathematics.
     re.compile(
         r"\[ ?[AB] ?[<>=]{1,2} ?[AB] ?\]|(?<=\[RESULT\]) ?[AB]\b"
-        r"|(?<=[Vv]erdict:)[ *]*+(?:A|B|[Tt]ie)[ *.]*+$",
+        r"|(?:(?<=[Vv]erdict:)|(?<=[Vv]erdict\*\*:))[ *]*+(?:A|B|[Tt]ie)[ *.]*+$",
         re.MULTILINE,
     ),
 )
@@ -34,7 +34,7 @@ _LONGEST_BARE_LABEL = 40
 
 _MARKS = r"""[\s*_`"'“”‘’()]*+"""
 _NOT_MEANT = re.compile(
-    rf"(?:\b(?:not|than|instead of|such as|e\.g\.,?){_MARKS}|\bexample (?:output|verdict)\b[^\n]*)\Z",
+    rf"(?:\b(?:not(?! *\n)|than|instead of|such as|e\.g\.,?){_MARKS}|\bexample (?:output|verdict)\b[^\n]*)\Z",
     re.IGNORECASE,
 )
 _CONDITION = re.compile(

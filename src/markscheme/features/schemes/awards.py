@@ -12,7 +12,10 @@ from markscheme.features.schemes.parsing import MOST_POINTS
 from markscheme.features.schemes.reply import Entry
 from markscheme.features.schemes.scheme import ROUNDING, Scheme, is_an_omission, total
 
-_NUMBERED = re.compile(r"(?:point|criterion|no\.?|p|#)? ?(\d{1,4})(?:\.0)?(?:[.:)]?(?: .*)?)", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"(?:point|criterion|no\.?|p|#)? ?[(\[]?(\d{1,4})(?:\.0)?[.:)\]]?(?: .*)?", re.IGNORECASE
+)
+_TOTAL = re.compile(r"(?:overall |grand )?total(?: marks?| score)?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,8 +43,19 @@ def awards_for(scheme: Scheme, entries: Sequence[Entry], answer: str) -> list[Aw
         return [_checked(award, text, is_needed=point.needs_evidence) for award, point in awards]
     return [
         _checked(award, text, is_needed=not is_an_omission(award.point))
-        for award in _written(scheme, entries)
+        for award in _written(scheme, _without_a_total(entries))
     ]
+
+
+def _without_a_total(entries: Sequence[Entry]) -> Sequence[Entry]:
+    """A last row for the sum would count every mark twice. A point that is called so has evidence."""
+    if len(entries) < 2 or entries[-1].evidence or not _TOTAL.fullmatch(entries[-1].point):
+        return entries
+    if not entries[-1].marks:  # It adds nothing, and may be a point that was missed.
+        return entries
+    if abs(total(entry.marks for entry in entries[:-1]) - entries[-1].marks) > ROUNDING:
+        raise UnreadableGrade("the reply's total is not the sum of its points")
+    return entries[:-1]
 
 
 def _written(scheme: Scheme, entries: Sequence[Entry]) -> list[Award]:

@@ -31,6 +31,14 @@ _NEEDS = re.compile(
     r"(\d{1,3}(?:(?:, ?| and )\d{1,3})*)[)\]]",
     re.IGNORECASE,
 )
+_CHOICE = re.compile(
+    r"^\W*(?:(?:level|band) \d|or\b|any (?:\d+|one|two|three|four|five|six) (?:of|from)\b)"
+    r"|\bmax(?:imum)?\.? \d+ ?(?:\)|marks?)",
+    re.IGNORECASE,
+)
+_OWN_MARKS = re.compile(r"\b\d+ marks?\b|\s[(\[]\d{1,2}[)\]](?!\w)|^\W*[MABCP][2-9] for\b")
+_MOST_IN_BRACKETS = 100
+"""A larger figure at the end of a line is more likely a year."""
 _AVAILABLE = re.compile(rf"[(\[/ ]*(?:out of )?({_NUMBER}){_UNIT}[)\] ]*", re.IGNORECASE)
 _TEXT_KEYS = ("criterion", "point", "text", "description", "requirement", "criteria")
 _WEIGHT_KEYS = ("points", "marks", "weight", "mark", "score")
@@ -46,12 +54,12 @@ def read_scheme(cell: Any, column: str, marks: float | None, usual_marks: float 
     text = "\n".join(lines) if items else text_of(cell, column).replace("\r\n", "\n")
     if not text.strip():
         raise Unreadable(f"has no mark scheme in '{column}'. Write one, or remove the row.")
-    if points := _from_lines(lines):
+    if (points := _from_lines(lines)) and not _are_levels(points, marks or usual_marks):
         return _listed(points, column, marks)
     stated = _stated_on_every_line(lines)
-    if items and not stated and marks in (None, len(lines)):
+    if items and not (points or stated) and marks in (None, len(lines)) and _are_a_mark_each(lines):
         return _listed([point_in(line) or _point(line, 1) for line in lines], column, marks)
-    if available := marks or usual_marks or total(point.marks for point in stated):
+    if available := marks or usual_marks or _added_up(stated):
         return Scheme(text=text, marks=available)
     raise Unreadable(
         f"does not say how many marks '{column}' is out of. Add a 'marks' column, or --marks N for all; "
@@ -93,8 +101,8 @@ def _lines_in(text: str) -> list[str]:
 
 def _from_lines(lines: Sequence[str]) -> list[Point]:
     points = list(filter(None, map(point_in, lines)))
-    # A single line that starts with a sign is more likely the answer: '-3 and 4'.
-    if len(points) == len(lines) and (len(lines) > 1 or lines[0].startswith("[")):
+    # A single line that starts with a sign or an interval is more likely the answer: '-3 and 4', '[0,1]'.
+    if len(points) == len(lines) and (len(lines) > 1 or re.match(r"\[[^,\]]*\]", lines[0])):
         weights = [point.marks for point in points]
         is_signed = any(re.match(rf"{_BULLET}[(\[]? ?{_SIGNED}", line) for line in lines)
         # Such as [1], [2], [3], which number the lines; or [2], [1], [0], which are levels to choose from.
@@ -102,6 +110,29 @@ def _from_lines(lines: Sequence[str]) -> list[Point]:
         return [] if 0 in weights or (is_numbering and not is_signed) else points
     stated = _stated_on_every_line(lines)
     return stated if any(point.marks < 0 or point.needs for point in stated) else []
+
+
+def _are_levels(points: Sequence[Point], available: float | None) -> bool:
+    """Such as [3], [2], [1] in a question that is out of 3."""
+    weights = [point.marks for point in points]
+    is_falling = len(weights) > 2 and weights == sorted(set(weights), reverse=True)
+    return is_falling and weights[0] == available and weights[-1] > 0
+
+
+def _are_a_mark_each(lines: Sequence[str]) -> bool:
+    """Of the items of a list, apart from those that start with their marks."""
+    return not any(_CHOICE.search(line) or _OWN_MARKS.search(line) for line in lines if not point_in(line))
+
+
+def _added_up(stated: Sequence[Point]) -> float:
+    """0 where the sum of the lines' marks may not be what the question is out of."""
+    if stated and re.fullmatch(r"\W*total(?: marks)?\W*", stated[-1].text, re.IGNORECASE):
+        return stated[-1].marks
+    is_in_doubt = any(
+        point.marks > _MOST_IN_BRACKETS or _CHOICE.search(point.text) or _OWN_MARKS.search(point.text)
+        for point in stated
+    )
+    return 0 if is_in_doubt else total(point.marks for point in stated)
 
 
 def _stated_on_every_line(lines: Sequence[str]) -> list[Point]:

@@ -15,7 +15,9 @@ from markscheme.questions.columns import plain_name
 
 _LIST_KEYS = ("points", "awards")
 _NAME_KEYS = ("point", "name", "number", "id", "criterion")
-_MARKS_KEYS = ("marks", "mark", "marksawarded", "awarded", "score", "points")
+# Beside "marks awarded", "marks" is what the point is worth.
+_MARKS_KEYS = ("marksawarded", "awardedmarks", "pointsawarded", "marks", "mark", "awarded", "score", "points")
+_EARNED_KEYS = ("awarded", "earned", "met", "criteriamet", "criterionmet")
 _EVIDENCE_KEYS = ("evidence", "quote", "quotation")
 # Under "example" or "draft", the same keys are no grade.
 _WRAPPER = re.compile(
@@ -102,6 +104,8 @@ def _entry(row: Any) -> Entry:
     marks = {number_in(each[1]) if each else None for each in found}
     if len(marks) != 1 or (only := marks.pop()) is None:
         raise UnreadableGrade(f"the marks for point {shorten(name, 40)!r} are not one number")
+    if only and any(earned in (False, 0) for earned in _values(row, _EARNED_KEYS)):
+        raise UnreadableGrade(f"point {shorten(name, 40)!r} has marks, and is also said to be not earned")
     return Entry(point=name, marks=only + 0.0, evidence=_text(_values(row, _EVIDENCE_KEYS)))
 
 
