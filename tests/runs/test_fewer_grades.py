@@ -102,6 +102,13 @@ def test_a_model_settles_only_what_the_checker_cannot_and_is_named_for_it(worksp
     assert (len(asked), workspace.summary()["accuracy"]) == (2, 0.4)
 
 
+def test_a_decision_says_what_a_model_marked_and_what_has_no_score(workspace, settling):
+    settling({7: Says("Yes."), 8: Says("Yes.")})
+    workspace.run("run", "--answers", "held.json", "--settle-with", KIND)
+    decision = json.loads(workspace.run("compare", "--json", "--good-enough", "50%").out)["decision"]
+    assert "This leaves out 1 answer with no score" in decision and "A model marked 2 answers" in decision
+
+
 def test_an_unreadable_settlement_is_a_failure_and_no_mark(workspace, settling):
     settling({7: Says('{"feedback": "Half.", "correct": 0.5}'), 8: Says("Yes and no.")})
     workspace.run("run", "--answers", "held.json", "--settle-with", KIND, status=1)

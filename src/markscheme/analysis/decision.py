@@ -54,6 +54,8 @@ def decide(comparison: Comparison, gap: str | None = None, good_enough: str | No
         )
         pick, grounds = found.pick, [*grounds, *_how_surely(comparison, found, is_own_aim=own in (None, aim))]
         evidence = f"For other questions like these: {verdict(comparison)}"
+    if comparison.measure.is_rate and (settled := sum(e.summary.settled for e in comparison.entries)):
+        grounds.append(f"A model marked {counted(settled, 'answer')} on which the checker could not say.")
     if _is_doubted(comparison):
         advice = f"A judge is in doubt, so check its grades before you act on this. {advice}"
     return Decision(pick=pick, advice=advice, grounds=" ".join(grounds), evidence=evidence)
@@ -139,6 +141,8 @@ def _how_surely(comparison: Comparison, found: Finding, *, is_own_aim: bool) -> 
         said.append(f"This is only among {runs_by_id([e.run.id for e in found.among])}, which were raced.")
     if unscored := [entry.name for entry in found.among if not entry.score]:
         said.append(f"Set aside, with no score: {joined(unscored)}.")
+    if left_out := sum(entry.left_out for entry in found.among if entry.score):
+        said.append(f"This leaves out {counted(left_out, 'answer')} with no score, which could change it.")
     if found.is_certain:
         return [*said, "Other questions could give another result."]
     said.append("It was decided on part of the answers: at most 1 such decision in 20 is wrong.")
