@@ -162,3 +162,42 @@ def test_init_writes_an_experiment_that_runs_and_fits_the_published_schema(works
     )
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"repeats": 0}, json.loads(schema))
+
+
+def test_an_edited_scorer_marks_again_and_buys_nothing(workspace, make):
+    for score, bought in ((0, {STUDENT: 8}), (1, {})):
+        workspace.write("study/own.py", f"def tidy(answer):\n    return {score}\n")
+        assert make(temperature=0, extra_evaluator="own.py:tidy") == bought
+        assert [row["tidy.score"] for row in rows(workspace)] == [score] * 2
+
+
+def test_another_column_of_recorded_answers_is_a_change(workspace):
+    workspace.questions([{"id": 1, "question": "1 + 1?", "answer": "2"}])
+    workspace.write("held.csv", "id,before,after\n1,3,2\n")
+    for column, accuracy in (("before", 0), ("after", 1)):
+        study = {"data_dir": "data", "answers": "held.csv", "answer_field": column}
+        workspace.run("run", workspace.write("study.json", study))
+        assert workspace.summary()["accuracy"] == accuracy
+
+
+def test_a_log_replaced_in_a_folder_of_answers_is_a_change(workspace):
+    logs = ROOT / "tests/questions/recorded/logs"
+    workspace.write("study.yaml", "answers: logs")
+    (workspace.folder / "logs").mkdir()
+    for ending in (b"", b"\0"):
+        (workspace.folder / "logs/one.eval").write_bytes((logs / "inspect.eval").read_bytes() + ending)
+        assert "unchanged" not in workspace.run("run", "study.yaml", status=None)
+
+
+def test_a_resume_does_the_rest_of_the_files_pilot_and_refuses_a_changed_file(workspace, make):
+    assert [make(*flags, pilot=2) for flags in ((), ("--resume",))] == [{STUDENT: 8}] * 2
+    make("--resume", evaluator_models=[KIND], status=2)
+    assert "--resume --run 1,2,3,4" in make.said
+
+
+def test_a_pace_that_the_file_no_longer_has_is_forgotten(workspace, make):
+    cell = {"temperature": 0, "student_prompt": "plain.md", "limit": 1}
+    make(script=lambda seen: error(500), status=1, retries=0, **cell)
+    one_failure = iter([error(500)])
+    assert make("--retry-wait", 0, script=lambda seen: next(one_failure, None), **cell) == {STUDENT: 2}
+    assert "unchanged" in make.said

@@ -177,3 +177,34 @@ markscheme.Experiment({sums(4)!r}, students, parallel_answers=1, label="<i>").ru
         True,
         False,
     )
+
+
+def test_a_resume_goes_on_with_its_own_experiment(workspace):
+    first, second = Experiment(sums(2), perfect), Experiment(sums(3), str.upper)
+    run_ids = first.run(quiet=True).run_ids
+    second.run(quiet=True)
+    assert first.run(quiet=True, resume=True).run_ids == run_ids
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "WORDS = [{!r}]\ndef has(answer): return any(word in answer for word in WORDS)",
+        "import re\nWORD = re.compile({!r})\ndef has(answer): return bool(WORD.search(answer))",
+        "def word(): return {!r}\ndef has(answer): return word() in answer",
+        "class Has:\n def __call__(self, text): return text in self.words\nhas = Has()\nhas.words = {{{!r}}}",
+    ],
+    ids=["list", "pattern", "helper", "attribute"],
+)
+def test_a_scorer_marks_again_when_what_it_uses_has_changed(workspace, setting):
+    def share(word):
+        exec(setting.format(word), cell := {"__name__": "notebook"})  # noqa: S102
+        study = Experiment(answers=[{"question": "Pet?", "response": "cat"}], scorers={"has": cell["has"]})
+        return study.run(quiet=True).summary["has.score"][0]
+
+    assert [share("dog"), share("cat")] == [0, 1]
+
+
+def test_a_frame_whose_index_is_also_a_column_is_read(workspace):
+    frame = pd.DataFrame(sums(2)).assign(id=["a", "b"]).set_index("id", drop=False)
+    assert sorted(Experiment(frame, perfect).run(quiet=True).answers["id"]) == ["a", "b"]

@@ -154,3 +154,33 @@ def test_a_released_databases_replies_are_reused(workspace, buys):
     assert_true_figures(row, 12, judges=())
     assert row["graded"] == 24
     assert (row["cost_usd"], row["student_cost_usd"] > 0) == (0, True)
+
+
+@pytest.mark.parametrize(("parameter", "calls"), [("row", 3), ("question", 2)])
+def test_an_application_is_asked_again_where_a_column_that_it_reads_has_changed(
+    workspace, buys, parameter, calls
+):
+    source = f"version = 1\ndef answer({parameter}):\n    open('calls', 'a').write('.')\n    return '1'\n"
+    app = job("--reuse", student=f"python:{workspace.write('app.py', source)}:answer", judges=[])
+
+    def save(*shops):
+        workspace.questions([{**row, "shop": shop} for row, shop in zip(sums(2), shops, strict=True)])
+
+    for shops in ("ab", "ac"):
+        save(*shops)
+        buys(*app)
+    assert len((workspace.folder / "calls").read_text()) == calls
+    save("a", "d")
+    buys("run", "--resume", "--data-dir", "data", status=2 if parameter == "row" else 0)
+
+
+def test_a_judge_added_by_a_resume_keeps_its_endpoint(workspace, buys, monkeypatch):
+    held = ("run", "--answers", workspace.write("held.json", [{**sums(1)[0], "response": "1"}]))
+    buys(*held)
+    buys("run", "--resume", "--evaluator-models", KIND)
+    other, asked = Provider(), []
+    other.script = lambda seen: asked.append(seen.model)
+    monkeypatch.setenv("OPENROUTER_BASE_URL", other.url)
+    workspace.run(*held, "--evaluator-models", KIND, "--reuse")
+    other.close()
+    assert asked == [KIND]

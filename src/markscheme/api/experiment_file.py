@@ -54,6 +54,7 @@ def read_experiment(file: str | Path, typed: Mapping[str, Any]) -> tuple[Experim
         name: _from(path.parent, name, value) for name, (value, _) in entries.items() if name not in typed
     }
     values |= {"reuse": None} if typed.get("fresh") else {}
+    values |= {"pilot": None} if typed.get("resume") else {}  # It is a resume that does the rest.
     try:
         return with_defaults(values | typed), Path(os.path.relpath(path)).as_posix()
     except InputError as error:

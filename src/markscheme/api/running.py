@@ -67,7 +67,7 @@ def run(
             return _nothing_owed(options, quiet=quiet)
         gates.require_usable(invocation)
         if not quiet:
-            if (options.resume and experiment is None) or options.like:
+            if options.resume or options.like:
                 closing.say_edits(invocation.db, invocation.runs, options.like)
             opening.announce(invocation)
             if experiment is not None and not options.dry_run:

@@ -7,21 +7,30 @@ import contextlib
 import functools
 import inspect
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.text import digest
 
 PREFIX = "python:"
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Lent:
     thing: Any
     hash: str
     """Of its source and the plain values that it holds, as they were when it was lent."""
+
+    @functools.cached_property
+    def deep_hash(self) -> str:
+        """Of its lists, patterns and helpers too. For a scorer, where a false alarm only marks again."""
+        home = getattr(getattr(self.thing, "func", self.thing), "__module__", None)
+        return digest([self.hash, *_reached(self.thing, home)])
 
 
 _lent: dict[str, Lent] = {}
@@ -69,6 +78,48 @@ def _described(thing: Any) -> list[Any]:
         if isinstance(v, str | int | float)
     }
     return [_source(owner), settings, _data([owner.__defaults__, owner.__kwdefaults__, vars(owner)])]
+
+
+def _reached(thing: Any, home: str | None) -> Iterator[str]:
+    """All that it uses, in words. Only the code of its own module, `home`, is looked into."""
+    waiting, seen = [thing], {}
+    while waiting:
+        one = waiting.pop()
+        if id(one) in seen and not isinstance(one, str | int | float | None):
+            continue
+        seen[id(one)] = one  # Held, so that its id is not given to another.
+        parts = _parts(one, home)
+        waiting += parts or ()
+        yield _ADDRESS.sub("", repr(one)) if parts is None else f"{type(one).__name__} {len(parts)}"
+
+
+def _parts(one: Any, home: str | None) -> list[Any] | None:
+    """None for what is known by its repr."""
+    if isinstance(one, dict):
+        return [*one, *one.values()]
+    if isinstance(one, list | tuple | set | frozenset):
+        return sorted(one, key=repr) if isinstance(one, set | frozenset) else list(one)
+    if isinstance(one, re.Pattern | functools.partial):
+        return [getattr(one, name, None) for name in ("pattern", "flags", "func", "args", "keywords")]
+    if inspect.ismethod(one):
+        return [one.__self__, one.__func__]
+    if inspect.isfunction(one):
+        names = _names(one.__code__) if one.__module__ == home else []
+        used = [one.__globals__[name] for name in names if name in one.__globals__]
+        return [_source(one), one.__defaults__, inspect.getclosurevars(one).nonlocals, used]
+    if inspect.isclass(one) and one.__module__ == home:
+        own = {name: v for name, v in vars(one).items() if name == "__call__" or not name.startswith("__")}
+        return [own, one.__bases__]
+    if type(one).__module__ == home != "builtins":
+        slots = [getattr(one, name, None) for name in getattr(one, "__slots__", ())]
+        return [type(one), getattr(one, "__dict__", {}), slots]
+    return None
+
+
+def _names(code: CodeType) -> list[str]:
+    """A comprehension has code of its own."""
+    inner = (name for each in code.co_consts if inspect.iscode(each) for name in _names(each))
+    return [*code.co_names, *inner]
 
 
 def _source(function: Any) -> str:

@@ -118,6 +118,10 @@ class Responder(Protocol):
         """Equal for two whose replies can stand in for each other. None where we cannot see it change."""
         return None
 
+    def columns_given(self, row: Json) -> Json:
+        """What it gets of a question's row, apart from the request."""
+        return {}
+
     def endpoint(self) -> str | None:
         """A hash of its address, which must agree too."""
         return None

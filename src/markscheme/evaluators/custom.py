@@ -34,7 +34,7 @@ class CustomEvaluator(Evaluator):
         self.criteria = getattr(self._own, "criteria", (CORRECT,))
         self.version = getattr(self._own, "version", None)
         if thing and self.version is None:  # In a notebook it is edited often, and marking again is free.
-            self.version = thing.hash[:12]
+            self.version = thing.deep_hash[:12]
         if not _are_usable(self.criteria):
             raise SetupError(
                 f"The criteria of {target} cannot be used. Give a list of Criterion, each with its own name "

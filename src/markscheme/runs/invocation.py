@@ -58,8 +58,10 @@ def invoke(
     forget_loaded()
     with contextlib.ExitStack() as held:
         if options.resume and experiment is not None:
-            with Database(options.db, create=False) as db:
-                options = experiments.resuming(experiments.latest_batch_of(db, experiment), options)
+            anew = options.changed(resume=None, retry_rejected=None)
+            directory = directory_for(anew)
+            plan = _as_stored(planner(anew, directory), anew, experiment, directory)
+            options = experiments.resuming(experiments.batch_to_resume(experiment, plan, anew), options)
         elif experiment is not None and not options.fresh and options.reuse is None:
             options = options.changed(reuse=True)
         yield _resume(options, held) if options.resume else _start(options, planner, experiment, held)
@@ -80,11 +82,9 @@ def _start(
     else:
         directory = directory_for(options)
         plan = planner(options, directory)
-    if plan.kind == BENCHMARK:
-        noted = [reuse.with_endpoints(run, directory) for run in plan.runs]
-        plan = dataclasses.replace(plan, runs=as_a_grid(noted, options, experiment))
+    plan = _as_stored(plan, options, experiment, directory)
     if experiment is not None and (same := experiments.unchanged_batch(experiment, plan, options, directory)):
-        resumed = _resume(experiments.resuming(same, options), held)
+        resumed = _resume(experiments.resuming(same, options), held, keeps_pace=False)
         said = f"{experiment or 'The experiment'} is unchanged, so its stored answers and grades stand."
         return resumed and dataclasses.replace(resumed, notices=[said, *resumed.notices])
     for run in plan.runs:
@@ -107,6 +107,13 @@ def _start(
     return invocation_of(db, directory, options, runs, notices, lock)
 
 
+def _as_stored(plan: Plan, options: Experiment, experiment: str | None, directory: Directory) -> Plan:
+    if plan.kind != BENCHMARK:
+        return plan
+    noted = [reuse.with_endpoints(run, directory) for run in plan.runs]
+    return dataclasses.replace(plan, runs=as_a_grid(noted, options, experiment))
+
+
 def _database_for(options: Experiment, held: contextlib.ExitStack) -> Database:
     if not options.dry_run:
         db = held.enter_context(Database(options.db))
@@ -119,13 +126,14 @@ def _database_for(options: Experiment, held: contextlib.ExitStack) -> Database:
     return held.enter_context(Database(Path(held.enter_context(tempfile.TemporaryDirectory())) / "dry.db"))
 
 
-def _resume(options: Experiment, held: contextlib.ExitStack) -> Invocation | None:
+def _resume(options: Experiment, held: contextlib.ExitStack, *, keeps_pace: bool = True) -> Invocation | None:
     db = held.enter_context(Database(options.db, create=False))
     runs = runs_to_resume(db, options, directory_for(options))
     if not runs:
         return None
     lock = held.enter_context(BatchLock(db, runs[0].batch.id))
     runs = reloaded(db, runs)  # The process that held the lock may have changed them.
+    runs = runs if keeps_pace else [experiments.without_its_pace(run) for run in runs]
     whole = options.over(runs[0].batch.settings)
     directory = directory_for(whole)
     if options.dry_run:

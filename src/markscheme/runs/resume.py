@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from markscheme.core.columns import row_of, values_in, whole_row
 from markscheme.core.errors import InputError, flag
 from markscheme.core.experiment import Experiment, QuestionOptions
-from markscheme.core.records import Question, Spec, Status, Suite
+from markscheme.core.records import Json, Question, Spec, Status, Suite
 from markscheme.core.text import counted, numeric_digest, shorten
 from markscheme.database import Database, Transaction, changes, ledger
 from markscheme.database.batches import BENCHMARK, Run, RunEvaluator, current, find_run, list_runs
@@ -116,7 +116,7 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
             )
         if early_stopping.is_decided_by_checker(run) and options.until_decided is not False:
             panels[run.id] = _with_its_own_checker(run, panels[run.id])
-        edits[run.id] = _differences(db, run, suite.questions) if suite else None
+        edits[run.id] = _differences(db, run, suite.questions, directory) if suite else None
         owes_answers = bool(
             owes_an_answer(db, run) or options.retry_rejected or ((edit := edits[run.id]) and edit.new)
         )
@@ -142,6 +142,8 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
 
     layouts = layouts_of(suite)
     notes = {run.id: {**with_sources_read(run, options), **layouts} for run in runs}
+    for run in runs:
+        notes[run.id] |= _endpoints_with_newcomers(run, panels[run.id], directory)
     for run in filter(recorded.is_recorded, runs):
         notes[run.id] |= recorded.notes_of(suite) if suite else {}
     newcomers = recorded.on_newcomers(suite, list_runs(db, batch_id=batch.id)) if suite else []
@@ -172,6 +174,17 @@ def apply_changes(db: Database, runs: Sequence[Run], options: Experiment, direct
         return notices
 
     return db.transact(apply)
+
+
+def _endpoints_with_newcomers(run: Run, panel: Sequence[RunEvaluator], directory: Directory) -> Json:
+    """With no address noted, a judge's grades would be reused for the same name at any other."""
+    known = {member.id for member in run.evaluators}
+    new = {
+        str(member.id): build_responder(member.judge, directory).endpoint()
+        for member in panel
+        if member.judge and member.id not in known
+    }
+    return {"endpoints": new | run.notes.get("endpoints", {})} if new else {}
 
 
 def _with_its_own_checker(run: Run, panel: Sequence[RunEvaluator]) -> list[RunEvaluator]:
@@ -210,18 +223,23 @@ class _Differences:
         return [*self.stored_names, *(self.new[place].name for place in order)]
 
 
-def _differences(db: Database, run: Run, questions: Sequence[Question]) -> _Differences:
+def _differences(db: Database, run: Run, questions: Sequence[Question], directory: Directory) -> _Differences:
     unmatched, names = {question.name: question for question in questions}, []
     replaced, regraded, absent, asked_with = {}, 0, 0, build_task(run.task).columns
+    student = build_responder(run.student, directory)
+
+    def as_given(question: Question) -> object:
+        return values_in(row_of(question), asked_with), student.columns_given(row_of(question))
+
     for position, _, stored in stored_questions(db, run):
         names.append(stored.name)
         current = unmatched.pop(names[-1], None)
         if current is None:
             absent += 1
         elif current != stored:
-            if values_in(row_of(current), asked_with) != values_in(row_of(stored), asked_with):
+            if as_given(current) != as_given(stored):
                 raise InputError(
-                    f"{current.source_file}: a column that the student prompt uses has changed for "
+                    f"{current.source_file}: a column that the student is given has changed for "
                     f"'{shorten(current.text, 40)}', so the answers of run {run.id} would be a mixture. "
                     "Undo that edit, or start a new run without --resume."
                 )

@@ -5,7 +5,9 @@ import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
+from markscheme.core.columns import row_of
 from markscheme.core.errors import InputError
+from markscheme.core.protocols import Responder
 from markscheme.core.records import STUDENT, Job, Json, Question, Request
 from markscheme.core.text import counted, digest
 from markscheme.database import Database, Transaction, changes
@@ -90,7 +92,8 @@ def _copy(connection: Transaction, run: Run, source: Run, copies: dict[Job, Job]
 
 def _held_answers(db: Database, run: Run, directory: Directory) -> list[tuple[Run, dict[Job, Job]]]:
     """By the run that holds them: the latest whole answer, or else the latest part of a conversation."""
-    identity = build_responder(run.student, directory).identity()
+    student = build_responder(run.student, directory)
+    identity = student.identity()
     sources = [
         other
         for other in (reversed(list_runs(db)) if identity else ())
@@ -101,7 +104,7 @@ def _held_answers(db: Database, run: Run, directory: Directory) -> list[tuple[Ru
     ]
     if not sources:
         return []
-    keys, begun = _RequestKeys(db), {(row.position, row.repeat) for row in replies_held(db, run)}
+    keys, begun = _RequestKeys(db, student), {(row.position, row.repeat) for row in replies_held(db, run)}
     wanted = defaultdict(list)
     for position, key in enumerate(keys.of(run)[: run.end]):
         for repeat in (repeat for repeat in range(run.batch.repeats) if (position, repeat) not in begun):
@@ -123,8 +126,8 @@ def _held_answers(db: Database, run: Run, directory: Directory) -> list[tuple[Ru
 class _RequestKeys:
     """Equal for two questions of which a student would be asked the very same."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, student: Responder) -> None:
+        self._db, self._student = db, student
         self._known: dict[str, dict[int, str]] = defaultdict(dict)
 
     def of(self, run: Run) -> list[str]:
@@ -135,9 +138,10 @@ class _RequestKeys:
         def key(question: Question) -> str:
             first = task.next_step(question, []) if task.is_student_prompt else None
             # What another kind of task sends later depends on more than its first request shows.
-            return digest(
+            sent = (
                 [first.messages, question.later_turns] if isinstance(first, Request) else [way, question.name]
-            )[:32]
+            )
+            return digest([sent, self._student.columns_given(row_of(question))])[:32]
 
         new = [position for position, question_id in enumerate(ids) if question_id not in known]
         for start in range(0, len(new), _PAGE):

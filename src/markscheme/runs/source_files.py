@@ -17,6 +17,7 @@ from markscheme.core.text import digest
 from markscheme.database.batches import Run
 from markscheme.questions.discovery import files_under
 from markscheme.questions.formats import FORMATS, suffix_of
+from markscheme.questions.recorded import ENDINGS
 
 Sources = Mapping[str, Mapping[str, Mapping[str, str]]]
 """By option, then by the path that it was given (none for a usual prompt), then by file: a hash."""
@@ -79,8 +80,9 @@ def _hashes(option: str, given: str) -> dict[str, str]:
     """By each file's path from the one given."""
     path, hashes = _path(option, given), {}
     with contextlib.suppress(OSError, InputError):
+        endings = ENDINGS if option == "answers" else FORMATS
         files = (
-            [file for file in files_under(path) if suffix_of(file) in FORMATS] if path.is_dir() else [path]
+            [file for file in files_under(path) if suffix_of(file) in endings] if path.is_dir() else [path]
         )
         for file in filter(Path.is_file, files):
             with file.open("rb") as content:

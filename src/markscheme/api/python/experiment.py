@@ -91,7 +91,8 @@ class Experiment:
         Ctrl-C stores the replies in flight first.
         """
         __tracebackhide__ = True
-        changes = {"fresh": True, "reuse": None} if fresh else {"resume": True} if resume else {}
+        changes: dict[str, Any] = {"fresh": True, "reuse": None} if fresh else {}
+        changes |= {"resume": True, "pilot": None} if resume else {}
         with _as_keywords(), lent.lending(self._lent):
             options = self._with_files(Settled(**self._options | changes))
             finished = running.run(options, experiment=self._name, quiet=quiet)
@@ -118,8 +119,11 @@ class Experiment:
         )
         if given is None or isinstance(given, str | os.PathLike) or (is_paths and given):
             return given
-        if hasattr(given, "columns") and hasattr(given, "to_dict"):
-            given = given.reset_index(drop=not any(given.index.names)).to_dict("records")
+        if hasattr(given, "columns") and hasattr(given, "reset_index"):
+            named = [level for level in given.index.names if level and level not in given.columns]
+            given = (given.reset_index(named) if named else given).to_dict("records")
+        elif hasattr(given, "to_dicts"):  # Polars.
+            given = given.to_dicts()
         if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
             raise InputError(
                 f"{name} is a {type(given).__name__}. Give a path, a list of rows or a data frame."

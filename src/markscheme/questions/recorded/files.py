@@ -9,12 +9,11 @@ from markscheme.core.resources import local_or_bundled
 from markscheme.core.text import printable, storable
 from markscheme.questions.discovery import files_under
 from markscheme.questions.findings import Source
-from markscheme.questions.formats import FORMATS, Row, read_contents, suffix_of
+from markscheme.questions.formats import Row, read_contents, suffix_of
 from markscheme.questions.nesting import flattened, names_in
-from markscheme.questions.recorded import inspect_logs, own_exports, promptfoo_results
+from markscheme.questions.recorded import ENDINGS, inspect_logs, own_exports, promptfoo_results
 from markscheme.questions.recorded.pieces import pieces_of
 
-ENDINGS = (*FORMATS, ".eval")
 _TOOLS = (inspect_logs, promptfoo_results)
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _ROWS_AT_ONCE = 2_000

@@ -43,7 +43,17 @@ class Function(Application):
         module, source_hash = self._import()
         version = vars(module).get("version")
         is_declared = isinstance(version, str | int | float)  # It may be importlib's function, say.
-        return {"hash": source_hash, "own_version": shorten(str(version), 100) if is_declared else None}
+        return {
+            "hash": source_hash,
+            "own_version": shorten(str(version), 100) if is_declared else None,
+            "takes_row": self._takes_row(vars(module).get(self._stored["function"])),
+        }
+
+    def _takes_row(self, function: object) -> bool:
+        return callable(function) and _ROW in _parameters(function, self.name).values()
+
+    def columns_given(self, row: Json) -> Json:
+        return row if self._stored.get("takes_row") else {}
 
     def _import(self) -> tuple[types.ModuleType, str]:
         path = Path(self._stored["path"])

@@ -15,7 +15,11 @@ class LentFunction(Function):
     def as_it_is_now(self) -> Json:
         lent = borrowed(self.name)
         version = getattr(lent.thing, "version", None)
-        return {"hash": lent.hash, "own_version": None if version is None else shorten(str(version), 100)}
+        return {
+            "hash": lent.hash,
+            "own_version": None if version is None else shorten(str(version), 100),
+            "takes_row": self._takes_row(lent.thing),
+        }
 
     def _load(self) -> None:
         self._take(borrowed(self.name).thing)

@@ -68,6 +68,9 @@ class Service(Application):
             "returns_cost": declared.cost is not None,
         }
 
+    def columns_given(self, row: Json) -> Json:
+        return values_in(dict(row), self._declared.placeholders)
+
     def require_askable(self, questions: Sequence[Question], first: Request | str) -> None:
         super().require_askable(questions, first)
         known = {"messages"} | {column for question in questions for column in row_of(question)}
