@@ -50,8 +50,10 @@ def test_without_the_flag_a_run_says_what_it_would_spare_and_like_asks_afresh(wo
         {STUDENT: 3},
         True,
     )
+    assert buys(*job("--reuse", "--max-cost", 0, judges=[])) == {}
+    assert buys("run", "--like", 2) == {STUDENT: 3}
     assert buys(*job("--reuse", judges=[])) == {}
-    assert buys("run", "--like", 3) == {STUDENT: 3}
+    assert buys("run", "--like", 5) == {STUDENT: 3}
     assert "Give only one" in workspace.run("run", "--like", 3, "--reuse", status=2)
 
 

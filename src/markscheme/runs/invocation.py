@@ -92,7 +92,8 @@ def _start(
     options = early_stopping.for_new_batch(options, plan, is_typed=is_race_typed)
     if options.max_cost is not None:
         require_prices(directory, plan.runs)
-        refuse_a_hopeless_cap(plan, options, directory)
+        if options.max_cost or not options.reuse:  # A cap of 0 then means "only what is stored".
+            refuse_a_hopeless_cap(plan, options, directory)
     if not options.is_on_cluster:  # There it is the workers that need compilers and a sandbox.
         planning.check_machine(plan)
     db = _database_for(options, held)
