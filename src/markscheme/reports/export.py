@@ -2,9 +2,7 @@
 
 import csv
 import errno
-import io
 import re
-import zipfile
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,16 +27,6 @@ def write_csv(analysis: Analysis, table: str, file: IO[str]) -> None:
     writer = csv.writer(file)
     writer.writerow(map(safe_cell, analysis.columns(table)))
     writer.writerows(map(safe_cell, row.values()) for row in analysis.rows(table))
-
-
-def as_zip(analysis: Analysis) -> bytes:
-    """The files that `export` writes, in one archive."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for table in table_names():
-            with io.TextIOWrapper(archive.open(f"{table}.csv", "w"), "utf-8-sig", newline="") as file:
-                write_csv(analysis, table, file)
-    return packed.getvalue()
 
 
 def export(analysis: Analysis, folder: Path) -> list[Path]:

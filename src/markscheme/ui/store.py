@@ -5,7 +5,9 @@ import math
 import threading
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from markscheme.analysis.comparable_runs import latest_of_each_name
 from markscheme.analysis.outcomes import load_outline
 from markscheme.analysis.results import RunResults
 from markscheme.analysis.tables import Analysis
@@ -25,6 +27,13 @@ _opening, _loading = threading.Lock(), threading.Lock()
 _open: dict[tuple[str, int], Database] = {}
 _kept: dict[tuple[Database, str], tuple[Analysis, float]] = {}
 _outlines: dict[tuple[Database, str], RunResults] = {}
+_rivals: dict[tuple[Database, str], "Rivals"] = {}
+
+
+class Rivals(NamedTuple):
+    ids: list[int]
+    left_out: list[str]
+    """What to say of the other runs."""
 
 
 def database() -> Database | None:
@@ -48,27 +57,40 @@ def benchmark_runs() -> list[Run]:
     return [run for run in list_runs(db) if run.question_count] if db else []
 
 
-def latest_batch(runs: Sequence[Run]) -> list[Run]:
-    return [run for run in runs if run.batch.id == runs[-1].batch.id]
+def rivals(runs: Sequence[Run]) -> Rivals:
+    """Those that `compare` ranks when none is named. `runs` are all the benchmark runs."""
+    db = _existing_database()
+    key = (db, repr(runs))
+    if not (found := _rivals.get(key)):
+        chosen, left_out = latest_of_each_name(db)
+        known = {run.id for run in runs}  # Another may have been started since they were listed.
+        found = Rivals([run.id for run in chosen if run.id in known], left_out)
+        _rivals.clear()
+        _rivals[key] = found
+    return found
 
 
 def analysis_of(runs: Sequence[Run]) -> Analysis:
-    db = database() or Database(default_database(), create=False)
+    db = _existing_database()
     loaded = [_load(db, run) for run in runs]
     return Analysis(db, [each.results[0] for each in loaded], [each.summaries[0] for each in loaded])
 
 
 def outlines_of(runs: Sequence[Run]) -> list[RunResults]:
     """Their questions and answers. They may lack the grades, which take most of the time to read."""
-    db = database() or Database(default_database(), create=False)
+    db = _existing_database()
     return [_outline(db, run) for run in runs]
 
 
 def preload() -> None:
-    """Read the latest batch before anybody asks for it. A page reports any trouble when it meets it."""
+    """Read what Results opens on before anybody asks. A page reports any trouble when it meets it."""
     with contextlib.suppress(MarkschemeError):
         if runs := benchmark_runs():
-            analysis_of(latest_batch(runs))
+            analysis_of([run for run in runs if run.id in rivals(runs).ids])
+
+
+def _existing_database() -> Database:
+    return database() or Database(default_database(), create=False)
 
 
 def _outline(db: Database, run: Run) -> RunResults:

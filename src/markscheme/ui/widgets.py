@@ -159,9 +159,9 @@ def abreast(count: int, most: int = 3) -> Iterator[st.delta_generator.DeltaGener
 
 
 def choose_runs(runs: Sequence[Run]) -> list[Run]:
-    """The runs that Results, Answers and Review are about: the latest batch, until others are picked."""
+    """The runs for Results, Answers and Review: those that `compare` ranks, until others are picked."""
     by_id, marks = {run.id: run for run in reversed(runs)}, going.marks(runs)
-    latest = [run.id for run in store.latest_batch(runs)]
+    latest = store.rivals(runs).ids
     st.session_state["runs_box"] = picked = address.keep("picked_runs", latest, among=by_id, item=int)
     if picked == latest:
         del st.session_state["picked_runs"]  # So that the choice moves on to a newer batch.

@@ -41,9 +41,9 @@ def write_sheets(db: Database, name: str | None, folder: Path) -> None:
         pages.sheet(s.run, paper.final_total(s), _percentage(paper, [s]), marked_answers(db, s.run))
         for s in summaries
     ]
-    book = [*_book_grids(paper, summaries, _COLUMNS_ON_A_PAGE), *paper_grids(paper, _ROOM)]
+    book = [*book_grids(paper, summaries, _COLUMNS_ON_A_PAGE), *paper_grids(paper, _ROOM)]
     contents = {
-        folder / "mark_book.csv": _as_csv(paper, summaries),
+        folder / "mark_book.csv": book_csv(paper, summaries),
         folder / "mark_book.html": pages.page("Mark book", [pages.book(book, paper.runs[0])]),
         folder / "feedback.html": pages.page("Feedback", sheets),
     }
@@ -58,7 +58,7 @@ def write_sheets(db: Database, name: str | None, folder: Path) -> None:
             "Close it if a spreadsheet has it open, or give --output another folder."
         ) from error
     if len(paper.questions) <= _COLUMNS_ON_A_SCREEN:
-        show_grids(list(_book_grids(paper, summaries, _COLUMNS_ON_A_SCREEN)))
+        show_grids(list(book_grids(paper, summaries, _COLUMNS_ON_A_SCREEN)))
     say(
         f"Wrote in {folder}: mark_book.html, mark_book.csv, {counted(len(sheets), 'sheet')} in feedback/, "
         "and feedback.html, which prints them all with each on a new page."
@@ -73,7 +73,7 @@ def _class_of(db: Database, name: str | None) -> list[Run]:
     return [run for run in list_runs(db, batch_id=marked[-1].batch.id) if run.gives_shares]
 
 
-def _book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> Iterator[Grid]:
+def book_grids(paper: Paper, summaries: Sequence[RunSummary], width: int) -> Iterator[Grid]:
     """A long paper is cut into tables of so many questions."""
     questions, notes = paper.questions, []
     if any(question.flagged for question in questions):
@@ -126,7 +126,7 @@ def _percentage(paper: Paper, summaries: Sequence[RunSummary]) -> str:
     return f"{max(fmean(shares), 0):.0%}" if shares else "–"
 
 
-def _as_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
+def book_csv(paper: Paper, summaries: Sequence[RunSummary]) -> bytes:
     """Marks are plain numbers, for a spreadsheet to add up, and an unmarked question's cell is empty."""
     questions, text = paper.questions, io.StringIO()
     headers = [f"{question.number} (out of {question.available:g})" for question in questions]

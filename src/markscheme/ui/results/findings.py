@@ -1,0 +1,86 @@
+"""What the Results page says of some runs. Its downloads are made from the same record, so they agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from markscheme.analysis.aims import chosen_gap
+from markscheme.analysis.comparison import Comparison, compare_runs
+from markscheme.analysis.decision import decide
+from markscheme.analysis.measures import UnlikeRuns
+from markscheme.analysis.tables import Analysis
+from markscheme.api.comparing import has_a_score
+from markscheme.core.errors import InputError
+from markscheme.features.pairwise import document
+from markscheme.features.pairwise.figures import preferences_among
+from markscheme.reports import comparison_tables
+from markscheme.reports.document.contents import Part
+
+_CONTROLS = {
+    "with --by accuracy": "by accuracy, under “Rank by”",
+    "--good-enough is": "“Good enough” is",
+    "--gap is": "“Gap” is",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Findings:
+    analysis: Analysis
+    comparison: Comparison | None = None
+    """None where no score ranks the runs."""
+    preferences: Part | None = None
+    gap: str | None = None
+    good_enough: str | None = None
+    doubts: Sequence[str] = ()
+    """To be read before the advice."""
+    advice: str = ""
+    grounds: str = ""
+    warnings: Sequence[str] = ()
+
+
+def find(analysis: Analysis, by: str | None, gap: str | None, good_enough: str | None) -> Findings:
+    """As `compare` does, with these three as its options."""
+    runs = [results.run for results in analysis.results]
+    preferred = preferences_among(analysis.db, runs)
+    preferences = document.part(preferred) if preferred.pairs else None
+    try:
+        comparison = compare_runs(analysis, by)
+    except UnlikeRuns as error:
+        is_expected = preferences and not (by or any(run.judges for run in runs))
+        return _unranked(analysis, preferences, [] if is_expected else [_naming_controls(error)])
+    if preferences and not has_a_score(comparison):
+        return _unranked(analysis, preferences, [])
+    try:
+        chosen_gap(comparison.measure, gap)
+        decision = decide(comparison, gap, good_enough)
+    except InputError as error:
+        raise InputError(_naming_controls(error)) from error
+    return Findings(
+        analysis=analysis,
+        comparison=comparison,
+        preferences=preferences,
+        gap=gap,
+        good_enough=good_enough,
+        doubts=comparison_tables.doubts(comparison),
+        advice=decision.advice,
+        grounds=decision.grounds,
+        warnings=comparison_tables.warnings(comparison),
+    )
+
+
+def _unranked(analysis: Analysis, preferences: Part | None, why: Sequence[str]) -> Findings:
+    if preferences is None:
+        return Findings(analysis=analysis, advice="These runs are not ranked.", warnings=why)
+    return Findings(
+        analysis=analysis,
+        preferences=preferences,
+        advice=preferences.verdict,
+        grounds=preferences.basis,
+        warnings=[*why, *preferences.warnings],
+    )
+
+
+def _naming_controls(error: InputError) -> str:
+    words = str(error)
+    for flag, control in _CONTROLS.items():
+        words = words.replace(flag, control)
+    return words
