@@ -1,11 +1,28 @@
-"""One app and one browser for all these tests. Each test gets its own database, tab and stand-in script."""
+"""One app and one browser for all these tests. Each test gets its own database, tab and stand-in script.
 
+The database is SQLite, unless a test is marked `on_postgres`. To run them all on PostgreSQL:
+
+    MARKSCHEME_TEST_POSTGRES=1 pytest tests/ui
+"""
+
+import os
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support.provider import KEY, Provider
 from tests.support.web import PATIENCE_SECONDS, App, Tab
+
+
+@pytest.fixture
+def db_url(request, db_url):
+    if db_url.startswith("postgresql:") or not os.environ.get("MARKSCHEME_TEST_POSTGRES"):
+        yield db_url
+        return
+    server = request.getfixturevalue("postgres")
+    url = server.new_database()
+    yield url
+    server.drop(url)
 
 
 @pytest.fixture(scope="package")

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import re
-import shutil
 import zipfile
 
 import pytest
@@ -11,6 +10,7 @@ from playwright.sync_api import expect
 from markscheme.analysis.tables import Analysis
 from markscheme.database import Database
 from markscheme.database.batches import list_runs
+from markscheme.database.copying import copy_history
 from markscheme.features.review.labels import corrections
 from tests.support.provider import Says, error, grade, is_right, sums
 from tests.support.workspace import job
@@ -70,7 +70,7 @@ def stored(shared_app, tmp_path_factory):
 
 @pytest.fixture
 def filled(stored, app):
-    shutil.copy(stored, app.db)
+    copy_history(str(stored), app.db)
     return app
 
 
@@ -80,6 +80,7 @@ def download(tab, name):
     return started.value.path().read_bytes()
 
 
+@pytest.mark.on_postgres
 def test_results_give_the_terminals_verdict_its_charts_and_its_files(filled, tab):
     compared = json.loads(filled.run("compare", "--json"))
     tab.open("results")
@@ -101,6 +102,16 @@ def test_results_give_the_terminals_verdict_its_charts_and_its_files(filled, tab
     for view, words in views.items():
         tab.page.get_by_role("tab", name=view).click()
         tab.sees(words)
+
+    tab.page.get_by_role("combobox", name="Rank by").click()
+    tab.page.get_by_role("option", name="By accuracy").click()
+    tab.press("Aim")
+    tab.fill("Good enough", "60%")
+    decided = json.loads(filled.run("compare", "--json", "--by", "accuracy", "--good-enough", "60%"))
+    expect(tab.page).to_have_url(re.compile("good_enough=60"))
+    tab.page.reload()
+    tab.sees("Tokens out")
+    assert decided["decision"].startswith(tab.page.locator(".ms-verdict").text_content())
 
 
 def test_a_square_opens_its_question_with_every_answer_and_grade(filled, tab):

@@ -17,6 +17,7 @@ def test_the_pages_show_marks_as_marks_and_a_review_takes_them(app, tab):
     tab.open("results")
     tab.sees("Pupil A scores 75.0%")
     tab.page.get_by_role("tab", name="Marks").click()
+    tab.sees("Mark book")
     tab.sees("2. beta")
     tab.go_to("Live")
     tab.sees("3 of 4")

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from markscheme.analysis.results import PASS_MARK, Flags, RunResults, load_grades, load_results
+from markscheme.analysis.results import PASS_MARK, Flags, RunResults, load_panel, load_results
 from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.suspects import suspect_references
 from markscheme.core.records import FAILURES, FINAL, Status
@@ -65,7 +65,7 @@ def load_outline(db: Database, run: Run) -> RunResults:
 def graded_at(db: Database, results: RunResults, positions: Sequence[int]) -> RunResults:
     """With just these questions' grades, which is enough for their outcomes."""
     run = results.run
-    return replace(results, grades=[load_grades(db, run, each, positions) for each in run.evaluators])
+    return replace(results, grades=load_panel(db, run, run.evaluators, positions))
 
 
 def distinctions(summaries: Sequence[RunSummary]) -> dict[int, list[str]]:

@@ -186,15 +186,26 @@ def load_results(db: Database, run: Run) -> RunResults:
         latency_seconds=latency,
         first_token_seconds=first_token,
         completion_tokens=tokens,
-        grades=[load_grades(db, run, evaluator) for evaluator in run.evaluators],
+        grades=load_panel(db, run, run.evaluators),
         lowest_share=lowest_share(db, run) if run.gives_shares and may_stop_early(run) else 0,
     )
 
 
-def load_grades(db: Database, run: Run, evaluator: RunEvaluator, only: Sequence[int] | None = None) -> Grades:
+def load_grades(db: Database, run: Run, evaluator: RunEvaluator) -> Grades:
+    return load_panel(db, run, [evaluator])[0]
+
+
+def load_panel(
+    db: Database, run: Run, evaluators: Sequence[RunEvaluator], only: Sequence[int] | None = None
+) -> list[Grades]:
     """With `only`, the grades at other positions are left as if there were none."""
-    criteria = evaluator.criteria
-    tallies = TALLIES if any(criterion.is_share for criterion in criteria) else ()
-    table = scores.grade_array(db, run, replace(evaluator, criteria=[*criteria, *tallies]), only)
-    codes, given, counts = np.split(table, [1, 1 + len(criteria)], axis=2)
-    return Grades(evaluator=evaluator, statuses=Statuses(codes=codes[:, :, 0]), scores=given, tallies=counts)
+    tallied = [
+        replace(each, criteria=[*each.criteria, *TALLIES]) if any(c.is_share for c in each.criteria) else each
+        for each in evaluators
+    ]
+    panel = []
+    for each, table in zip(evaluators, scores.grade_arrays(db, run, tallied, only), strict=True):
+        codes, given, counts = np.split(table, [1, 1 + len(each.criteria)], axis=2)
+        statuses = Statuses(codes=codes[:, :, 0])
+        panel.append(Grades(evaluator=each, statuses=statuses, scores=given, tallies=counts))
+    return panel

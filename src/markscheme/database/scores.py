@@ -1,6 +1,7 @@
 """A run's statuses, timings and scores as arrays, with NaN wherever nothing is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from markscheme.core.records import Status
 from markscheme.database.batches import Run, RunEvaluator
 from markscheme.database.core import Database
 from markscheme.database.questions import by_position
-from markscheme.database.tables import IS_CURRENT_GRADE, evaluations, run_questions, score_named
+from markscheme.database.tables import evaluations, run_questions, same, scores
 from markscheme.database.tables import student_answers as answers
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
@@ -28,28 +29,55 @@ def answer_arrays(db: Database, run: Run) -> NDArray[np.float64]:
     """Each questions × repeats: status code, cut off, to redo, latency, time to the first token, tokens."""
     is_ok = answers.c.status == Status.OK.value
     measures = answers.c["latency_seconds", "first_token_seconds", "completion_tokens"]
-    select = _statuses(run, answers).add_columns(
+    select = sa.select(
+        *answers.c["position", "repeat"],
+        _status_code(answers),
         sa.case((is_ok & (answers.c.finish_reason == "length"), 1), else_=0),
         sa.cast(answers.c.is_to_redo, sa.Integer),
         *(sa.case((is_ok, measure)) for measure in measures),
-    )
+    ).where(answers.c.run_id == run.id, answers.c.position < run.question_count)
     return np.moveaxis(_spread(db, run, select), 2, 0)
 
 
-def grade_array(
-    db: Database, run: Run, evaluator: RunEvaluator, only: Sequence[int] | None = None
-) -> NDArray[np.float64]:
-    """Questions × repeats × the current grade's status code, then its score on each criterion."""
-    select = _statuses(run, evaluations).add_columns(*(score_named(each.name) for each in evaluator.criteria))
-    select = select.select_from(evaluations.join(run_questions, IS_CURRENT_GRADE))
-    select = select if only is None else select.where(evaluations.c.position.in_(only))
-    return _spread(db, run, select.where(evaluations.c.evaluator_id == evaluator.id))
+def grade_arrays(
+    db: Database, run: Run, evaluators: Sequence[RunEvaluator], only: Sequence[int] | None = None
+) -> list[NDArray[np.float64]]:
+    """For each: questions × repeats × the current grade's status code, then its score on each criterion."""
+    if not evaluators:
+        return []
+    *starts, width = accumulate((1 + len(each.criteria) for each in evaluators), initial=0)
+    status_columns = {each.id: sa.literal(start) for each, start in zip(evaluators, starts, strict=True)}
+    score_columns = {
+        each.id: sa.case({c.name: n for n, c in enumerate(each.criteria, start + 1)}, value=scores.c.name)
+        for each, start in zip(evaluators, starts, strict=True)
+        if each.criteria
+    }
+
+    def cells_by_value(table: sa.Table, value: Any, columns: Mapping[int, Any]) -> sa.Select[Any, Any]:
+        """Grades take few values, and a list of the cells with each is read far faster than a row a cell."""
+        column = sa.case(*((table.c.evaluator_id == key, column) for key, column in columns.items()))
+        cell = (table.c.position * run.batch.repeats + table.c.repeat) * width + column
+        is_current = same(table, run_questions, "run_id", "position", "question_version")
+        # The outer join makes SQLite go through the questions in order, and not seek one for each score.
+        joined = run_questions.outerjoin(table, is_current & table.c.evaluator_id.in_(columns))
+        select = by_position(
+            run, value.label("given"), sa.func.aggregate_strings(sa.cast(cell, sa.Text), ",")
+        )
+        select = select if only is None else select.where(run_questions.c.position.in_(only))
+        return select.select_from(joined).order_by(None).group_by(sa.literal_column("given"))
+
+    selects = [cells_by_value(evaluations, _status_code(evaluations), status_columns)]
+    selects += [cells_by_value(scores, scores.c.value, score_columns)] if score_columns else []
+    # One statement, so that a grade stored meanwhile has both its status and its scores, or neither.
+    found = [(value, cells) for value, cells in db.read(sa.union_all(*selects)) if cells]
+    table = np.full((run.question_count, run.batch.repeats, width), np.nan)
+    places = np.fromstring(",".join(cells for _, cells in found), np.int64, sep=",")
+    table.put(places, np.repeat([value for value, _ in found], [cells.count(",") + 1 for _, cells in found]))
+    return np.split(table, starts[1:], axis=2)
 
 
-def _statuses(run: Run, table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
-    code = sa.case({status.value: code for status, code in STATUS_CODES.items()}, value=table.c.status)
-    in_run = (table.c.run_id == run.id) & (table.c.position < run.question_count)
-    return sa.select(*table.c["position", "repeat"], code).where(in_run)
+def _status_code(table: sa.Table) -> sa.Case[Any]:
+    return sa.case({status.value: code for status, code in STATUS_CODES.items()}, value=table.c.status)
 
 
 def _fetch(db: Database, select: sa.Select[*tuple[Any, ...]], dtype: type[Any]) -> NDArray[Any]:

@@ -5,6 +5,8 @@ import math
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from markscheme.analysis.comparable_runs import latest_of_each_name
@@ -20,6 +22,7 @@ from markscheme.database.location import Location
 from markscheme.database.locks import is_running
 
 _MOST_RUNS_KEPT = 64
+_RUNS_AT_ONCE = 4
 _STOPPED_RUN_SECONDS = 60
 """A cluster's workers may store a few last replies after a run has stopped."""
 
@@ -72,7 +75,11 @@ def rivals(runs: Sequence[Run]) -> Rivals:
 
 def analysis_of(runs: Sequence[Run]) -> Analysis:
     db = _existing_database()
-    loaded = [_load(db, run) for run in runs]
+    # Most of the time is the database's, which works on several runs at once.
+    with _loading, ThreadPoolExecutor(_RUNS_AT_ONCE) as pool:
+        loaded = list(pool.map(partial(_load, db), runs))
+        while len(_kept) > _MOST_RUNS_KEPT:
+            del _kept[next(iter(_kept))]
     return Analysis(db, [each.results[0] for each in loaded], [each.summaries[0] for each in loaded])
 
 
@@ -108,16 +115,13 @@ def _outline(db: Database, run: Run) -> RunResults:
 def _load(db: Database, run: Run) -> Analysis:
     # A run at rest changes only by a resume, and that raises the epoch in its description.
     key = (db, repr(run))
-    with _loading:
-        if key in _kept and time.monotonic() < _kept[key][1]:
-            return _kept[key][0]
-        was_running = is_running(db, run.batch.id)
-        analysis = Analysis.of(db, [run])
-        summary = analysis.summaries[0]
-        if not summary.owed:
-            _kept[key] = analysis, math.inf
-        elif summary.answered and not (was_running or is_running(db, run.batch.id)):
-            _kept[key] = analysis, time.monotonic() + _STOPPED_RUN_SECONDS
-        if len(_kept) > _MOST_RUNS_KEPT:
-            del _kept[next(iter(_kept))]
-        return analysis
+    if key in _kept and time.monotonic() < _kept[key][1]:
+        return _kept[key][0]
+    was_running = is_running(db, run.batch.id)
+    analysis = Analysis.of(db, [run])
+    summary = analysis.summaries[0]
+    if not summary.owed:
+        _kept[key] = analysis, math.inf
+    elif summary.answered and not (was_running or is_running(db, run.batch.id)):
+        _kept[key] = analysis, time.monotonic() + _STOPPED_RUN_SECONDS
+    return analysis

@@ -39,7 +39,7 @@ def csv_files(found: Findings) -> bytes:
         for table in dict.fromkeys([*own, *table_names()]):
             with io.TextIOWrapper(archive.open(f"{table}.csv", "w"), "utf-8-sig", newline="") as file:
                 if records := own.get(table):
-                    rows = [records[0].keys(), *(record.values() for record in records)]
+                    rows = [list(records[0]), *(list(record.values()) for record in records)]
                     csv.writer(file).writerows(map(safe_cell, row) for row in rows)
                 else:
                     write_csv(analysis, table, file)

@@ -82,7 +82,9 @@ def _mark_book(paper: Paper) -> None:
     shown = 0
     if len(pages) > 1:
         key = f"mark-book-{paper.runs[0].id}"
-        shown = st.selectbox("Questions", range(len(pages)), format_func=spans.__getitem__, key=key, width=220)
+        shown = st.selectbox(
+            "Questions", range(len(pages)), format_func=spans.__getitem__, key=key, width=220
+        )
     widgets.table(dataclasses.replace(pages[shown], notes=pages[-1].notes))
 
 
