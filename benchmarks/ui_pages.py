@@ -4,7 +4,7 @@
 
 Four runs, each with three judges and the checker. A page has appeared when its last part is on the
 screen. "First" has the server read the runs afresh; "again" finds them in its memory, as it
-does the latest batch from a few seconds after it starts; "tiny" is the
+does the latest runs from a few seconds after it starts; "tiny" is the
 same page with 40 answers stored. The target is 2 s. On a busy machine, go by the server's processor
 time, which is read from /proc and so needs Linux.
 """
