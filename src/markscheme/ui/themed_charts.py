@@ -27,6 +27,7 @@ def draw(chart: alt.TopLevelMixin | None, *, stretch: bool = True) -> None:
             "symbolBaseFillColor": _GREY,
             "symbolBaseStrokeColor": _GREY,
         },
+        "text": {"color": _INK},
         "title": {"color": _INK, "anchor": "start"},
         "view": {"stroke": None},
     }

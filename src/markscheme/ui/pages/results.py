@@ -72,9 +72,9 @@ def _choose_aim() -> tuple[str | None, str | None]:
     """The gap and the bar, as typed."""
     gap, bar = (address.keep(key, "").strip() or None for key in ("gap", "good_enough"))
     with st.popover("Aim", type="primary" if gap or bar else "secondary"):
-        st.text_input("Good enough", key="good_enough", placeholder="80%", persist_state="session")
+        st.text_input("Good enough", key="good_enough", placeholder="Such as 80%", persist_state="session")
         widgets.note("Pick the cheapest run that reaches this score.")
-        st.text_input("Gap", key="gap", placeholder="5%", persist_state="session")
+        st.text_input("Gap", key="gap", placeholder="Such as 5%", persist_state="session")
         widgets.note("Or else pick a run that is within this much of the best.")
     return gap, bar
 

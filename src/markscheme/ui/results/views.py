@@ -85,7 +85,7 @@ def _mark_book(paper: Paper) -> None:
         shown = st.selectbox(
             "Questions", range(len(pages)), format_func=spans.__getitem__, key=key, width=220
         )
-    widgets.table(dataclasses.replace(pages[shown], notes=pages[-1].notes))
+    widgets.table(dataclasses.replace(pages[shown], notes=pages[-1].notes, text_columns=()))
 
 
 def _strengths(comparison: Comparison) -> None:
