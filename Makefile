@@ -21,7 +21,9 @@ demo: .venv/has-local
 ui: .venv/has-ui
 	$(BIN)/python -m markscheme ui
 
+# Many tests start the command, and where PYTHONDONTWRITEBYTECODE is set each would compile it afresh.
 test: .venv/has-$(TEST_EXTRAS)
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
 
 lint: .venv/has-$(TEST_EXTRAS)
