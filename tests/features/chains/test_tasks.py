@@ -90,7 +90,9 @@ def test_a_kill_in_the_middle_of_a_chain_buys_no_stored_turn_again(workspace, pr
 )
 def test_a_models_mistake_is_a_score_by_every_technique(workspace, provider, spoil, call, fault):
     provider.script = lambda seen: worker(seen, spoil)
-    assert (f"{call} of 5" if call <= 5 else "6, after the 5 expected") in workspace.run(*chains(workspace, [5]))
+    assert (f"{call} of 5" if call <= 5 else "6, after the 5 expected") in workspace.run(
+        *chains(workspace, [5])
+    )
     assert marked(workspace).keys() == set(TECHNIQUES)
     for record in marked(workspace).values():
         assert (record["correct"], record["prefix"]) == (0, (call - 1) / 5)
