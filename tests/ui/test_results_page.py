@@ -7,6 +7,7 @@ import re
 import zipfile
 
 import pytest
+import streamlit as st
 
 from markscheme.database.batches import list_runs
 from markscheme.features.schemes.marked import marked_answers, overrule
@@ -64,6 +65,7 @@ def test_it_ranks_what_compare_ranks_and_its_files_say_the_same(workspace, page,
         aimed = json.loads(workspace.run("compare", "--json", option, typed).out)["decision"]
         assert aimed != compared["decision"] and aimed in words_on(page(**{key: typed}))
         assert aimed.startswith(tables_in(downloads)["decision"][0]["text"])
+    st.set_option("client.showErrorDetails", "full")  # The checkout's settings may have been read first.
     assert page(gap="0,5").exception[0].message.startswith("“Gap” is '0,5'. Give a number")
 
 
