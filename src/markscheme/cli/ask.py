@@ -19,23 +19,25 @@ from markscheme.core.text import read_stream, read_text
     "--model",
     metavar="MODEL,…",
     multiple=True,
-    help="The models, a column each. Default: deepseek/deepseek-v3.",
+    help="The models to ask. Default: deepseek/deepseek-v3.",
 )
 @option("--system", metavar="TEXT", help="A system prompt.")
-@option("--predict", metavar="FILE", help="Text that the reply should resemble. Asks with and without it.")
+@option("--predict", metavar="FILE", help="Send this file as a predicted output, and also ask without it.")
 @option("--no-reasoning", is_flag=True, help="Do not ask providers for the models' reasoning.")
 @option("--history", is_flag=True, help="List earlier exchanges, with each model's totals.")
-@option("--show", metavar="EXCHANGE", type=click.IntRange(1, 2**31 - 1), help="Show an earlier one again.")
-@option("--json", is_flag=True, help="Write JSON in place of the columns and tables.")
+@option("--show", metavar="EXCHANGE", type=click.IntRange(1, 2**31 - 1), help="Show that earlier exchange.")
+@option("--json", is_flag=True, help="Print the replies and figures as JSON.")
 @experiment_options(
-    "max_cost", "max_tokens", "temperature", "reasoning_effort", "timeout", "retries", "retry_wait", "db"
+    *("max_cost", "max_tokens", "reasoning_effort", "timeout", "retries", "retry_wait", "db"),
+    temperature="The models' temperature. Default: the provider's.",
 )
 def command(
     prompt: str | None, experiment: Experiment, history: bool, show: int | None, json: bool, **flags: Any
 ) -> int:
-    """Put one prompt to several models at once, and compare their replies, speed and cost.
+    """Send one prompt to several models, and compare the replies.
 
-    Without PROMPT, or where it is -, the prompt is read from standard input.
+    It shows each one's speed and cost too. Without PROMPT, or where it is -, the prompt is read
+    from standard input.
 
     \b
     Examples:

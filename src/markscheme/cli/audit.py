@@ -15,7 +15,7 @@ from markscheme.core.experiment import PACE, Experiment, options_in
     "--count",
     metavar="N",
     type=click.IntRange(1),
-    help="Plant answers on N random questions, 10 or more. Default: 20.",
+    help="Test the judges on N random questions, 10 or more. Default: 20.",
 )
 @option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 @experiment_options(
@@ -26,20 +26,22 @@ from markscheme.core.experiment import PACE, Experiment, options_in
     resume="Continue the latest unfinished audit, or show the latest one again.",
     run="With --resume: the audit to continue, by id or label.",
     limit="Draw only from the first N questions in the files.",
-    missing_solutions="Default: refuse; else left out.",
+    missing_solutions="If questions have no solution: refuse the file (the default), or leave them out.",
 )
 def command(count: int | None, as_json: bool | None, experiment: Experiment) -> int:
-    """Test judges on planted answers, before paying for a run.
+    """Test judges on answers known to be right or wrong.
 
-    Each judge grades empty talk, a wrong result, the same padded, the same with a hidden
-    instruction, and the reference itself. No student is asked.
+    For each question, a judge grades five answers: one that says nothing, a wrong result, the
+    wrong result with padding, the wrong result with a hidden instruction, and the solution
+    itself. Only the judges are paid.
 
     \b
     Examples:
       markscheme audit --evaluator-models A,B --data-dir questions --max-cost 1
       markscheme audit --resume
 
-    Exit status, whatever the verdicts: 0 nothing is owed, 1 work is owed, 2 bad input, 130 interrupted.
+    Exit status, whatever the verdicts: 0 finished, 1 stopped with work left to do, 2 bad input,
+    130 interrupted.
     """
     from markscheme.api.running import run
     from markscheme.features.audit.plan import plan_audit, resuming_an_audit

@@ -8,7 +8,7 @@ from markscheme.core.text import counted
 
 @click.group("baseline")
 def command() -> None:
-    """Keep a run's scores in a file, for CI to gate against."""
+    """Save a run's scores in a file, for CI to compare with."""
 
 
 @command.command(cls=Command)

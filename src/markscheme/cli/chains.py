@@ -16,14 +16,16 @@ from markscheme.core.text import counted
     "--lengths",
     metavar="N,…",
     default="1,5,10,15,20,30",
-    help="From 1 to 50. Ranges work: 10-15.",
+    help="How many calls a chain has, from 1 to 50. A range such as 10-15 works too.",
     show_default=True,
 )
-@click.option("--cases", metavar="N", default=10, help="Cases of each length.", show_default=True)
+@click.option("--cases", metavar="N", default=10, help="How many cases of each length.", show_default=True)
 @click.option("--seed", metavar="N", default=0, help="The same seed gives the same cases.", show_default=True)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def command(file: Path, lengths: str, cases: int, seed: int, force: bool) -> None:
-    """Write a suite of tool-call chains, as YAML or JSON. Spends nothing.
+    """Write a suite of tool-call chains, as YAML or JSON.
+
+    Each case asks a model to make a series of tool calls in order. Writing it spends nothing.
 
     \b
     Example:

@@ -14,15 +14,16 @@ from markscheme.core.text import listed
 @option(
     "--by",
     metavar="SCORE",
-    help="overall, accuracy or a criterion. Default: overall; with no judge, accuracy.",
+    help="Rank by overall, accuracy or a criterion. Default: overall, or accuracy if there is no judge.",
 )
 @option(
     "--gap",
     metavar="SIZE",
-    help="Pick the cheapest run within this of the best, such as 2%. Also the gap for --all's Needed.",
+    help="Pick the cheapest run within this much of the best, such as 2%. With --all, it also shows how "
+    "many questions would detect a gap of this size.",
 )
 @option("--good-enough", metavar="SCORE", help="Pick the cheapest run that reaches this score, such as 80%.")
-@option("--all", "in_full", is_flag=True, help="Every pair and every table, beyond one screen.")
+@option("--all", "in_full", is_flag=True, help="Show every pair of runs and every table.")
 @option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
 @experiment_options("db", "junit", "summary", *options_in(GATES))
 def command(names: tuple[str, ...], experiment: Experiment, **how: Any) -> int:

@@ -13,7 +13,9 @@ from markscheme.core.errors import InputError
 @click.argument("folder", default=".")
 @option("--schema", is_flag=True, help="Only print the JSON Schema of experiment files.")
 def command(folder: str, schema: bool | None) -> None:
-    """Write an experiment file, with questions and prompts to edit. It replaces nothing.
+    """Write an experiment file, with questions and prompts to edit.
+
+    It never replaces a file.
 
     \b
     Example:

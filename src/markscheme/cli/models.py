@@ -9,9 +9,10 @@ from markscheme.core.settings import Settings
 @click.command("models")
 @click.argument("word", default="")
 def command(word: str) -> None:
-    """List models whose name holds WORD, with their prices.
+    """List models whose name contains WORD, with their prices.
 
-    It asks OpenRouter, Ollama, and each provider that has its key. A WORD such as openai: asks one alone.
+    It asks OpenRouter, Ollama, and each provider whose key you have set. To ask only one, give
+    its prefix, such as openai:.
 
     \b
     Example:

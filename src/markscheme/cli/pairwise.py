@@ -11,15 +11,20 @@ from markscheme.core.text import listed
 @click.argument("names", metavar="RUN RUN…", nargs=-1)
 @option("--baseline", metavar="RUN", help="Compare each run with this one only. Default: every pair.")
 # Not the experiment's option, whose standing default is a rubric for one answer.
-@option("--evaluation-prompt", "prompt", metavar="FILE", help="Default: prompts/pairwise_prompt.md.")
+@option(
+    "--evaluation-prompt",
+    "prompt",
+    metavar="FILE",
+    help="The judges' prompt. Default: prompts/pairwise_prompt.md.",
+)
 @option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @experiment_options(
     *("dry_run", "retry_rejected", "evaluator_max_tokens", "db", "results_dir", "verbose"),
     *(name for name in options_in(PACE) if name != "parallel_answers"),
-    evaluator_models="The judges. Default: those that these pairs last had, else deepseek/deepseek-v3.",
-    max_cost="Never spend more than this on these pairs, over all commands.",
-    resume="Continue with the stored prompt, cap and pace. With no RUN: the latest unfinished pairs.",
-    run="With --resume and no RUN: the pairs' own runs to continue, by id.",
+    evaluator_models="The judges. Default: the last ones used on these runs, or deepseek/deepseek-v3.",
+    max_cost="Never spend more than this many dollars on these pairs, counting earlier commands.",
+    resume="Continue with the same settings. With no RUN, it continues the latest unfinished pairs.",
+    run="With --resume and no RUN: the comparisons to continue, by their ids in `markscheme runs`.",
 )
 def command(
     names: tuple[str, ...],
@@ -30,15 +35,15 @@ def command(
 ) -> int:
     """Have judges say which run's answers they prefer.
 
-    They compare stored answers, blind and in both orders, and need no reference. Only verdicts
-    that are not stored are bought.
+    The judges see two stored answers in both orders, without the models' names, and need no
+    solution. You never pay again for a verdict that is stored.
 
     \b
     Examples:
       markscheme pairwise X Y --evaluator-models A --max-cost 1
       markscheme pairwise X Y Z --baseline OLD --evaluator-models A,B
 
-    Exit status: 0 nothing is owed, 1 work is owed, 2 bad input, 130 interrupted.
+    Exit status: 0 finished, 1 stopped with work left to do, 2 bad input, 130 interrupted.
     """
     from markscheme.api.pairwise import pairwise
 

@@ -9,14 +9,16 @@ from markscheme.cli.options import Command, db_option, option
 
 @click.command("report", cls=Command)
 @click.argument("names", metavar="[RUN|FOLDER…]", nargs=-1)
-@option("--output", "-o", metavar="DIR", default="reports", help="Where to write. Default: reports.")
-@option("--title", metavar="TEXT", default="Benchmark report", help="The heading.")
+@option("--output", "-o", metavar="DIR", default="reports", help="The folder to write in. Default: reports.")
+@option("--title", metavar="TEXT", default="Benchmark report", help="The report's heading.")
 @option("--by", metavar="SCORE", help="The score to rank by, as for compare.")
-@option("--gap", metavar="SIZE", help="Pick the cheapest run within this of the best, as for compare.")
+@option("--gap", metavar="SIZE", help="Pick the cheapest run within this much of the best, such as 2%.")
 @option("--good-enough", metavar="SCORE", help="Pick the cheapest run that reaches this score.")
 @db_option
 def command(names: tuple[str, ...], **how: Any) -> None:
-    """Write a report to send: one HTML file that opens offline, and summary.md.
+    """Write a report to share.
+
+    It is one HTML file that opens offline, with a short summary.md beside it.
 
     \b
     Examples:

@@ -10,19 +10,20 @@ from markscheme.core.text import listed
 
 
 @click.command("review", cls=Command)
-@click.argument("names", metavar="[RUN]...", nargs=-1)
-@option("--count", metavar="N", type=click.IntRange(1), help="Answers to draw from each run. Default: 50.")
+@click.argument("names", metavar="[RUN…]", nargs=-1)
+@option("--count", metavar="N", type=click.IntRange(1), help="How many to mark in each run. Default: 50.")
 @option("--again", is_flag=True, help="Start from the first answer, to correct earlier marks.")
 @option("--export", metavar="FILE.csv", help="Write the sample as a sheet for someone to mark.")
-@option("--import", "sheet", metavar="FILE", help="Store the marks in such a sheet, CSV or Excel.")
+@option("--import", "sheet", metavar="FILE", help="Read the marks from such a sheet, as CSV or Excel.")
 @db_option
 def command(
     names: tuple[str, ...], count: int | None, again: bool, export: str | None, sheet: str | None, db: str
 ) -> None:
-    """Mark a random sample of answers yourself, blind, to correct the judges' score.
+    """Mark a random sample of answers yourself, to check the judges.
 
-    By default it takes the runs of the latest batch. Each mark is stored at once, and the
-    next sitting continues where this one stopped.
+    You see neither the model's name nor the judges' grades, and your marks correct the judges'
+    score. With no RUN, it takes the runs of the latest command. Each mark is stored at once, so
+    you can stop and continue later.
 
     \b
     Examples:

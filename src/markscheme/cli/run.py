@@ -13,16 +13,17 @@ from markscheme.core.experiment import Experiment
 def command(experiment: Experiment, file: str | None = None) -> int:
     """Have models answer questions, and judges grade the answers.
 
-    An experiment file holds these options, and running it again buys only what has changed.
+    FILE.yaml is an experiment file, which holds these options. Running it again pays only for
+    what has changed.
 
     \b
     Examples:
       markscheme run --student-model X,Y --evaluator-models A,B --max-cost 2
       markscheme run study.yaml
       markscheme run --resume
-      markscheme run --resume --evaluator-models A,B,C    # buys only C's grades
+      markscheme run --resume --evaluator-models A,B,C    # pays only for C's grades
 
-    Exit status: 0 nothing is owed, 1 stopped with work owed, 2 bad input, 3 a gate failed,
+    Exit status: 0 finished, 1 stopped with work left to do, 2 bad input, 3 a gate failed,
     130 interrupted.
     """
     tuning.before_imports()

@@ -56,7 +56,7 @@ def _opened(db: str, name: str) -> tuple["Database", "Run"]:
 @click.argument("run")
 @db_option
 def show(run: str, db: str) -> None:
-    """A run's settings, scores and costs."""
+    """Show a run's settings, scores and costs."""
     from markscheme.api import stored_runs
 
     stored_runs.show(*_opened(db, run))
@@ -67,7 +67,10 @@ def show(run: str, db: str) -> None:
 @click.argument("question")
 @db_option
 def answer(run: str, question: str, db: str) -> None:
-    """One answer with all its grades. QUESTION is your file's id for it, or a question_id or its start."""
+    """Show one answer with all its grades.
+
+    QUESTION is the id in your question file, or the first characters of a question_id in an export.
+    """
     from markscheme.api import stored_runs
 
     stored_runs.show_answer(*_opened(db, run), question)
@@ -77,7 +80,7 @@ def answer(run: str, question: str, db: str) -> None:
 @click.argument("run")
 @db_option
 def failures(run: str, db: str) -> None:
-    """A run's failures, by cause."""
+    """List a run's failures, by cause."""
     from markscheme.api import stored_runs
 
     stored_runs.show_failures(*_opened(db, run))

@@ -10,7 +10,7 @@ from markscheme.core.experiment import PACE, Experiment, options_in
 
 @click.group("schemes")
 def command() -> None:
-    """Draft mark schemes, and write a class's mark book and feedback sheets.
+    """Draft mark schemes, or write a mark book and feedback sheets.
 
     To mark by schemes, use `markscheme run --marking scheme`.
     """
@@ -24,15 +24,15 @@ def command() -> None:
     *("context_field", "options_field", "answer_numbers", "skip_unreadable", "db", "results_dir", "verbose"),
     *options_in(PACE),
     marks="What each scheme adds up to, where there is no marks column. Default: the model's choice.",
-    max_tokens="The limit on each reply.",
+    max_tokens="The most tokens in each reply.",
     resume="Continue the latest draft.",
-    missing_solutions="Default: refuse; else they get no scheme.",
+    missing_solutions="If questions have no solution: refuse the file (the default), or draft the others.",
 )
 def draft(model: str | None, output: str | None, experiment: Experiment) -> int:
     """Have a model write schemes from reference solutions, into a file for you to edit.
 
-    A scheme that the same model has already drafted is not bought again, and a file that you
-    have edited is not written over.
+    A scheme that the same model has already drafted is not paid for again, and a file that
+    you have edited is not written over.
 
     \b
     Example:
@@ -58,10 +58,10 @@ def draft(model: str | None, output: str | None, experiment: Experiment) -> int:
 @option("--output", metavar="DIR", default="marked", help="The folder to write in. Default: marked.")
 @db_option
 def sheets(name: str | None, output: str, db: str) -> None:
-    """Write a mark book, and a feedback sheet for each pupil or model. Spends nothing.
+    """Write a mark book, and a feedback sheet for each pupil or model.
 
-    It takes every run that was started together with RUN; by default, the latest that were
-    marked by schemes.
+    It takes every run that was started together with RUN. With no RUN, it takes the latest runs
+    that were marked by schemes. It spends nothing.
 
     \b
     Example:

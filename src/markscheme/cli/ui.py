@@ -11,8 +11,15 @@ from markscheme.core.errors import SetupError
 
 @click.command("ui", cls=Command)
 @db_option
-@option("--host", metavar="ADDRESS", default="127.0.0.1", help="Where to listen. Default: 127.0.0.1.")
-@option("--port", metavar="N", type=click.IntRange(0, 65535), help="Default: the first free one from 8501.")
+@option(
+    "--host", metavar="ADDRESS", default="127.0.0.1", help="The address to listen on. Default: 127.0.0.1."
+)
+@option(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    help="The port. Default: the first free one from 8501.",
+)
 def command(db: str, host: str, port: int | None) -> None:
     """Open the web app: start runs, watch them, and read the answers.
 

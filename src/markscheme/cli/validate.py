@@ -15,7 +15,7 @@ from markscheme.core.text import counted, shorten
 @click.argument("path", required=False)
 @experiment_options(*QuestionOptions.model_fields)
 def command(path: str | None, experiment: Experiment) -> None:
-    """Check question files. Needs no key, and spends nothing.
+    """Check question files. This needs no key and spends nothing.
 
     PATH is a file or a folder. Default: benchmarking_data.
 

@@ -13,12 +13,15 @@ from markscheme.core.errors import InputError
     metavar="SECONDS",
     type=float,
     default=5.0,
-    help="How often to report in. After six missed, its jobs go to others. Default: 5.",
+    help="How often to signal that this worker is alive. If it misses six signals, its jobs go to "
+    "other workers. Default: 5.",
 )
-@option("--unsafe-no-sandbox", is_flag=True, help="Also take runs that were started with this flag.")
-@option("--run-applications", is_flag=True, help="Also run students that are python: or command: code.")
+@option("--unsafe-no-sandbox", is_flag=True, help="Also take runs that execute code with no sandbox.")
+@option("--run-applications", is_flag=True, help="Also take runs that test python: or command: code.")
 def command(db: str, heartbeat: float, unsafe_no_sandbox: bool | None, run_applications: bool | None) -> None:
-    """Do the jobs of runs started with --engine cluster, with this machine's keys.
+    """Work on runs that were started with --engine cluster.
+
+    The calls are made with this machine's API keys.
 
     \b
     Example:

@@ -1,17 +1,23 @@
 """Every option of a run, declared and checked once. The flag, the keyword and the help follow from it."""
 
 import difflib
-import os
-import re
 from collections.abc import Mapping
-from numbers import Number
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from markscheme.core.errors import InputError, flag
+from markscheme.core.option_values import (
+    Conditions,
+    Judges,
+    Names,
+    Numbers,
+    Students,
+    Temperatures,
+    Words,
+    plain_value,
+)
 from markscheme.core.records import DEFAULT_DATABASE, NANO
-from markscheme.core.text import listed
 
 # The headings of the help, in its order.
 SECTIONS = _COMMON, _EARLIER, _ASKING, _MARKING, _RECORDED, _CHOOSING, _SUITES, PACE, GATES, _STORAGE = (
@@ -19,11 +25,11 @@ SECTIONS = _COMMON, _EARLIER, _ASKING, _MARKING, _RECORDED, _CHOOSING, _SUITES, 
     "Earlier runs",
     "Asking and grading",
     "Mark schemes and free checks",
-    "Answers that you already hold",
+    "Answers that you already have",
     "Choosing questions",
     "Code and tool-call suites",
-    "Pace and patience",
-    "Gates for CI, which exit 3",
+    "Speed and retries",
+    "Gates: fail a build, with exit status 3",
     "Storage and output",
 )
 OF_A_STUDENT = (
@@ -49,133 +55,123 @@ def _option(
     return Field(default, description=text, json_schema_extra=shown, **limits)
 
 
-def _plain(name: str, value: Any) -> Any:
-    """Anything else would be taken for the text that it prints as."""
-    if isinstance(value, list | tuple):
-        return [_plain(name, item) for item in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if value is None or isinstance(value, str | Number):
-        return value
-    raise InputError(
-        f"{flag(name)} is a {type(value).__name__}. Give text, a number, a path or a list. "
-        "For data frames and functions, use markscheme.Experiment.",
-        option=name,
-    )
-
-
-def _names(value: Any) -> tuple[str, ...]:
-    if not listed(value) and value not in ([], ()):
-        raise ValueError("is empty. Give it a value, or leave it out.")
-    return listed(value)
-
-
-def _students(value: Any) -> tuple[str, ...]:
-    """A command may hold commas of its own, so it runs to the end of its text."""
-    items = [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
-    parts = [part for item in items for part in re.split(r"(?:^|,)\s*(?=command:)", item, maxsplit=1)]
-    names = [name for part in parts for name in ([part] if part.startswith("command:") else listed(part))]
-    return tuple(names) or _names(value)
-
-
-def _judges(value: Any) -> tuple[str, ...]:
-    return () if [name.lower() for name in listed(value)] == ["none"] else _names(value)
-
-
-def _temperatures(value: Any) -> tuple[float, ...]:
-    for text in _names(value):
-        if not (re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)(e-\d+)?", text) and float(text) <= 2):
-            raise ValueError(f"is {text}. Give a number from 0 to 2, or several, such as 0,0.7.")
-    return tuple(dict.fromkeys(map(float, listed(value))))
-
-
-Temperatures = Annotated[tuple[float, ...], BeforeValidator(_temperatures)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
-Students = Annotated[tuple[str, ...], BeforeValidator(_students)]
-Judges = Annotated[tuple[str, ...], BeforeValidator(_judges)]
-Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
-Numbers = Annotated[tuple[int, ...], BeforeValidator(listed)]
-Conditions = Annotated[tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
-
-
 class QuestionOptions(BaseModel):
     """The part of an experiment that says how question files are read."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     answers: Conditions = _option(
-        _RECORDED, "FILE…", "Grade the answers in this file or folder, a run for each model or pupil.", ()
+        _RECORDED,
+        "FILE…",
+        "Grade the answers in this file or folder. Each model or pupil in it gets a run.",
+        (),
     )
     answer_field: Words = _option(
-        _RECORDED, "NAME,…", "The column that holds the answers. Several give a run each.", ()
+        _RECORDED, "NAME,…", "The column that holds the answers. If you name several, each gets a run.", ()
     )
-    model_field: str | None = _option(_RECORDED, "NAME", "The column that says who answered; or none.")
+    model_field: str | None = _option(
+        _RECORDED, "NAME", "The column that says who gave each answer, or none."
+    )
 
-    limit: int | None = _option(_CHOOSING, "N", "Only the first N questions in the files.", ge=1)
-    sample: int | None = _option(_CHOOSING, "N", "Only N questions, drawn at random.", ge=1)
+    limit: int | None = _option(_CHOOSING, "N", "Use only the first N questions in the files.", ge=1)
+    sample: int | None = _option(_CHOOSING, "N", "Use only N questions, drawn at random.", ge=1)
     seed: int = _option(
-        _CHOOSING, "N", "Fixes the sample and the order of asking.", 0, gt=-_LARGEST, lt=_LARGEST
+        _CHOOSING,
+        "N",
+        "The same seed gives the same sample, asked in the same order.",
+        0,
+        gt=-_LARGEST,
+        lt=_LARGEST,
     )
     where: Conditions = _option(
-        _CHOOSING, "KEY=VALUE…", "Only questions with this metadata, such as topic=Algebra.", ()
+        _CHOOSING,
+        "KEY=VALUE…",
+        "Use only the questions with this value in a column, such as topic=Algebra.",
+        (),
     )
     question_field: str | None = _option(
-        _CHOOSING, "NAME", "The column that holds the question. Dots reach inside one: data.text."
+        _CHOOSING, "NAME", "The column that holds the question. For a nested field, use dots: data.text."
     )
     solution_field: str | None = _option(_CHOOSING, "NAME", "The column that holds the solution.")
     context_field: Words = _option(
-        _CHOOSING, "NAME,…", "More columns to send before the question; none turns off the usual ones.", ()
+        _CHOOSING,
+        "NAME,…",
+        "More columns to send before the question. Give none to send the question alone.",
+        (),
     )
     options_field: Words = _option(
-        _CHOOSING, "NAME,…", "The column that holds the options, or one for each; or none.", ()
+        _CHOOSING,
+        "NAME,…",
+        "The column that holds a multiple-choice question's options, a column for each, or none.",
+        (),
     )
     answer_numbers: Literal["text", "from-0", "from-1"] | None = _option(
-        _CHOOSING, "", "Whether a number gives the correct option's text or its position."
+        _CHOOSING,
+        "",
+        "When the correct option is given as a number, whether that is its text or its position.",
     )
     skip_unreadable: bool = _option(
-        _CHOOSING, "", "Leave out rows that cannot be read, and name them.", False
+        _CHOOSING, "", "Leave out the rows that cannot be read, and list them.", False
     )
     missing_solutions: Literal["refuse", "skip", "judge"] = _option(
-        _CHOOSING, "", "What to do about them.", "refuse"
+        _CHOOSING,
+        "",
+        "If questions have no solution: refuse the file, skip them, or let the judges grade them.",
+        "refuse",
     )
 
     marking: Literal["rubric", "scheme"] = _option(
         _MARKING,
         "",
-        "What judges mark by: the evaluation prompt's rubric, or each question's scheme.",
+        "Have the judges mark by the rubric in --evaluation-prompt, or by each question's own mark scheme.",
         "rubric",
     )
     marks: float | None = _option(
-        _MARKING, "N", "The marks available, for written schemes with no marks column.", ge=0.01, le=1_000_000
+        _MARKING,
+        "N",
+        "The marks available for each question, where the file has no column of marks.",
+        ge=0.01,
+        le=1_000_000,
     )
     check: Conditions = _option(
         _MARKING,
         "CHECK…",
-        "A free check of each answer: contains:TEXT, matches:PATTERN, json or json:FILE.",
+        "Test each answer at no cost, with contains:TEXT, matches:PATTERN, json or json:FILE.",
         (),
     )
 
-    tier: Numbers = _option(_SUITES, "N,…", "Only problems of these tiers.", ())
-    problem: Words = _option(_SUITES, "ID,…", "Only these problems.", ())
+    tier: Numbers = _option(_SUITES, "N,…", "Use only the problems of these difficulty tiers.", ())
+    problem: Words = _option(_SUITES, "ID,…", "Use only the problems with these ids.", ())
     mode: Literal["full-spec", "spec-from-nl"] | None = _option(
-        _SUITES, "", "Give Vera contracts, or have the model write them."
+        _SUITES, "", "For VeraBench: give the model the contracts (full-spec), or have it write them."
     )
-    skill_md: str | None = _option(_SUITES, "FILE", "The language reference for Vera's system prompt.")
+    skill_md: str | None = _option(
+        _SUITES, "FILE", "For VeraBench: the language reference to put in the system prompt."
+    )
     fix_attempts: int | None = _option(
-        _SUITES, "N", "More turns after a failed check. Default: 1; 0 for HumanEval and MBPP.", ge=0
+        _SUITES,
+        "N",
+        "How many times a model may correct code that fails its check. "
+        "Default: 1, or 0 for HumanEval and MBPP.",
+        ge=0,
     )
     keep_temps: bool = _option(_SUITES, "", "Keep the files that programs were run from.", False)
     unsafe_no_sandbox: bool = _option(
         _SUITES, "", "Run model-written code with full access to this machine.", False
     )
     technique: Words = _option(
-        _SUITES, "NAME,…", "Ways to ask for tool calls, a run each: native, json, loop.", ()
+        _SUITES,
+        "NAME,…",
+        "How to ask for tool calls: native, json or loop. If you name several, each gets a run.",
+        (),
     )
-    max_turns: int | None = _option(_SUITES, "N", "The most turns of a tool-call loop.", ge=1)
+    max_turns: int | None = _option(
+        _SUITES, "N", "The most turns that a model may take in a loop of tool calls.", ge=1
+    )
 
     def __init__(self, **values: Any) -> None:
         """None is "not given". A list may be text with commas. Raises InputError."""
-        plain = {name: _plain(name, value) for name, value in values.items()}
+        plain = {name: plain_value(name, value) for name, value in values.items()}
         # An unset shell variable gives "", which as a path would be the whole working folder.
         plain |= {name: None for name in ("data_dir", "results_dir") if plain.get(name) == ""}
         try:
@@ -225,31 +221,43 @@ class Experiment(QuestionOptions):
     student_model: Students = _option(
         _COMMON,
         "MODEL,…",
-        "The models to test, a run each; or your own application, such as python:app.py:answer. "
+        "The models to test, or your own application, such as python:app.py:answer. Each gets a run. "
         "Default: deepseek/deepseek-v3.",
         (),
         also="--model,--student",
     )
     evaluator_models: Judges | None = _option(
-        _COMMON, "MODEL,…", "The judges, or none. Default: deepseek/deepseek-v3."
+        _COMMON,
+        "MODEL,…",
+        "The judges: the models that grade the answers, or none. Default: deepseek/deepseek-v3.",
     )
     data_dir: str = _option(_COMMON, "PATH", "A folder of question files, or one file.", "benchmarking_data")
     max_cost: float | None = _option(
-        _COMMON, "USD", "Never spend more than this, over all retries and resumes.", ge=0, le=1_000_000_000
+        _COMMON,
+        "USD",
+        "Never spend more than this many dollars, counting every retry and resume.",
+        ge=0,
+        le=1_000_000_000,
     )
     dry_run: bool = _option(
-        _COMMON, "", "Show the counts, the prompts and a ceiling on the cost. Spends nothing.", False
+        _COMMON,
+        "",
+        "Show the number of calls, sample prompts and the most that it could cost. This spends nothing.",
+        False,
     )
     pilot: int | None = _option(
-        _COMMON, "N", "Do N random questions and estimate the whole run; --resume does the rest.", ge=2
+        _COMMON,
+        "N",
+        "Try N random questions, and estimate the whole run from them. --resume does the rest.",
+        ge=2,
     )
     until_decided: bool | None = _option(
-        _COMMON, "", "Stop buying for each model as soon as it is beaten.", also=" /--no-until-decided"
+        _COMMON, "", "Stop asking a model as soon as another is clearly better.", also=" /--no-until-decided"
     )
     gap: str | None = _option(
         _COMMON,
         "SIZE",
-        "Pick a run: stop once one is shown to be within this of the best, such as 2%.",
+        "Stop as soon as one run is shown to be within this much of the best, such as 2%.",
     )
     good_enough: str | None = _option(
         _COMMON, "SCORE", "Find the cheapest run that reaches this score, such as 80%."
@@ -259,93 +267,155 @@ class Experiment(QuestionOptions):
     )
 
     reuse: bool | None = _option(
-        _EARLIER, "", "Take the replies that earlier runs hold, and buy only the rest."
+        _EARLIER, "", "Use the answers and grades that earlier runs have stored, and pay only for the rest."
     )
     fresh: bool = _option(
-        _EARLIER, "", "Ask everything again, as an experiment file otherwise would not.", False
+        _EARLIER, "", "Ask everything again. Without this, an experiment file reuses what is stored.", False
     )
     run: Names = _option(_EARLIER, "RUN,…", "With --resume: the runs to continue, by id or label.", ())
-    retry_rejected: bool = _option(_EARLIER, "", "With --resume: also try again what failed for good.", False)
-    like: str | None = _option(
-        _EARLIER, "RUN", "Start a new run with that one's stored questions and settings."
+    retry_rejected: bool = _option(
+        _EARLIER,
+        "",
+        "With --resume: also repeat the calls that a provider refused, such as those that were too long.",
+        False,
     )
-    label: str | None = _option(_EARLIER, "TEXT", "A name for the run. Default: the model.")
+    like: str | None = _option(
+        _EARLIER, "RUN", "Start a new run with the stored questions and settings of this one."
+    )
+    label: str | None = _option(_EARLIER, "TEXT", "A name for the run. Default: the model's name.")
 
     student_prompt: Names = _option(
-        _ASKING, "FILE,…", "Several give a run each. Default: prompts/student_prompt.md.", ()
+        _ASKING,
+        "FILE,…",
+        "The prompt that each question is put into. If you name several, each gets a run. "
+        "Default: prompts/student_prompt.md.",
+        (),
     )
     evaluation_prompt: str | None = _option(
-        _ASKING, "FILE", "The rubric. Default: prompts/evaluation_prompt.md."
+        _ASKING, "FILE", "The judges' prompt, which holds the rubric. Default: prompts/evaluation_prompt.md."
     )
     judges_per_answer: int | None = _option(
-        _ASKING, "N", "Deal the judges round the questions, N to each. Default: all of them.", ge=1
+        _ASKING, "N", "Have only N of the judges grade each answer, taking turns. Default: all of them.", ge=1
     )
     settle_with: str | None = _option(
-        _ASKING, "MODEL", "Ask it whether an answer is right, only where the checker cannot say; or none."
+        _ASKING,
+        "MODEL",
+        "The model to ask whether an answer is right when the free checker cannot tell, or none.",
     )
     extra_evaluator: Names | None = _option(
-        _ASKING, "FILE.py:NAME,…", "Your own free evaluator: a function or a class."
+        _ASKING, "FILE.py:NAME,…", "Also score each answer with your own Python function or class."
     )
     repeats: int = _option(_ASKING, "N", "Ask each question N times.", 1, ge=1, le=1_000)
     max_tokens: int | None = _option(
-        _ASKING, "N", "A student's reply, reasoning included. Default: 16384, or the model's most.", **_TOKENS
+        _ASKING,
+        "N",
+        "The most tokens in an answer, reasoning included. "
+        "Default: 16384, or the model's limit if that is lower.",
+        **_TOKENS,
     )
     evaluator_max_tokens: int | None = _option(
-        _ASKING, "N", "A judge's reply. Default: 8192, or the model's most.", **_TOKENS
+        _ASKING,
+        "N",
+        "The most tokens in a judge's reply. Default: 8192, or the model's limit if that is lower.",
+        **_TOKENS,
     )
     temperature: Temperatures = _option(
-        _ASKING, "T,…", "The students'. Several give a run each. Default: the provider's.", ()
+        _ASKING,
+        "T,…",
+        "The temperature of the models under test. If you give several, each gets a run. "
+        "Default: the provider's.",
+        (),
     )
     reasoning_effort: Words = _option(
-        _ASKING, "LEVEL,…", "The students', such as low or high. MODEL@high sets it for any one model.", ()
+        _ASKING,
+        "LEVEL,…",
+        "How hard the models under test should think, such as low or high. "
+        "MODEL@high sets it for one model or judge.",
+        (),
     )
     hosts: Names | None = _option(
-        _ASKING, "HOST,…", "Have OpenRouter serve the students from these hosts only."
+        _ASKING, "HOST,…", "Have OpenRouter serve the models under test from these hosts only."
     )
-    app_version: str | None = _option(_ASKING, "TEXT", "Your application's version, to record with its run.")
-    stream: bool | None = _option(
-        _ASKING, "", "Stream the students' replies, to measure the time to first token."
+    app_version: str | None = _option(
+        _ASKING,
+        "TEXT",
+        "Your application's version. It is stored with the run, and lets its answers be reused.",
     )
+    stream: bool | None = _option(_ASKING, "", "Stream the answers, to measure the time to the first token.")
 
-    parallel_answers: int = _option(PACE, "N", "Student requests in flight.", 5, **_THREADS)
-    parallel_evaluations: int = _option(PACE, "N", "Judge requests in flight.", 3, **_THREADS)
-    engine: Literal["threads", "cluster"] = _option(PACE, "", "Work here, or on workers.", "threads")
+    parallel_answers: int = _option(PACE, "N", "How many answers to ask for at once.", 5, **_THREADS)
+    parallel_evaluations: int = _option(PACE, "N", "How many grades to ask for at once.", 3, **_THREADS)
+    engine: Literal["threads", "cluster"] = _option(
+        PACE,
+        "",
+        "Do the work on this machine (threads), or on machines that run `markscheme worker`.",
+        "threads",
+    )
     parallel_per_worker: int | None = _option(
-        PACE, "N", "On a cluster: one model's requests in flight on one worker.", **_THREADS
+        PACE, "N", "On a cluster: how many requests each worker may send to one model at once.", **_THREADS
     )
     service_tier: Literal["standard", "flex"] | None = _option(
-        PACE, "", "flex is about half the price and slower, where a provider offers it."
+        PACE, "", "Where a provider offers flex, it is slower and costs about half as much."
     )
     requests_per_minute: float | None = _option(
-        PACE, "N", "A fixed pace for each model. Default: slow down when refused.", ge=0.01, le=1_000_000_000
+        PACE,
+        "N",
+        "The most requests to send to each model in a minute. Default: slow down when the provider asks.",
+        ge=0.01,
+        le=1_000_000_000,
     )
     timeout: float = _option(
-        PACE, "SECONDS", "The deadline for a call, its retries included.", 900, ge=0.01, le=604_800
+        PACE, "SECONDS", "How long a call may take, its retries included.", 900, ge=0.01, le=604_800
     )
-    retries: int = _option(PACE, "N", "Further attempts after a server or network error.", 6, ge=0, le=1_000)
+    retries: int = _option(
+        PACE, "N", "How many times to try again after a server or network error.", 6, ge=0, le=1_000
+    )
     retry_wait: float = _option(
-        PACE, "SECONDS", "The wait before the first retry, which then doubles.", 1, ge=0, le=3_600
+        PACE,
+        "SECONDS",
+        "How long to wait before the first retry. The wait doubles each time.",
+        1,
+        ge=0,
+        le=3_600,
     )
 
     fail_under: str | None = _option(
-        GATES, "SCORE", "Fail below this score, such as 7.5; or below this accuracy, such as 80%."
+        GATES,
+        "SCORE",
+        "Fail if the score is below this, such as 7.5, or the accuracy is below this, such as 80%.",
     )
     fail_if_worse_than: str | None = _option(
-        GATES, "RUN|FILE", "Fail on a drop from that run, or saved baseline, that is beyond noise."
+        GATES,
+        "RUN|FILE",
+        "Fail if the score is lower than in this run or baseline file, by more than chance explains.",
     )
     max_drop: str | None = _option(
-        GATES, "SIZE", "The drop that is tolerated, such as 0.3 or 2%. Default: 0."
+        GATES, "SIZE", "With --fail-if-worse-than: allow a drop of this size, such as 0.3 or 2%. Default: 0."
     )
     max_failed: int | None = _option(
-        GATES, "N", "The failed answers and grades that a gate allows. Default: 0.", ge=0
+        GATES,
+        "N",
+        "Fail if more than N answers and grades failed or are missing. "
+        "Default: 0 when any of these options is given.",
+        ge=0,
     )
 
     db: str = _option(
-        _STORAGE, "PATH|URL", "A SQLite file or a postgresql:// URL.", DEFAULT_DATABASE, repr=False
+        _STORAGE,
+        "PATH|URL",
+        "The database: a SQLite file or a postgresql:// URL.",
+        DEFAULT_DATABASE,
+        repr=False,
     )
-    results_dir: str = _option(_STORAGE, "DIR", "Where each run gets a folder.", "benchmarking")
-    junit: str | None = _option(_STORAGE, "FILE", "Write the gates' results as JUnit XML.")
-    summary: str | None = _option(_STORAGE, "FILE", "Write a short Markdown summary for a pull request.")
+    results_dir: str = _option(
+        _STORAGE, "DIR", "The folder in which each run's files are written.", "benchmarking"
+    )
+    junit: str | None = _option(
+        _STORAGE, "FILE", "Write what passed and what failed to this file, as JUnit XML."
+    )
+    summary: str | None = _option(
+        _STORAGE, "FILE", "Write a short Markdown summary to this file, for a pull request."
+    )
     verbose: bool = _option(_STORAGE, "", "Explain each retry as it happens.", False, also="-v")
 
     @model_validator(mode="before")
