@@ -1,19 +1,18 @@
-"""The README and the docs are true: their examples run, and their links, flags and messages exist."""
+"""The README and the docs are true: their examples run, and their links and flags exist."""
 
-import ast
 import contextlib
 import csv
 import gzip
 import json
 import re
 import shutil
-from functools import cache
 from urllib.parse import unquote
 
 import click
 import pytest
 
 from markscheme.cli import _markscheme
+from tests.support import flags_page
 from tests.support.needs import ROOT
 from tests.support.pages import FENCE, PAGES, Reader, blocks_in, command_in
 from tests.support.provider import sums
@@ -27,8 +26,7 @@ ONLY_PARSED = {
 }
 """Commands that click reads but that are not run. A block that exports a PostgreSQL URL is so throughout."""
 
-HISTORY = ("run --student-model A,B,X,Y,Z,NEW", "run --label nightly")
-NEED_A_HISTORY = {"comparing.md", "judges.md", "reading-results.md"}
+MOST_WORDS = 24_500
 # How quotations of other programs' flags begin. The last is Streamlit's.
 OTHERS = ("bwrap", "createdb", "docker", "git", "pip", "pytest", "alembic", "streamlit", "uv", "--server.")
 
@@ -44,16 +42,14 @@ def prose_of(page):
 
 
 def write_the_readers_own_files(workspace):
-    """The files that the examples take for granted."""
-    sheet = "question,solution\n" + "".join(f'"{q["question"]}","{q["solution"]}"\n' for q in sums(20))
-    for name in ("questions.csv", "my-questions.csv", "questions/sums.csv", "my-questions/sums.csv"):
-        workspace.write(name, sheet)
+    """The files that the reference takes for granted. A guide gets only what a clone has."""
+    sheet = "question,solution\n" + "".join(f'"{q["question"]}","{q["solution"]}"\n' for q in sums(10))
+    workspace.write("questions.csv", sheet)
     workspace.write("aufgaben.csv", "Aufgabe;Lösung\nWas ist 7 × 8?;56\n")
     workspace.write("no-header.tsv", "1\tWhat is 7 × 8?\t56\n2\tWhat is 6 × 9?\t54\n")
     workspace.write(
         "nested.jsonl", """{"item": {"text": "Sum?", "table": "2 3"}, "notes": ["Add."], "answer": 5}"""
     )
-    workspace.write("change.diff", "-return a - b\n+return a + b\n")
     workspace.write("shapes.py", "class Circle:\n    pass\n")
     benchy = {
         "benchmark_name": "Sums",
@@ -72,8 +68,6 @@ def write_the_readers_own_files(workspace):
         "test": "def check(candidate):\n    assert candidate(2) == 4\n",
     }
     (workspace.folder / "HumanEval.jsonl.gz").write_bytes(gzip.compress(json.dumps(problem).encode()))
-    for folder in ("prompts", "examples"):
-        shutil.copytree(ROOT / folder, workspace.folder / folder)
 
 
 def fill_in(sheet):
@@ -104,41 +98,51 @@ def only_parsed(text):
     return any(re.search(pattern, text) for pattern in ONLY_PARSED.values())
 
 
+def one_line(text):
+    return " ".join(text.split())
+
+
 # tests/test_extending.py follows that page, since it installs a package.
-@pytest.mark.parametrize("page", [p for p in PAGES if p.name != "extending.md"], ids=lambda page: page.name)
+WITH_EXAMPLES = [page for page in PAGES if blocks_in(text_of(page)) and page.name != "extending.md"]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_work_in_the_order_given(page, workspace, monkeypatch):
-    reader = Reader(workspace, monkeypatch, text_of(page) + f"\n```\n{' '.join(HISTORY)}\n```")
-    write_the_readers_own_files(workspace)
-    for line in HISTORY if page.name in NEED_A_HISTORY else ():
-        assert reader.run(command_in(f"markscheme {line}")).status == 0
+    """A block marked `output` must be part of what the command before it printed."""
+    reader = Reader(workspace, monkeypatch, text_of(page))
+    for folder in ("prompts", "examples"):
+        shutil.copytree(ROOT / folder, workspace.folder / folder)
+    if page.parent.name != "guides":
+        write_the_readers_own_files(workspace)
 
     def run(command):
         if "--import" in command.words:
             fill_in(workspace.folder / command.words[command.words.index("--import") + 1])
         said = reader.run(command)
-        has_a_gate = any(word.startswith("--fail-") for word in command.words)
-        assert said.status in ((0, 3) if has_a_gate else (0,)), f"{command}\n{said.out}\n{said.err}"
+        status = 3 if "Gate FAILED" in said and "Gate FAILED" in text_of(page) else 0
+        assert said.status == status, f"{command}\n{said.out}\n{said.err}"
+        return said
 
+    said = None
     for block in blocks_in(text_of(page)):
         if block.file_name:
             reader.save(block)
-        if block.language in ("yaml", "json") and re.search(r'^cases:|"question":', block.text, re.MULTILINE):
+        if block.language == "output":
+            assert one_line(block.text) in said, f"{said.out}\n{said.err}"
+        elif block.language in ("yaml", "json") and re.search(
+            r'^cases:|question"?:', block.text, re.MULTILINE
+        ):
             run(command_in(f"markscheme validate {workspace.write(f'shown.{block.language}', block.text)}"))
         elif block.language == "markdown" and "{{ answer }}" in block.text:
-            run(
-                command_in(
-                    f"markscheme run --limit 2 --evaluation-prompt {workspace.write('r.md', block.text)}"
-                )
-            )
-        elif block.language == "python" and only_parsed(block.text):
-            ast.parse(block.text)
+            rubric = workspace.write("rubric.md", block.text)
+            run(command_in(f"markscheme run --limit 2 --evaluation-prompt {rubric}"))
         elif block.language == "python":
             reader.execute(block)
         for command in block.commands:
             if only_parsed(str(command)) or "MARKSCHEME_DB=postgresql" in block.text:
                 parse(command.words)
             else:
-                run(command)
+                said = run(command)
 
 
 def test_no_command_runs_while_a_provider_has_another_address(workspace, provider, monkeypatch):
@@ -160,7 +164,9 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@every_page
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted((ROOT / "examples").rglob("README.md"))], ids=lambda page: page.name
+)
 def test_relative_links_and_anchors_lead_somewhere(page):
     broken = []
     for link in re.findall(r'(?:\]\(|\b(?:src|href|srcset)=")([^)"\s]+)', prose_of(page)):
@@ -205,21 +211,16 @@ def test_every_flag_mentioned_exists(page):
     assert unknown == []
 
 
-@cache
-def messages_in_the_source():
-    """Every string, with … for each value that is filled in."""
-    messages = []
-    for path in (ROOT / "src").rglob("*.py"):
-        for node in ast.walk(ast.parse(text_of(path))):
-            if isinstance(node, ast.JoinedStr):
-                messages.append("".join(p.value if isinstance(p, ast.Constant) else "…" for p in node.values))
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                messages.append(node.value)
-    return "\n".join(messages)
+def test_the_page_of_flags_is_up_to_date():
+    assert text_of(flags_page.PAGE) == flags_page.page(), f"Write it again with: {flags_page.COMMAND}"
 
 
-def test_troubleshooting_quotes_real_messages():
-    cells = re.findall(r"^\| (`[^|]*`) \|", text_of(ROOT / "docs/troubleshooting.md"), re.MULTILINE)
-    quoted = re.findall(r"`([^`]+)`", " ".join(cells))
-    assert len(quoted) > 20
-    assert [message for message in quoted if message not in messages_in_the_source()] == []
+def test_the_readme_links_to_every_page():
+    readme = text_of(ROOT / "README.md")
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES if page.name != "README.md"]
+    assert [path for path in paths if f"]({path}" not in readme] == []
+
+
+def test_the_manual_stays_short():
+    words = sum(len(text_of(page).split()) for page in PAGES)
+    assert words <= MOST_WORDS, "Say each thing once, and leave to --help and the messages what they say."

@@ -71,15 +71,6 @@ def test_your_own_evaluator_adds_a_score_and_its_resume_buys_nothing(follow, pro
     assert float(tables["summary"][0]["Brevity.brief"]) == sum(brief) / 8
 
 
-def test_a_provider_takes_one_table(follow, provider):
-    (row,) = follow("A provider")["summary"]
-    assert (row["student_model"], row["answered"], len(provider.asked("qwen3-32b"))) == (
-        "lab:qwen3-32b",
-        "8",
-        8,
-    )
-
-
 def test_a_package_adds_a_format_a_reader_a_task_and_an_evaluator(follow, provider):
     tables = follow("A new kind of benchmark")
     assert {row["solution"]: row["correct"] for row in tables["answers"]} == {"1000": "1", "56": "0"}

@@ -19,11 +19,12 @@ from tests.support.needs import ROOT
 from tests.support.provider import CRITERIA, KEY, STUDENT, sums
 from tests.support.schemes import examiner
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 _OUR_PROGRAM = re.compile(r"(?:\S+[/\\])?(?:markscheme|python3? (?:-m markscheme|(main|analyze)\.py))(?: |$)")
 _SCRIPTS = {"main": ["run"], "analyze": ["analyze"], None: []}
-_QUESTIONS = 20
+_QUESTIONS = 12  # An audit needs 10, and a pilot of 10 should leave some to resume.
+_DEFAULT_MODELS = ("deepseek/deepseek-chat", "openai/gpt-4o-mini")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Reader:
         workspace.write("benchmarking_data/sums.json", sums(_QUESTIONS))
         # Any word of an example may be a model's name, with or without a provider's prefix.
         examples = " ".join(block.text for block in blocks_in(text))
-        for word in {"deepseek/deepseek-chat", *re.findall(r"[\w./:-]+", examples)}:
+        for word in {*_DEFAULT_MODELS, *re.findall(r"[\w./:-]+", examples)}:
             self.provider.offer(word)
             self.provider.offer(word.partition(":")[2] or word)
         for variable in re.findall(r"\w+_API_KEY", examples):
