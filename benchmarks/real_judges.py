@@ -2,8 +2,14 @@
 
     python benchmarks/real_judges.py FOLDER
 
-FOLDER holds triviaqa_judges.csv, summeval_ratings.csv and mr_math_judges.jsonl; docs/methods.md says
-where they come from.
+FOLDER holds three files, collected and labelled by others. Each is named with its repository on GitHub.
+
+- triviaqa_judges.csv, from UMass-Meta-LLM-Eval/llm_eval. People marked each answer right or wrong.
+  Its columns are `model`, `question`, `Human-Eval`, and one for each judge.
+- summeval_ratings.csv, from nitaytech/AltTest, which took it from SummEval. Three people rated each item
+  from 1 to 5. Its columns are `item` (article__summariser__criterion), `human_…`, and one for each judge.
+- mr_math_judges.jsonl, from GAIR-NLP/ReasonEval. Undergraduates said whether every step is valid.
+  Its keys are `id`, `human_valid` and `judge_verdicts`.
 """
 
 import argparse

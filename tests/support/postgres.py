@@ -1,4 +1,7 @@
-"""A throw-away PostgreSQL server, in a temporary folder and on a free port."""
+"""A throw-away PostgreSQL server, in a temporary folder and on a free port.
+
+A test marked `both_databases` runs on SQLite and on this, and one marked `on_postgres` only on this.
+"""
 
 import importlib.util
 import itertools

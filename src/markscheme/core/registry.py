@@ -4,6 +4,10 @@ A folder of `features/` adds its own with a `KINDS` in its `__init__.py`, and an
 entry point to one:
 
     KINDS = {"task": {"challenge": "my_package:ChallengeTask"}}
+
+docs/extending.md describes the groups `format`, `reader`, `task` and `evaluator`. The others are `student`,
+`marking`, `report` (a `TaskReport`), `table` (an export), `section` (of `analyze` and the report) and
+`document_section` (the report's charts).
 """
 
 import functools

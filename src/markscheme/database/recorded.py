@@ -1,4 +1,7 @@
-"""Store answers that the user already held, as though a student had just given them."""
+"""Store answers that the user already held, as though a student had just given them.
+
+They are copied in with their batch, so they are never owed.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator

@@ -3,6 +3,9 @@
 Rows of work are keyed by where they belong (run, position, repeat), not by a serial number, so
 that any number of them can be written in bulk with no id read back. Long text comes last in each
 table, because SQLite reads a row from its start. Times are in UTC.
+
+A success replaces a failed row, and nothing replaces a final one. Only an `ok` evaluation has `scores`.
+`costs` has a row for each attempt, in whole nano-dollars, where NULL is unknown.
 """
 
 from typing import Any
