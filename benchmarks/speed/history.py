@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from benchmarks.speed.bench import timed, write_questions
-from benchmarks.speed.tools import OURS
+from benchmarks.speed.tools import MARKSCHEME, OURS
 from markscheme.database import Database, changes, tables
 from markscheme.database.batches import list_runs
 
@@ -23,6 +23,7 @@ def make_unfinished_run(folder, *, answered, owed):
             changes.update_batch(connection, run.batch.id, horizon=None)
 
         db.transact(fill)
+    timed([*MARKSCHEME, "runs", "rebuild", str(run.id)], folder)
 
 
 def _repeating(table, answered):

@@ -86,12 +86,12 @@ def test_an_upload_that_cannot_be_kept_leaves_no_part(tmp_path, files_up_to):
 
 
 def test_a_failed_append_leaves_no_half_line(tmp_path, files_up_to):
-    from markscheme.reports.folder import _append_lines
+    from markscheme.reports.json_lines import append_lines
 
-    _append_lines(tmp_path / "a.jsonl", [{"n": 1}])
+    append_lines(tmp_path / "a.jsonl", [{"n": 1}])
     files_up_to(5000)
     with pytest.raises(OSError, match="too large"):
-        _append_lines(tmp_path / "a.jsonl", [{"n": "x" * 9000}])
+        append_lines(tmp_path / "a.jsonl", [{"n": "x" * 9000}])
     files_up_to(None)
     assert json.loads((tmp_path / "a.jsonl").read_text()) == {"n": 1}
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from markscheme.database.batches import list_runs
 from markscheme.reports.export import safe_cell
 from markscheme.reports.live import LiveProgress
-from tests.support.provider import JUDGES, STUDENT, grade
+from tests.support.provider import JUDGES, STUDENT, grade, sums
 from tests.support.workspace import job
 
 HOSTILE = "[bold red]x[/] \x1b]0;title\x07 <img src=//x> ![i](http://x/i.png) | \u2028 :smile:"
@@ -44,7 +44,9 @@ def test_the_folder_fills_as_results_arrive_and_can_be_rebuilt_alike(workspace, 
     def contents():
         (folder,) = (workspace.folder / "benchmarking").iterdir()
         return {
-            p.name: sorted(p.read_text("utf-8").splitlines()) for p in folder.iterdir() if p.name != "run.log"
+            p.name: sorted(p.read_text("utf-8").splitlines())
+            for p in folder.iterdir()
+            if p.name not in ("run.log", ".tally.json")
         }
 
     def hold_the_last_question_until_lines_appear(seen):
@@ -62,6 +64,52 @@ def test_the_folder_fills_as_results_arrive_and_can_be_rebuilt_alike(workspace, 
     shutil.rmtree("benchmarking")
     workspace.run("runs", "rebuild", 1)
     assert contents() == appended
+
+
+def _lose_the_last_grade(workspace, folder):
+    """As a kill does, between a commit and the next append."""
+    tally = json.loads((folder / ".tally.json").read_text())
+    *kept, _ = (folder / "evaluations.jsonl").read_bytes().splitlines(keepends=True)
+    tally["bytes"]["evaluations.jsonl"] = (folder / "evaluations.jsonl").write_bytes(b"".join(kept))
+    tally["finished"][min(tally["finished"])] -= 1
+    (folder / ".tally.json").write_text(json.dumps(tally, sort_keys=True))
+
+
+def _change_the_topics(workspace, folder):
+    workspace.questions([{**item, "metadata": {"topic": "New"}} for item in sums(8)])
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize(
+    ("meanwhile", "flags", "is_written_again"),
+    [
+        (lambda *_: None, [], False),
+        (lambda *_: None, ["--max-cost", 5], False),
+        (_lose_the_last_grade, [], True),
+        (lambda _, folder: (folder / "evaluations.jsonl").unlink(), [], True),
+        (lambda _, folder: (folder / "evaluations.jsonl").write_text('{"run": 1, "ques'), [], True),
+        (lambda _, folder: (folder / ".tally.json").write_bytes(b"\xff"), [], True),
+        (lambda *_: None, ["--evaluator-models", JUDGES[0]], True),
+        (_change_the_topics, ["--data-dir", "data"], True),
+    ],
+)
+def test_a_resume_writes_the_lines_again_only_if_they_are_out_of_step(
+    workspace, meanwhile, flags, is_written_again
+):
+    def lines():
+        return {path.name: sorted(path.read_text("utf-8").splitlines()) for path in folder.glob("*.jsonl")}
+
+    workspace.questions(8)
+    workspace.run(*job("--pilot", 5))
+    (folder,) = (workspace.folder / "benchmarking").iterdir()
+    (first := workspace.folder / "first.jsonl").hardlink_to(folder / "answers.jsonl")
+    meanwhile(workspace, folder)
+    workspace.run("run", "--resume", *flags)
+    assert first.samefile(folder / "answers.jsonl") is not is_written_again
+    resumed = lines()
+    workspace.run("runs", "rebuild", 1)
+    assert len(resumed["answers.jsonl"]) == 8
+    assert resumed == lines()
 
 
 @pytest.mark.both_databases

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from markscheme.analysis import breakdowns, judges, suspects
@@ -82,8 +83,12 @@ class Analysis:
 
     @classmethod
     def of(cls, db: Database, runs: Sequence[Run]) -> "Analysis":
-        results = [load_results(db, run) for run in runs]
-        summaries = [with_anytime_means(one, summarise(one, load_spending(db, one.run))) for one in results]
+        read = db.at_once([partial(load, db, run) for run in runs for load in (load_results, load_spending)])
+        results, spending = read[::2], read[1::2]
+        summaries = [
+            with_anytime_means(one, summarise(one, spent))
+            for one, spent in zip(results, spending, strict=True)
+        ]
         return cls(db, results, summaries)
 
     def only(self, run_ids: Sequence[int]) -> "Analysis":

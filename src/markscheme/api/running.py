@@ -19,6 +19,7 @@ from markscheme.database import Database
 from markscheme.database.batches import list_runs, reloaded
 from markscheme.reports import closing, folder, opening
 from markscheme.reports.console import console, say
+from markscheme.reports.json_lines import Follower
 from markscheme.reports.live import LiveProgress
 from markscheme.reports.logs import logging_to
 from markscheme.runs.execution import INTERRUPTED, Ending, execute
@@ -98,6 +99,8 @@ def work_on(invocation: Invocation, screen: Console | None) -> tuple[Analysis, E
     results_dir = Path(invocation.options.results_dir).expanduser()
     try:
         folders = [folder.folder_of(db, run, results_dir) for run in runs]
+        for run, path in zip(runs, folders, strict=True):
+            folder.write_settings(run, path)
     except OSError as error:
         raise StorageError(
             f"Cannot write in {results_dir}: {error.strerror}. Free some space, then --resume."
@@ -113,7 +116,7 @@ def work_on(invocation: Invocation, screen: Console | None) -> tuple[Analysis, E
     with logging_to(screen, folders, verbose=invocation.options.verbose):
         log.debug("Started on %s.", counted(len(runs), "run"))
         with (
-            contextlib.closing(folder.Follower(db, list(zip(runs, folders, strict=True)))) as follower,
+            contextlib.closing(Follower(db, list(zip(runs, folders, strict=True)))) as follower,
             LiveProgress(db, runs, screen) if screen else contextlib.nullcontext() as progress,
         ):
             watchers = [follower.note, *([progress.note] if progress else [])]

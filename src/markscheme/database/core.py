@@ -3,10 +3,12 @@
 import contextlib
 import dataclasses
 import logging
+import operator
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -117,6 +119,13 @@ class Database:
     def look(self, step: Callable[[sa.Connection], Result]) -> Result:
         """Run a step that only reads. It is run again if a server drops the connection."""
         return self._persistently(self._reading.connect, step)
+
+    def at_once(self, readings: Sequence[Callable[[], Any]]) -> list[Any]:
+        """Their results. A long query is the database's work, which several cores can share."""
+        if self._rehearsing:
+            return [reading() for reading in readings]
+        with ThreadPoolExecutor(READERS) as pool:
+            return list(pool.map(operator.call, readings))
 
     def transact(self, step: Callable[[sa.Connection], Result]) -> Result:
         """Run a step in a transaction of its own. It is run again if a server drops the connection."""

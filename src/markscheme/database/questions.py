@@ -46,7 +46,9 @@ def by_position(run: Run, *columns: Any) -> sa.Select[*tuple[Any, ...]]:
 
 def question_versions(db: Database, run: Run) -> list[int]:
     """Sorted, so that runs of the same questions have the same list."""
-    return sorted(version for (version,) in db.read(by_position(run, run_questions.c.question_version)))
+    listed = sa.func.aggregate_strings(sa.cast(run_questions.c.question_version, sa.Text), ",")
+    [(versions,)] = db.read(by_position(run, listed).order_by(None))
+    return sorted(map(int, versions.split(","))) if versions else []
 
 
 def file_order(db: Database, run: Run) -> list[int]:

@@ -17,6 +17,7 @@ from markscheme.database.tables import student_answers as answers
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
 _ROWS_AT_ONCE = 5_000
+_PACKED = 128
 
 
 def question_arrays(db: Database, run: Run) -> NDArray[np.int64]:
@@ -53,26 +54,35 @@ def grade_arrays(
         if each.criteria
     }
 
-    def cells_by_value(table: sa.Table, value: Any, columns: Mapping[int, Any]) -> sa.Select[Any, Any]:
-        """Grades take few values, and a list of the cells with each is read far faster than a row a cell."""
+    def cell_of(table: sa.Table, columns: Mapping[int, Any]) -> Any:
         column = sa.case(*((table.c.evaluator_id == key, column) for key, column in columns.items()))
-        cell = (table.c.position * run.batch.repeats + table.c.repeat) * width + column
+        row = sa.cast(table.c.position, sa.BigInteger) * run.batch.repeats + table.c.repeat
+        return row * width + column
+
+    def listing(table: sa.Table, value: Any, listed: Any, *, is_of_most_rows: bool) -> sa.Select[Any, Any]:
+        """One text of many numbers is read far faster than a row for each."""
         is_current = same(table, run_questions, "run_id", "position", "question_version")
         # The outer join makes SQLite go through the questions in order, and not seek one for each score.
-        joined = run_questions.outerjoin(table, is_current & table.c.evaluator_id.in_(columns))
-        select = by_position(
-            run, value.label("given"), sa.func.aggregate_strings(sa.cast(cell, sa.Text), ",")
-        )
+        joined = run_questions.join(table, is_current, isouter=is_of_most_rows)
+        select = by_position(run, value, sa.func.aggregate_strings(sa.cast(listed, sa.Text), ","))
         select = select if only is None else select.where(run_questions.c.position.in_(only))
-        return select.select_from(joined).order_by(None).group_by(sa.literal_column("given"))
+        return select.select_from(joined).order_by(None)
 
-    selects = [cells_by_value(evaluations, _status_code(evaluations), status_columns)]
-    selects += [cells_by_value(scores, scores.c.value, score_columns)] if score_columns else []
-    # One statement, so that a grade stored meanwhile has both its status and its scores, or neither.
-    found = [(value, cells) for value, cells in db.read(sa.union_all(*selects)) if cells]
+    # A status or a small whole score shares one number with its cell, which spares the database a sort.
+    packed = sa.cast(sa.null(), sa.Double)
+    statuses = cell_of(evaluations, status_columns) * _PACKED + _status_code(evaluations)
+    selects = [listing(evaluations, packed, statuses, is_of_most_rows=True)]
+    if score_columns:
+        cell, score = cell_of(scores, score_columns), scores.c.value
+        is_small = sa.case((score.between(0, _PACKED - 1), score == sa.cast(score, sa.Integer)), else_=False)
+        small = sa.case((is_small, cell * _PACKED + sa.cast(score, sa.Integer)))
+        selects.append(listing(scores, packed, small, is_of_most_rows=True))
+        selects.append(listing(scores, score, cell, is_of_most_rows=False).where(~is_small).group_by(score))
     table = np.full((run.question_count, run.batch.repeats, width), np.nan)
-    places = np.fromstring(",".join(cells for _, cells in found), np.int64, sep=",")
-    table.put(places, np.repeat([value for value, _ in found], [cells.count(",") + 1 for _, cells in found]))
+    # One statement, so that a grade stored meanwhile has both its status and its scores, or neither.
+    for value, listed in db.read(sa.union_all(*selects)):
+        numbers = np.fromstring(listed or "", np.int64, sep=",")
+        table.put(*(np.divmod(numbers, _PACKED) if value is None else (numbers, value)))
     return np.split(table, starts[1:], axis=2)
 
 

@@ -1,12 +1,14 @@
 """Answers and grades with their text, a page at a time, for exports and for reading one by one."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from markscheme.core.errors import InputError
-from markscheme.core.records import Status
+from markscheme.core.records import FINAL, Status
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
 from markscheme.database.questions import rows_at, with_own_id
@@ -139,6 +141,26 @@ def grade_records(db: Database, run: Run, positions: Collection[int]) -> list[Re
         record["scores"] = {name: value for name, value in values.items() if value is not None}
         record["evaluator"] = members[record["evaluator_id"]].name
     return [{"run": run.id} | record for record in records]
+
+
+def count_finished(db: Database, run: Run, before: datetime) -> Counter[int | None]:
+    """The final ones among the records: by evaluator, and under None the answers."""
+
+    def is_finished(table: sa.Table, statuses: Collection[Status] = FINAL) -> sa.ColumnElement[bool]:
+        return table.c.status.in_([status.value for status in statuses]) & (table.c.stored_at < before)
+
+    in_run = run_questions.c.run_id == run.id
+    of_answers = sa.select(sa.func.count()).join_from(run_questions, answers, IS_ITS_ANSWER)
+    counts = Counter[int | None]({None: db.read(of_answers.where(in_run, is_finished(answers)))[0][0]})
+    if run.evaluators:
+        shown = {each.id: {*FINAL} - {Status.ABSTAINED} if each.settles else FINAL for each in run.evaluators}
+        columns = (
+            sa.func.count(sa.case(((evaluations.c.evaluator_id == key) & is_finished(evaluations, kept), 1)))
+            for key, kept in shown.items()
+        )
+        of_grades = sa.select(*columns).select_from(run_questions.outerjoin(evaluations, IS_CURRENT_GRADE))
+        counts.update(dict(zip(shown, db.read(of_grades.where(in_run))[0], strict=True)))
+    return counts
 
 
 def grades_at(
