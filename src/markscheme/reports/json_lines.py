@@ -140,7 +140,7 @@ def _answers(db: Database, run: Run, positions: Collection[int]) -> list[Json]:
     return [{name: value for name, value in record.items() if name not in marks} for record in records]
 
 
-_READERS: dict[str, Callable[[Database, Run, Collection[int]], list[Json]]] = {
+_READERS: dict[str, Callable[[Database, Run, Collection[int]], Sequence[Json]]] = {
     _ANSWERS: _answers,
     _GRADES: transcripts.grade_records,
 }
