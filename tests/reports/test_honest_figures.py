@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.provider import JUDGES, STUDENT, error, grade
+from tests.support.provider import JUDGES, STUDENT, error, grade, is_right
 from tests.support.workspace import job
 
 DOUBT = "Do not rely on the scores from test/kind"
@@ -69,6 +69,31 @@ def test_a_judge_that_the_checker_contradicts_is_named_before_its_score_everywhe
     assert DOUBT in json.loads(workspace.run("compare", "--json").out)["warnings"][0]
     assert "checker plainly contradicts test/kind" in workspace.run("compare", "--fail-under", 0)
     assert DOUBT not in workspace.run("compare", "--by", "accuracy")
+
+
+def test_the_decision_goes_by_the_checker_when_every_judge_is_in_doubt(workspace, provider):
+    def contrary(seen):
+        if seen.model != JUDGES[0]:
+            return None
+        score = 0 if is_right(f"student-{seen.author}", seen.number) else 10
+        return grade(score, score, score)
+
+    def compared(*flags):
+        return json.loads(workspace.run("compare", "--json", *flags).out)
+
+    provider.script = contrary
+    workspace.questions(20)
+    closing = workspace.run(*job(student="test/student-20,test/student-90", judges=JUDGES[:1]))
+    for said in (closing, workspace.run("compare"), workspace.run("report")):
+        assert "Use test/student-90: 90% right" in said
+        assert "This goes by the checker's marks" in said
+        assert DOUBT in said
+    assert (compared()["by"], compared()["pick"]) == ("accuracy", "test/student-90")
+    for chosen in (["--by", "overall"], ["--gap", "0.5"]):
+        assert (compared(*chosen)["by"], compared(*chosen)["pick"]) == ("overall", "test/student-20")
+        assert compared(*chosen)["decision"].startswith("A judge is in doubt")
+    workspace.run("run", "--resume", "--evaluator-models", ",".join(JUDGES))
+    assert compared()["by"] == "overall"
 
 
 def test_a_judge_that_differs_from_the_checker_now_and_then_is_not_doubted(workspace, provider):

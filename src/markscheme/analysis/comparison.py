@@ -110,6 +110,8 @@ class Comparison:
     """Every pair, in the entries' order, with the better placed run as `a`."""
     is_sequential: bool
     """A run was free to stop early, so its gaps have betting intervals instead of Student's."""
+    set_aside: Measure | None = None
+    """The judges' score, where accuracy takes its place because the checker contradicts them."""
 
     @property
     def question_count(self) -> int:

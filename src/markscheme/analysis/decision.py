@@ -1,17 +1,18 @@
 """Which run to use, in words for someone who will read nothing else. It claims only what was shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from markscheme.analysis.aims import GoodEnough, WithinGap, read_aim
-from markscheme.analysis.comparison import Comparison, Entry
-from markscheme.analysis.measures import Measure
+from markscheme.analysis.comparison import Comparison, Entry, compare_runs
+from markscheme.analysis.measures import Measure, shared_measures
 from markscheme.analysis.pick_races import best_buy
 from markscheme.analysis.picks import Finding, find_pick, own_aim
-from markscheme.analysis.results import OVERALL
+from markscheme.analysis.results import ACCURACY, OVERALL
 from markscheme.analysis.statistics.means import present
 from markscheme.analysis.summary import is_a_pilot
+from markscheme.analysis.tables import Analysis
 from markscheme.analysis.verdict import aside, joined, runs_by_id, verdict
 from markscheme.core.text import counted
 
@@ -20,6 +21,7 @@ _TIMES = {2: "twice"} | {
     for number, word in enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), 3)
 }
 _MOST_OF_THE_QUESTIONS = 0.5
+_MOST_UNMARKED = 0.1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,6 +35,22 @@ class Decision:
 
     def __str__(self) -> str:
         return f"{self.advice} {self.grounds}".strip()
+
+
+def comparison_to_decide_by(
+    analysis: Analysis, by: str | None = None, gap: str | None = None, good_enough: str | None = None
+) -> Comparison:
+    """By the usual score; or by accuracy, where no score or aim was chosen and every judge is in doubt."""
+    comparison = compare_runs(analysis, by)
+    measure, summaries = comparison.measure, analysis.summaries
+    if by or gap or good_enough or comparison.is_sequential or own_aim(comparison) or len(summaries) < 2:
+        return comparison
+    is_marked = ACCURACY in shared_measures([summary.run for summary in summaries]) and all(
+        summary.unmarked <= _MOST_UNMARKED * summary.answered for summary in summaries
+    )
+    if not (is_marked and measure.evaluator_ids <= _doubted(comparison)):
+        return comparison
+    return replace(compare_runs(analysis, ACCURACY), set_aside=measure)
 
 
 def decide(comparison: Comparison, gap: str | None = None, good_enough: str | None = None) -> Decision:
@@ -56,7 +74,9 @@ def decide(comparison: Comparison, gap: str | None = None, good_enough: str | No
         evidence = f"For other questions like these: {verdict(comparison)}"
     if comparison.measure.is_rate and (settled := sum(e.summary.settled for e in comparison.entries)):
         grounds.append(f"A model marked {counted(settled, 'answer')} on which the checker could not say.")
-    if _is_doubted(comparison):
+    if comparison.set_aside:
+        grounds.append("This goes by the checker's marks, since the judges' scores are in doubt.")
+    if comparison.measure.evaluator_ids & _doubted(comparison):
         advice = f"A judge is in doubt, so check its grades before you act on this. {advice}"
     return Decision(pick=pick, advice=advice, grounds=" ".join(grounds), evidence=evidence)
 
@@ -160,9 +180,8 @@ def _what_is_missing(found: Finding) -> str:
     return f"The runs stopped too early to say. To buy what is missing, resume them with this {flag}."
 
 
-def _is_doubted(comparison: Comparison) -> bool:
-    doubts = (doubt for entry in comparison.entries for doubt in entry.summary.doubted_judges)
-    return any(doubt.evaluator_id in comparison.measure.evaluator_ids for doubt in doubts)
+def _doubted(comparison: Comparison) -> set[int]:
+    return {doubt.evaluator_id for entry in comparison.entries for doubt in entry.summary.doubted_judges}
 
 
 def _on_these(comparison: Comparison, *, names_the_score: bool = True) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from markscheme.analysis.aims import chosen_gap
 from markscheme.analysis.comparable_runs import latest_of_each_name
-from markscheme.analysis.comparison import Comparison, compare_runs
-from markscheme.analysis.decision import decide
+from markscheme.analysis.comparison import Comparison
+from markscheme.analysis.decision import comparison_to_decide_by, decide
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.tables import Analysis
 from markscheme.api import gates
@@ -37,7 +37,7 @@ def compare(
         analysis = Analysis.of(db, [*runs, baseline] if baseline and baseline.id not in ids else runs)
         preferences = preferences_among(db, runs)
         is_enough = bool(preferences.pairs) and not (by or options.has_gates)
-        comparison, unranked = scored_comparison(analysis, by, has_preferences=is_enough)
+        comparison, unranked = scored_comparison(analysis, by, gap, good_enough, has_preferences=is_enough)
         size = comparison and chosen_gap(comparison.measure, gap)
         decision = comparison and decide(comparison, gap, good_enough)
         checks = gates.apply(analysis.only(ids), options, by)
@@ -71,11 +71,11 @@ def compare(
 
 
 def scored_comparison(
-    analysis: Analysis, by: str | None, *, has_preferences: bool
+    analysis: Analysis, by: str | None, gap: str | None, good_enough: str | None, *, has_preferences: bool
 ) -> tuple[Comparison | None, list[str]]:
     """Runs that share no score are refused, unless they have preferences to show. Then this says why."""
     try:
-        return compare_runs(analysis, by), []
+        return comparison_to_decide_by(analysis, by, gap, good_enough), []
     except UnlikeRuns as error:
         if by or not has_preferences:
             raise

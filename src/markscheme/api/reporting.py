@@ -49,7 +49,9 @@ def report(
 
 def _part(analysis: Analysis, by: str | None, gap: str | None, good_enough: str | None) -> Part:
     preferences = preferences_among(analysis.db, [results.run for results in analysis.results])
-    comparison, unranked = scored_comparison(analysis, by, has_preferences=bool(preferences.pairs))
+    comparison, unranked = scored_comparison(
+        analysis, by, gap, good_enough, has_preferences=bool(preferences.pairs)
+    )
     if comparison and (has_a_score(comparison) or not preferences.pairs):
         return part_for(comparison, gap, good_enough)
     for line in unranked:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from markscheme.analysis.comparison import Comparison, compare_runs
-from markscheme.analysis.decision import decide
+from markscheme.analysis.comparison import Comparison
+from markscheme.analysis.decision import comparison_to_decide_by, decide
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.results import may_stop_early
 from markscheme.analysis.summary import is_a_pilot
@@ -103,7 +103,7 @@ def _comparison(analysis: Analysis) -> Comparison | None:
     if count < len(list_runs(analysis.db, batch_id=batch.id)):  # Advice on part of a batch would mislead.
         return None
     try:
-        comparison = compare_runs(analysis)
+        comparison = comparison_to_decide_by(analysis)
     except UnlikeRuns:
         return None
     return comparison if comparison.entries[0].score else None

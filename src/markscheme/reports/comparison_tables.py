@@ -75,7 +75,8 @@ def leaderboard_grid(comparison: Comparison) -> Grid:
 
 def doubts(comparison: Comparison) -> list[str]:
     """To come before any figure: the judges behind the score that the checker plainly contradicts."""
-    return judge_warnings(comparison.analysis.summaries, comparison.measure.evaluator_ids)
+    measure = comparison.set_aside or comparison.measure
+    return judge_warnings(comparison.analysis.summaries, measure.evaluator_ids)
 
 
 def warnings(comparison: Comparison) -> list[str]:

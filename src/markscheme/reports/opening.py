@@ -8,7 +8,6 @@ from markscheme.core.text import counted, dollars
 from markscheme.database.batches import BENCHMARK, Run
 from markscheme.database.questions import questions_by_source, stored_questions
 from markscheme.evaluators import build_evaluator
-from markscheme.llm.providers import LOCAL_PROVIDER
 from markscheme.reports.console import say, show
 from markscheme.reports.grid import Grid, show_grids
 from markscheme.reports.layouts import layout_lines
@@ -139,10 +138,6 @@ def warnings(invocation: Invocation) -> list[str]:
         for name in dict.fromkeys(students)
         if directory.canonical(name) in judges
     ]
-    if any(directory.locate(name)[0].name == LOCAL_PROVIDER and "smollm" in name.lower() for name in judges):
-        warnings.append(
-            "a judge this small is a demonstration, and is often wrong. Trust the accuracy, not its scores."
-        )
     return [*warnings, *dict.fromkeys(words for run in runs for words in unapplied(run))]
 
 

@@ -14,8 +14,7 @@ from rich.console import Console
 
 from markscheme.analysis.aims import chosen_gap
 from markscheme.analysis.comparable_runs import latest_batch
-from markscheme.analysis.comparison import compare_runs
-from markscheme.analysis.decision import decide
+from markscheme.analysis.decision import comparison_to_decide_by, decide
 from markscheme.analysis.tables import Analysis, table_names
 from markscheme.analysis.verdict import runs_by_id, verdict
 from markscheme.api import gates, reporting
@@ -123,7 +122,7 @@ class Results(_Drawn):
         if any(isinstance(other, Results) and other._db != self._db for other in others):
             raise InputError("Those results are in different databases. Give both experiments the same db.")
         with self._analysis(more) as analysis:
-            comparison = compare_runs(analysis, by)
+            comparison = comparison_to_decide_by(analysis, by, _typed(gap), _typed(good_enough))
             size, decision = (
                 chosen_gap(comparison.measure, _typed(gap)),
                 decide(comparison, _typed(gap), _typed(good_enough)),

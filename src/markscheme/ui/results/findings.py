@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from markscheme.analysis.aims import chosen_gap
-from markscheme.analysis.comparison import Comparison, compare_runs
-from markscheme.analysis.decision import decide
+from markscheme.analysis.comparison import Comparison
+from markscheme.analysis.decision import comparison_to_decide_by, decide
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.tables import Analysis
 from markscheme.api.comparing import has_a_score
@@ -43,7 +43,7 @@ def find(analysis: Analysis, by: str | None, gap: str | None, good_enough: str |
     preferred = preferences_among(analysis.db, runs)
     preferences = document.part(preferred) if preferred.pairs else None
     try:
-        comparison = compare_runs(analysis, by)
+        comparison = comparison_to_decide_by(analysis, by, gap, good_enough)
     except UnlikeRuns as error:
         is_expected = preferences and not (by or any(run.judges for run in runs))
         return _unranked(analysis, preferences, [] if is_expected else [_naming_controls(error)])
