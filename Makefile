@@ -1,7 +1,6 @@
 # Every target does its own set-up, in .venv. PYTHON=/path/to/python chooses the interpreter.
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTHONS := $(PYTHON) python3 python3.13 python3.12 python3.11 python3.14 python
-DEMO_MODEL := local:HuggingFaceTB/SmolLM2-360M-Instruct
 TEST_EXTRAS ?= dev
 PYTEST_FLAGS ?= -q -n auto --maxprocesses 4 --dist loadgroup
 
@@ -11,12 +10,11 @@ install: .venv/has-ui
 	@echo "Installed. Type 'source $(BIN)/activate', then 'markscheme --help'."
 
 demo: .venv/has-local
-	$(BIN)/python main.py --student-model $(DEMO_MODEL) --evaluator-models $(DEMO_MODEL) \
-		--data-dir examples/demo/questions.json --evaluation-prompt examples/demo/rubric.md \
-		--student-prompt examples/demo/student.md --temperature 0 --max-tokens 200 --evaluator-max-tokens 400 \
-		--label demo --db demo/demo.db --results-dir demo
+	@$(BIN)/markscheme run examples/demo/demo.yaml --db demo/demo.db --results-dir demo $(DEMO_FLAGS)
+	@$(BIN)/markscheme report --db demo/demo.db --output demo >/dev/null
 	@echo
-	$(BIN)/python analyze.py --db demo/demo.db --run demo
+	@echo "The report: demo/report.html"
+	@echo "Next, your own questions: source $(BIN)/activate && markscheme init"
 
 ui: .venv/has-ui
 	$(BIN)/python -m markscheme ui

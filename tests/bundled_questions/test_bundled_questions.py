@@ -11,22 +11,21 @@ from collections import Counter
 from string import ascii_lowercase
 
 import pytest
-from sympy import Eq, FiniteSet, Interval, Matrix, Rational, pi
+from sympy import Eq, FiniteSet, Interval, Matrix, Rational, pi, sympify
 
 from markscheme.core.resources import bundled
 from markscheme.core.text import printable
-from tests.bundled_questions import class_9, class_10, class_11, class_12, demo
+from tests.bundled_questions import class_9, class_10, class_11, class_12
 from tests.bundled_questions.boxed import PART, boxed_text, read, same
 from tests.bundled_questions.tools import x, y
 
 CLASSES = {f"class-{year}": f"benchmarking_data/Class {year} maths" for year in (9, 10, 11, 12)}
 FILES = {name: sorted(bundled(folder).rglob("*.json")) for name, folder in CLASSES.items()}
-FILES["demo"] = [bundled("examples/demo/questions.json")]
 SETS = {
     name: [item for path in paths for item in json.loads(path.read_text(encoding="utf-8"))]
     for name, paths in FILES.items()
 }
-MODULES = {"class-9": class_9, "class-10": class_10, "class-11": class_11, "class-12": class_12, "demo": demo}
+MODULES = {"class-9": class_9, "class-10": class_10, "class-11": class_11, "class-12": class_12}
 DERIVATIONS = {
     f"{name}-{function_name.replace('_', '-')}": function
     for name, module in MODULES.items()
@@ -95,11 +94,14 @@ def test_class_folder_holds_only_question_files(name):
     assert sorted(bundled(CLASSES[name]).rglob("[!.]*")) == FILES[name]
 
 
-def test_demo_is_six_short_easy_questions():
-    items = SETS["demo"]
-    assert len(items) == 6
-    assert {item["metadata"]["difficulty"] for item in items} == {"easy"}
-    assert max(len(item[field]) for item in items for field in ("question", "solution")) <= 100
+def test_the_working_of_each_demo_question_gives_its_final_answer():
+    items = json.loads(bundled("examples/demo/questions.json").read_text(encoding="utf-8"))
+    assert len({item["question"] for item in items}) == len(items) > 20
+    for item in items:
+        working, result = item["solution"].split(" = ")
+        assert (
+            sympify(working.replace("×", "*").replace("÷", "/")) == int(result) == int(item["final_answer"])
+        )
 
 
 @pytest.mark.parametrize(

@@ -2,17 +2,19 @@
 
 from pathlib import Path
 
+import yaml
+
 from markscheme.core.resources import bundled
 from markscheme.questions.formats import FORMATS, suffix_of
 
-DEMO_SET = "examples/demo/questions.json"
+_DEMO = yaml.safe_load(bundled("examples/demo/demo.yaml").read_text(encoding="utf-8"))
+DEMO_SET = f"examples/demo/{_DEMO['data_dir']}"
 DEMO_FLAGS = {
-    "student_prompt": "examples/demo/student.md",
-    "evaluation_prompt": "examples/demo/rubric.md",
-    "max_tokens": 200,
-    "evaluator_max_tokens": 400,
+    **{name: f"examples/demo/{_DEMO[name]}" for name in ("student_prompt", "evaluation_prompt")},
+    **{name: _DEMO[name] for name in ("max_tokens", "evaluator_max_tokens")},
 }
 """The small local model needs short prompts, and a limit before it rambles."""
+_EXPERIMENTS = ("ci", "demo", "experiment")
 _QUESTIONS = "benchmarking_data"
 
 
@@ -30,7 +32,7 @@ def question_sets() -> list[str]:
     suites = sorted(
         file.relative_to(examples).as_posix()
         for file in examples.rglob("*.yaml")
-        if file.parent.name != "experiment"
+        if file.parent.name not in _EXPERIMENTS
     )
     return [
         _QUESTIONS,
