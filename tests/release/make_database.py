@@ -1,17 +1,18 @@
-"""Write this version's database, with every kind of run, and the figures that it must always give.
+"""Write this version's databases, with every kind of run, and the figures that they must always give.
 
     python -m tests.release.make_database
 
 It writes `format_<REVISION>/` beside this file. Once a format is released, its folder is never written again.
 """
 
-import contextlib
 import csv
-import json
-import sqlite3
 
+from markscheme.database.batches import list_runs
 from markscheme.database.schema import REVISION
-from tests.release.scratch import DATABASE, FIGURES, HERE, digest, printed, scratch_workspace, text_digests
+from markscheme.features.schemes.marked import marked_answers, overrule
+from tests.release import make_killed
+from tests.release.scratch import HERE, digest, figures_only, keep, printed, scratch_workspace, text_digests
+from tests.support import kinds_of_work as work
 from tests.support.chains import results_in, technique, worker
 from tests.support.provider import JUDGES, STUDENT, error, grade, is_right, sums
 from tests.support.workspace import job
@@ -27,8 +28,12 @@ READINGS = (
     "audit --resume",
     "ask --history",
     "ask --show {exchange}",
+    "compare {pick}",
+    "compare {experiment} --good-enough 50%",
+    "compare {preferred}",
+    "compare {gated} --fail-under 10% --fail-if-worse-than 1",
+    "pairwise --resume",
 )
-_WORDING = {"verdict", "warnings", "message", "reason"}  # Sentences may be reworded; figures may not.
 
 
 def with_failures(seen):
@@ -129,37 +134,47 @@ def label_answers(workspace):
     workspace.run("review", "--import", workspace.write("marks.csv", "item,mark\n" + "".join(lines)))
 
 
-def figures_only(value):
-    if isinstance(value, dict):
-        return {
-            key: figures_only(inner)
-            for key, inner in value.items()
-            if key not in _WORDING or inner in ("pass", "fail")
-        }
-    return [figures_only(inner) for inner in value] if isinstance(value, list) else value
+def make_other_kinds(workspace):
+    """Returns the ids of each kind's runs."""
+    provider, runs = workspace.provider, {}
+    provider.script = lambda seen: work.reply(seen, provider)
+    for place, (name, kind) in enumerate(work.KINDS.items()):
+        if kind not in work.OF_THE_FIRST_RELEASE:
+            command = kind(workspace, range(100 * place, 100 * place + (40 if name == "pick" else 4)))
+            earlier = len(work.run_ids(workspace))
+            workspace.run(*command)
+            runs[name] = work.run_ids(workspace)[earlier:]
+    with workspace.database() as db:
+        (marked,) = (run for run in list_runs(db) if [run.id] == runs["scheme"])
+        overrule(db, next(iter(marked_answers(db, marked))), "1", 0)
+
+    gates = ("--fail-under", "90%", "--fail-if-worse-than", 1, "--max-drop", "5%")
+    workspace.run(
+        *job("--label", "gated", "--service-tier", "flex", "--check", "contains:So", *gates), status=3
+    )
+    runs["gated"] = work.run_ids(workspace)[-1:]
+    return runs | {"preferred": range(runs["pairwise"][0] - 3, runs["pairwise"][0])}
 
 
 def main():
-    folder = HERE / f"format_{REVISION}"
-    folder.mkdir(exist_ok=True)
     with scratch_workspace() as workspace:
         write_files(workspace)
         unfinished = make_runs(workspace)
         workspace.run("audit", "--evaluator-models", JUDGES[0], "--data-dir", "data", "--count", 10)
         workspace.run("ask", "Item 5: what is 1000 + 7 × 5?", "--models", f"{STUDENT},test/student-0")
         label_answers(workspace)
+        runs = {name: " ".join(map(str, ids)) for name, ids in make_other_kinds(workspace).items()}
         (exchange,) = printed(workspace, "ask --history")
-        commands = [command.format(exchange=exchange["id"]) for command in READINGS]
+        workspace.run("baseline", "save", 1, "baseline.json")
+        commands = [command.format(exchange=exchange["id"], **runs) for command in READINGS]
         figures = {
             "printed": {command: figures_only(printed(workspace, command)) for command in commands},
             "exported": text_digests(workspace),
             "unfinished": unfinished,
+            "baseline": (workspace.folder / "baseline.json").read_text(encoding="utf-8"),
         }
-        (folder / DATABASE).unlink(missing_ok=True)
-        with contextlib.closing(sqlite3.connect(workspace.db)) as connection:
-            connection.execute("VACUUM INTO ?", [str(folder / DATABASE)])
-    (folder / FIGURES).write_text(json.dumps(figures, indent=1) + "\n", encoding="utf-8", newline="\n")
-    print(f"Wrote {folder}")
+        keep(workspace, figures, HERE / f"format_{REVISION}")
+    make_killed.main()
 
 
 if __name__ == "__main__":

@@ -1,17 +1,39 @@
 """A database from any release opens, gives the same figures and resumes. These must keep passing."""
 
 import contextlib
-import json
 import re
 import sqlite3
 
 import pytest
 
 from markscheme.database.schema import REVISION
-from tests.release.scratch import DATABASE, FIGURES, HERE, digest, formats, printed, restore, text_digests
+from tests.release.make_killed import Sales
+from tests.release.scratch import (
+    DATABASE,
+    FIGURES,
+    HERE,
+    KILLED_DATABASE,
+    KILLED_FIGURES,
+    differences,
+    digest,
+    formats,
+    printed,
+    restore,
+    text_digests,
+)
+from tests.support import kinds_of_work as work
 from tests.support.chains import worker
 from tests.support.provider import KEY, STUDENT
 from tests.support.workspace import assert_true_figures
+
+KILLED = KILLED_DATABASE, KILLED_FIGURES
+# PostgreSQL has its turn once there is something to migrate.
+on_each_database = pytest.mark.parametrize(
+    ("released", "db_url"),
+    [*((folder, "sqlite") for folder in formats()), *((folder, "postgres") for folder in formats()[:-1])],
+    ids=lambda value: getattr(value, "name", value),
+    indirect=["db_url"],
+)
 
 
 @pytest.fixture(params=formats(), ids=lambda folder: folder.name)
@@ -24,33 +46,35 @@ def expected(released, workspace):
     return restore(released, workspace)
 
 
-def differences(then, now, place=""):
-    """Where `now` has lost or changed something. It may have more keys."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        for key, value in then.items():
-            yield from differences(value, now.get(key, "(absent)"), f"{place}.{key}")
-    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        for index, pair in enumerate(zip(then, now, strict=True)):
-            yield from differences(*pair, f"{place}[{index}]")
-    elif now != (pytest.approx(then, rel=1e-6, abs=1e-12) if isinstance(then, float) else then):
-        yield f"{place} was {then!r}, and is {now!r}"
+def one_of_each_kind(workspace, runs):
+    """Runs differ in kind if their students, tasks, evaluators or the ways that their answers ended do."""
+    kinds = """SELECT max(id) FROM runs
+        GROUP BY json_extract(student, '$.kind'), json_extract(task, '$.kind'),
+        (SELECT group_concat(DISTINCT kind) FROM run_evaluators JOIN evaluators e ON e.id = evaluator_id
+         WHERE run_id = runs.id),
+        (SELECT group_concat(DISTINCT status) FROM student_answers WHERE run_id = runs.id)"""
+    numbers = work.rows_of(workspace, kinds)
+    return [run for run in runs if (run["run"],) in numbers]
 
 
 def test_the_current_format_has_its_database():
     assert HERE / f"format_{REVISION}" in formats(), "Run python -m tests.release.make_database"
 
 
-def test_it_is_one_small_sound_file_that_names_no_key_path_or_address(released, workspace, expected):
-    assert {path.name for path in released.iterdir()} == {DATABASE, FIGURES}
-    assert (released / DATABASE).stat().st_size < 750_000
-    with contextlib.closing(sqlite3.connect(workspace.db)) as connection:
+@pytest.mark.parametrize("names", [(DATABASE, FIGURES), KILLED], ids=["finished", "killed"])
+def test_it_is_a_small_sound_file_that_names_no_key_path_or_address(released, names):
+    assert {path.name for path in released.iterdir()} == {DATABASE, FIGURES, *KILLED}
+    database, figures = (released / name for name in names)
+    assert database.stat().st_size < 750_000
+    with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?immutable=1", uri=True)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert connection.execute("PRAGMA freelist_count").fetchall() == [(0,)]
-        text = "\n".join([*connection.iterdump(), json.dumps(expected)])
+        text = "\n".join([*connection.iterdump(), figures.read_text(encoding="utf-8")])
     private = rf"{KEY}|://|localhost|\d+\.\d+\.\d+\.\d+|(?<![\w<])/\w+/[\w.]+|\b[A-Z]:\\\\"
     assert re.findall(private, text) == []
 
 
+@on_each_database
 def test_it_gives_the_same_figures(workspace, provider, expected):
     now = {command: printed(workspace, command) for command in expected["printed"]}
     assert list(differences(expected["printed"], now)) == []
@@ -61,16 +85,17 @@ def test_it_gives_the_same_figures(workspace, provider, expected):
 def test_every_reading_command_works_on_it(workspace, provider, expected):
     runs = expected["printed"]["analyze"]["summary"]
     listing, tables = workspace.run("runs"), workspace.run("analyze", "--all")
-    for number, question in {row["run"]: row["question_id"] for row in workspace.export()["answers"]}.items():
-        workspace.run("runs", "answer", number, question)
-    for run in runs:
+    labels = [word for run in runs for word in run["label"].split()]
+    assert [word for word in labels if word not in listing or word not in tables] == []
+    questions = {int(row["run"]): row["question_id"] for row in workspace.export()["answers"]}
+    for run in one_of_each_kind(workspace, runs):
         number = run["run"]
-        assert run["label"] in listing
-        assert run["label"] in tables
+        if run["answered"]:
+            workspace.run("runs", "answer", number, questions[number])
         assert run["student_model"] in workspace.run("runs", "show", number)
         workspace.run("runs", "failures", number)
-        workspace.run("runs", "rebuild", number, "--results-dir", "rebuilt")
-    assert len(list(workspace.folder.glob("rebuilt/*/summary.md"))) == len(runs)
+        workspace.run("runs", "rebuild", number, "--results-dir", f"rebuilt/{number}")
+        assert len(list(workspace.folder.glob(f"rebuilt/{number}/*/summary.md"))) == 1
     assert "beats" in workspace.run("compare", 2, 3, 4)
     workspace.run("report", 2, 3, 4)
     assert "test/student-100" in (workspace.folder / "reports/report.html").read_text(encoding="utf-8")
@@ -78,36 +103,53 @@ def test_every_reading_command_works_on_it(workspace, provider, expected):
     assert provider.requests == []
 
 
-@pytest.mark.parametrize("label", ["unfinished", "failures", "pilot", "capped", "loop"])
-def test_a_resume_buys_only_what_is_owed(workspace, provider, expected, label):
-    left = expected["unfinished"][label]
-    provider.script = worker if label == "loop" else lambda seen: None
-    more = {"unfinished": (), "capped": ("--run", label, "--max-cost", 1)}.get(label, ("--run", label))
-    workspace.run("run", "--resume", *more)
+@on_each_database
+def test_a_resume_buys_only_what_is_owed(workspace, provider, expected):
+    before, spent = expected["printed"]["analyze"]["summary"], {}
+    for label in ("unfinished", "failures", "pilot", "capped", "loop"):
+        left, provider.spent = expected["unfinished"][label], 0
+        provider.bought.clear()
+        provider.script = worker if label == "loop" else lambda seen: None
+        more = {"unfinished": (), "capped": ("--run", label, "--max-cost", 1)}.get(label, ("--run", label))
+        workspace.run("run", "--resume", *more)
+        # Only the grade that was unreadable is asked for a second time.
+        again = [request for request in provider.bought if digest(request) in left["bought"].split()]
+        assert (label, provider.sold, len(again)) == (label, left["owed"], label == "failures")
+        spent[label] = provider.spent
 
-    assert provider.sold == left["owed"]
-    # Only the grade that was unreadable is asked for a second time.
-    again = [request for request in provider.bought if digest(request) in left["bought"].split()]
-    assert len(again) == (label == "failures")
-    summary = printed(workspace, "analyze")["summary"]
-    (row,) = (row for row in summary if row["label"] == label)
-    before = expected["printed"]["analyze"]["summary"]
-    assert row["owed"] == 0
-    assert row["cost_usd"] == pytest.approx(before[summary.index(row)]["cost_usd"] + provider.spent)
-    if label == "loop":
-        assert (row["answered"], row["accuracy"]) == (2, 1)
-    elif label == "failures":
-        assert (row["answered"], row["failed_answers"], row["failed_evaluations"]) == (11, 1, 1)
-    else:
-        assert_true_figures(row, 12)
-    untouched = [[other for other in rows if other["label"] != label] for rows in (before, summary)]
-    assert list(differences(*untouched)) == []
+    for then, row in zip(before, printed(workspace, "analyze")["summary"], strict=True):
+        if (label := row["label"]) not in spent:
+            assert list(differences(then, row)) == []
+            continue
+        assert (row["owed"], row["cost_usd"]) == (0, pytest.approx(then["cost_usd"] + spent[label]))
+        if label == "loop":
+            assert (row["answered"], row["accuracy"]) == (2, 1)
+        elif label == "failures":
+            assert (row["answered"], row["failed_answers"], row["failed_evaluations"]) == (11, 1, 1)
+        else:
+            assert_true_figures(row, 12)
+
+
+@on_each_database
+def test_killed_work_of_any_kind_resumes_to_a_clean_runs_figures(released, workspace):
+    expected = restore(released, workspace, KILLED)
+    assert list(differences(expected["printed"]["analyze"], printed(workspace, "analyze"))) == []
+    for name, left in expected["killed"].items():
+        for file, text in left["files"].items():
+            workspace.write(file, text)
+        sales = Sales(workspace.provider)
+        workspace.run(*left["resume"])
+        again = set(sales.given) & set(left["bought"].split())
+        assert (name, len(sales.given), again) == (name, left["owed"], set())
+        assert list(differences(left["finished"], work.figures(workspace, name, left["runs"]), name)) == []
 
 
 def test_a_finished_run_of_any_kind_owes_nothing(workspace, provider, expected):
-    for run in expected["printed"]["analyze"]["summary"]:
-        if run["label"] not in expected["unfinished"]:
-            workspace.run("run", "--resume", "--run", run["run"])
+    runs = expected["printed"]["analyze"]["summary"]
+    for run in one_of_each_kind(
+        workspace, [run for run in runs if run["label"] not in expected["unfinished"]]
+    ):
+        workspace.run("run", "--resume", "--run", run["run"])
     assert provider.requests == []
 
 
@@ -120,8 +162,13 @@ def test_its_questions_are_still_recognised_and_a_new_judge_buys_only_grades(wor
     assert [seen.model for seen in provider.requests] == ["test/new"] * 12
 
 
-def test_a_new_run_can_be_compared_with_an_old_one(workspace, expected):
-    workspace.run("run", "--like", 1, "--label", "today")
+def test_a_new_run_can_be_compared_with_an_old_one_and_its_saved_baseline(workspace, expected):
+    gate = (
+        ("--fail-if-worse-than", workspace.write("old.json", expected["baseline"]))
+        if "baseline" in expected
+        else ()
+    )
+    workspace.run("run", "--like", 1, "--label", "today", *gate)
     (pair,) = printed(workspace, "compare 1 today")["pairs"]
     assert (pair["questions"], pair["difference"]) == (12, 0)
     assert workspace.summary()["student_model"] == STUDENT
