@@ -9,11 +9,15 @@ import csv
 import dataclasses
 import enum
 import inspect
+import json
 
 import click
 
 import markscheme
+from markscheme.api.python.keywords import BenchmarkOptions
+from markscheme.api.python.results import Comparison
 from markscheme.cli import _markscheme
+from markscheme.students.apps.declaration import Declaration
 from tests.release.scratch import HERE, formats, printed, restore, scratch_workspace
 
 SNAPSHOT = HERE / "surface.txt"
@@ -25,7 +29,9 @@ def pinned():
 
 def surface(workspace):
     commands = restore(formats()[-1], workspace)["printed"]
-    lines = {*_command("markscheme", _markscheme), *_exports(workspace)}
+    lines = {*_command("markscheme", _markscheme), *_exports(workspace), *_files(workspace)}
+    lines.update(f"python keyword {name}" for name in BenchmarkOptions.__annotations__)
+    lines.update(_python("python Results.compare()", Comparison))
     for name in markscheme.__all__:
         lines.update(_python(f"python {name}", getattr(markscheme, name)))
     for command in commands:
@@ -58,17 +64,22 @@ def _python(name, thing):
         return
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return
-    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+    # Users are given a Comparison, and never make one.
+    for place, parameter in enumerate(
+        () if thing is Comparison else inspect.signature(thing).parameters.values()
+    ):
         is_positional = parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
         bare = parameter.replace(annotation=parameter.empty)
         yield f"{name}({bare})" + (f", at position {place}" if is_positional else "")
     if dataclasses.is_dataclass(thing):
-        yield from (f"{name}.{field.name}" for field in dataclasses.fields(thing))
+        yield from (f"{name}.{field.name}" for field in dataclasses.fields(thing) if field.name[0] != "_")
     for member, value in vars(thing).items() if inspect.isclass(thing) else ():
         if member.startswith("_") or member not in _PUBLIC_MEMBERS.get(thing.__name__, [member]):
             continue
         if inspect.isfunction(value):
             yield from _python(f"{name}.{member}", value)
+        elif isinstance(value, classmethod):
+            yield from _python(f"{name}.{member}", getattr(thing, member))
         elif isinstance(value, property):
             yield f"{name}.{member}"
 
@@ -77,6 +88,7 @@ def _python(name, thing):
 _PUBLIC_MEMBERS = {
     "Database": ["save_question", "get_or_create_run", "close"],
     "Evaluator": ["evaluate", "next_step", "prepare"],
+    "Results": ["answers", "compare", "complete", "gate", "report", "save_baseline", "summary", "table"],
     "Task": ["next_step", "observe", "prepare"],
 }
 
@@ -87,6 +99,17 @@ def _exports(workspace):
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield from (f"export {path.name}: {column}" for column in next(csv.reader(file)))
     yield from (f"python load_results()[{name!r}]" for name in markscheme.load_results(workspace.db, 1))
+
+
+def _files(workspace):
+    """The keys of the files that users write or keep in git."""
+    for key, described in json.loads(workspace.run("init", "--schema").out)["properties"].items():
+        yield f"experiment file: {key}"
+        yield from (f"experiment file: {key}: {choice}" for choice in described.get("enum", ()))
+    yield from (f"markscheme.toml [students.NAME]: {field.name}" for field in dataclasses.fields(Declaration))
+    workspace.run("baseline", "save", 1, "baseline.json")
+    saved = json.loads((workspace.folder / "baseline.json").read_bytes())
+    yield from _keys("baseline file: ", saved | {"scored_by": None})  # Its keys are the judges' names.
 
 
 def _keys(place, value):
