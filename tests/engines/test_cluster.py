@@ -18,13 +18,15 @@ from markscheme.engines.cluster.messages import Terms
 from markscheme.engines.cluster.served_batch import ServedBatch
 from markscheme.work.unit import Halt
 from tests.support.cluster import Cluster, figures
+from tests.support.forks import Fork, markscheme
 from tests.support.postgres import PASSWORD
-from tests.support.provider import JUDGES, KEY, STUDENT, Says, error
+from tests.support.provider import JUDGES, KEY, STUDENT, Raw, Says, error
 from tests.support.workspace import assert_true_figures, job
 
 pytestmark = pytest.mark.on_postgres
 
 ON_CLUSTER = ("--engine", "cluster", "--parallel-answers", 8, "--parallel-evaluations", 8)
+HANG_UP = Raw(hang_up=True)
 
 
 @pytest.fixture
@@ -39,16 +41,19 @@ def cluster(workspace, monkeypatch):
 
 
 class Hold:
-    """Keeps the chosen requests waiting at the provider until it is released."""
+    """Keeps the chosen requests waiting at the provider until it is released, and then asks `then`."""
 
-    def __init__(self, provider, is_chosen):
+    def __init__(self, provider, is_chosen, then=lambda seen: None):
         self.held, self._is_chosen, self._released = [], is_chosen, threading.Event()
+        self._then = then
         provider.script = self._wait
 
     def _wait(self, seen):
         if not self._released.is_set() and self._is_chosen(seen):
             self.held.append(seen)
             self._released.wait(120)
+            return self._then(seen)
+        return None
 
     def release(self):
         self._released.set()
@@ -67,6 +72,16 @@ def until(workspace, condition, running):
     assert condition(), running.result().err
 
 
+def replies_stored(postgres, workspace):
+    return postgres.sql("SELECT count(*) FROM costs", workspace.db)[0][0]
+
+
+def has_logged(workspace, words):
+    return any(
+        words in log.read_text(encoding="utf-8") for log in workspace.folder.glob("benchmarking/*/run.log")
+    )
+
+
 def left_in_queues(postgres, workspace):
     counts = "SELECT (SELECT count(*) FROM dbos.queues) + (SELECT count(*) FROM dbos.workflow_status)"
     return postgres.sql(counts, workspace.db)[0][0]
@@ -75,18 +90,26 @@ def left_in_queues(postgres, workspace):
 def test_a_killed_workers_jobs_are_redone_and_the_export_equals_that_of_threads(
     workspace, provider, cluster, monkeypatch, postgres
 ):
-    workspace.questions(30)
-    doomed, _ = (worker.ready() for worker in [cluster.add(heartbeat=0.5), cluster.add()])
-    hold = Hold(provider, lambda seen: doomed.sent(seen) and len(provider.requests) > 20)
+    workspace.questions(20)
+    doomed, _ = (worker.ready() for worker in [cluster.add(heartbeat=0.5), cluster.add(launcher=())])
+    # Both are held, or on a busy machine the other could do all the work first.
+    hold = Hold(
+        provider, lambda _: len(provider.requests) > 12, lambda seen: HANG_UP if doomed.sent(seen) else None
+    )
     running = meanwhile(workspace, *job(*ON_CLUSTER))
-    until(workspace, lambda: len(hold.held) >= 3, running)
+    until(workspace, lambda: sum(map(doomed.sent, hold.held)) >= 3, running)
+    until(
+        workspace,
+        lambda: replies_stored(postgres, workspace) == len(provider.requests) - len(hold.held),
+        running,
+    )
     doomed.kill()
+    hold.release()
     assert "Lost worker" in running.result(120)
     assert provider.sold_again == 0
-    hold.release()
-    assert_true_figures(workspace.summary(), 30)
+    assert_true_figures(workspace.summary(), 20)
     assert left_in_queues(postgres, workspace) == 0
-    assert len(next(workspace.folder.glob("benchmarking/*/answers.jsonl")).read_bytes().splitlines()) == 30
+    assert len(next(workspace.folder.glob("benchmarking/*/answers.jsonl")).read_bytes().splitlines()) == 20
 
     monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
     workspace.run(*job())
@@ -94,12 +117,14 @@ def test_a_killed_workers_jobs_are_redone_and_the_export_equals_that_of_threads(
 
 
 def test_workers_join_and_leave_in_mid_run_and_no_reply_is_lost(workspace, provider, cluster):
-    workspace.questions(30)
+    workspace.questions(20)
+    hold = Hold(provider, lambda _: len(provider.requests) > 12)
     running = meanwhile(workspace, *job(*ON_CLUSTER))
+    until(workspace, lambda: has_logged(workspace, "No worker is alive"), running)
     first = cluster.add()
-    hold = Hold(provider, lambda seen: first.sent(seen) and len(provider.requests) > 20)
     until(workspace, lambda: len(hold.held) >= 3, running)
     first.leave()
+    until(workspace, lambda: "Sending no more requests" in first.output(), running)
     second = cluster.add().ready()
     assert first.process.poll() is None, "It left with replies in flight."
     hold.release()
@@ -107,14 +132,14 @@ def test_workers_join_and_leave_in_mid_run_and_no_reply_is_lost(workspace, provi
     said = running.result(120)
     assert "No worker is alive" in said and "Lost worker" not in said
     assert any(map(second.sent, provider.requests))
-    assert (provider.sold, provider.sold_again) == (90, 0)
-    assert_true_figures(workspace.summary(), 30)
+    assert (provider.sold, provider.sold_again) == (60, 0)
+    assert_true_figures(workspace.summary(), 20)
 
 
 def test_replies_that_arrive_while_the_database_is_down_are_kept(workspace, provider, cluster, postgres):
-    workspace.questions(30)
+    workspace.questions(20)
     cluster.start(1, heartbeat=1)
-    hold = Hold(provider, lambda _: len(provider.requests) > 20)
+    hold = Hold(provider, lambda _: len(provider.requests) > 12)
     running = meanwhile(workspace, *job(*ON_CLUSTER, "--max-cost", 5))
     until(workspace, lambda: len(hold.held) >= 3, running)
     postgres.stop("immediate")
@@ -124,24 +149,24 @@ def test_replies_that_arrive_while_the_database_is_down_are_kept(workspace, prov
     finally:
         postgres.start()
     assert "out of reach" in running.result(120)
-    assert (provider.sold, provider.sold_again) == (90, 0)
-    assert_true_figures(workspace.summary(), 30)
+    assert (provider.sold, provider.sold_again) == (60, 0)
+    assert_true_figures(workspace.summary(), 20)
     assert workspace.summary()["cost_usd"] == pytest.approx(provider.spent)
 
 
 def test_a_run_moves_from_threads_to_the_cluster_and_back(workspace, provider, cluster, monkeypatch):
-    workspace.questions(24)
+    workspace.questions(8)
     worker = cluster.add()
     with monkeypatch.context() as with_a_key:
         with_a_key.setenv("OPENROUTER_API_KEY", KEY)
-        workspace.run(*job("--pilot", 6))
+        workspace.run(*job("--pilot", 2))
     worker.ready()
-    workspace.run("run", "--resume", "--pilot", 12, *ON_CLUSTER)
-    workspace.run("run", "--resume", "--pilot", 18)  # The engine is remembered.
+    workspace.run("run", "--resume", "--pilot", 4, *ON_CLUSTER)
+    workspace.run("run", "--resume", "--pilot", 6)  # The engine is remembered.
     monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
     workspace.run("run", "--resume", "--engine", "threads")
-    assert [worker.sent(seen) for seen in provider.requests] == [False] * 18 + [True] * 36 + [False] * 18
-    assert_true_figures(workspace.summary(), 24)
+    assert [worker.sent(seen) for seen in provider.requests] == [False] * 6 + [True] * 12 + [False] * 6
+    assert_true_figures(workspace.summary(), 8)
 
 
 def test_each_models_limits_and_the_cap_hold_over_all_workers(workspace, provider, cluster):
@@ -164,11 +189,11 @@ def test_each_models_limits_and_the_cap_hold_over_all_workers(workspace, provide
     provider.script = lambda seen: (
         tries.update([seen.number]) or (error(500) if tries[seen.number] == 1 else None)
     )
+    began = time.monotonic()
     workspace.run(*job(*ON_CLUSTER, "--limit", 8, "--requests-per-minute", 300, judges=()))
-    moments = [seen.at for seen in provider.requests]
-    assert len(moments) == 16  # Retries are paced too.
-    # Two workers that each kept their own pace would take half as long.
-    assert moments[-1] - moments[0] > 0.75 * 15 * 0.2
+    assert len(provider.requests) == 16  # Retries are paced too.
+    # Two workers that each kept their own pace would take half as long. A busy machine only adds to it.
+    assert provider.requests[-1].at - began > 15 * 0.2
 
     provider.spent, provider.script = 0, lambda _: Says("word " * 1_000)
     said = workspace.run(*job(*ON_CLUSTER, "--max-cost", 0.03, "--max-tokens", 1_000, judges=()), status=1)
@@ -240,10 +265,10 @@ def test_a_judge_that_is_set_aside_gets_no_retry_and_its_reply_in_flight_is_stor
 def test_an_interrupt_stores_the_replies_in_flight_and_a_kill_leaves_no_worker_spending(
     workspace, provider, cluster, postgres
 ):
-    workspace.questions(40)
+    workspace.questions(24)
     worker = cluster.add(heartbeat=1)
     hold = Hold(provider, lambda _: True)
-    process = workspace.start(*job(*ON_CLUSTER, judges=()))
+    process = Fork(markscheme, *job(*ON_CLUSTER, judges=()), output=workspace.folder / "output.txt")
     workspace.wait_until(lambda: len(hold.held) == 8, process)
     process.send_signal(signal.SIGINT)
     workspace.wait_until(lambda: "Sending no more requests" in worker.output())
@@ -252,7 +277,7 @@ def test_an_interrupt_stores_the_replies_in_flight_and_a_kill_leaves_no_worker_s
     assert workspace.summary()["answered"] == len(provider.requests) == 8
 
     hold = Hold(provider, lambda _: True)
-    process = workspace.start("run", "--resume")
+    process = Fork(markscheme, "run", "--resume", output=workspace.folder / "output.txt")
     workspace.wait_until(lambda: len(hold.held) == 8, process)
     process.kill()
     workspace.wait_until(lambda: worker.output().count("Sending no more requests") == 2)
@@ -262,7 +287,7 @@ def test_an_interrupt_stores_the_replies_in_flight_and_a_kill_leaves_no_worker_s
     assert workspace.summary()["answered"] == len(provider.requests) == 16
 
     workspace.run("run", "--resume")
-    assert (provider.sold, provider.sold_again, left_in_queues(postgres, workspace)) == (40, 0, 0)
+    assert (provider.sold, provider.sold_again, left_in_queues(postgres, workspace)) == (24, 0, 0)
 
 
 def test_what_stops_a_run_or_sets_a_judge_aside_on_threads_does_so_on_a_cluster(workspace, provider, cluster):

@@ -8,32 +8,28 @@ import subprocess
 import sys
 import time
 
+from tests.support.forks import Fork, markscheme
 from tests.support.needs import need
 from tests.support.provider import KEY
 
 
 class Worker:
-    def __init__(self, folder, db, provider_url, *flags, key, heartbeat=5, launcher=()):
+    def __init__(self, folder, db, provider_url, *flags, key, heartbeat=5, launcher=None):
+        """It is a fork, unless `launcher` gives the words, if any, to start a new program with."""
         folder.mkdir(parents=True)
         self.key, self._log = key, folder / "worker.log"
         settings = {"MARKSCHEME_DB": db, "OPENROUTER_BASE_URL": provider_url, "OPENROUTER_API_KEY": key}
-        command = [
-            *launcher,
-            sys.executable,
-            "-m",
-            "markscheme",
-            "worker",
-            f"--heartbeat={heartbeat}",
-            *flags,
-        ]
+        words, place = (
+            ("worker", f"--heartbeat={heartbeat}", *flags),
+            {"cwd": folder, "env": os.environ | settings},
+        )
+        if launcher is None:
+            self.process = Fork(markscheme, *words, output=self._log, **place)
+            return
         with self._log.open("w") as log:
+            command = [*launcher, sys.executable, "-m", "markscheme", *words]
             self.process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=os.environ | settings,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **place
             )
 
     def output(self):
