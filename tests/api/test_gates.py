@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.provider import JUDGES, error
+from tests.support.provider import JUDGES, Says, error, sums, total
 from tests.support.workspace import job
 
 GOOD, ALMOST, WEAK = "test/student-80", "test/student-76", "test/student-30"
@@ -42,6 +42,27 @@ def test_failures_cannot_raise_a_run_over_the_bar(workspace):
     assert "2 failures" in workspace.run("compare", "--fail-under", "50%", status=3)
     workspace.run("compare", "--max-failed", 1, status=3)
     workspace.run("compare", "--fail-under", "50%", "--max-failed", 2)
+
+
+def test_answers_that_the_checker_cannot_mark_cannot_carry_a_run_through_a_gate(workspace):
+    workspace.questions(20)
+    workspace.run(*job(student="test/student-100", judges=()))
+    workspace.provider.script = lambda seen: (
+        Says(f"I get {total(seen.number)} apples and then 33 more pears") if seen.number < 8 else None
+    )
+    said = workspace.run(*job("--fail-under", "80%", student="test/student-100", judges=()), status=3)
+    assert "if the 8 answers that the checker could not mark were wrong" in said
+    workspace.run("compare", 2, "--fail-under", "60%")
+    workspace.run("compare", 2, "--fail-under", "80%", "--max-failed", 7, status=3)
+    workspace.run("compare", 2, "--fail-under", "80%", "--max-failed", 8)
+    assert "could not mark" in workspace.run("compare", 2, "--fail-if-worse-than", 1, status=3)
+
+
+@pytest.mark.parametrize(("proofs", "status"), [(3, 0), (4, 3)])
+def test_proofs_stay_out_of_a_gates_accuracy_unless_they_are_most_of_the_questions(workspace, proofs, status):
+    proof = "Both sides agree, so the claim holds in every case."
+    workspace.questions(sums(3) + [row | {"solution": proof} for row in sums(proofs, 3)])
+    workspace.run(*job("--fail-under", "90%", student="test/student-100", judges=()), status=status)
 
 
 def test_an_unfinished_run_a_pilot_or_an_unfinished_baseline_never_passes(workspace):

@@ -220,6 +220,11 @@ class Evaluator:
         return None
 
     @staticmethod
+    def can_mark(question: Question) -> bool:
+        """False where it would abstain whatever the answer."""
+        return True
+
+    @staticmethod
     def is_same_result(first: str, second: str) -> bool | None:
         """Of two `Grade.final_answer`s. Static, since reading results must not run a user's evaluator."""
         return first == second

@@ -2,13 +2,15 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from markscheme.analysis.results import RunResults
+from markscheme.analysis.summary import RunSummary
 from markscheme.analysis.tables import Analysis
-from markscheme.api.gates import ci_files, pairing
+from markscheme.api.gates import ci_files, pairing, unmarked
 from markscheme.api.gates.baseline_file import read_baseline
-from markscheme.api.gates.checks import Check, few_failed, is_complete, is_high_enough
+from markscheme.api.gates.checks import Check, count_failed, few_failed, is_complete, is_high_enough
 from markscheme.api.gates.drop import is_no_worse
 from markscheme.api.gates.messages import exit_status
 from markscheme.core.errors import InputError, MarkschemeError
@@ -106,15 +108,26 @@ def _check(analysis: Analysis, gates: Experiment, by: str | None) -> list[Check]
     file = _as_path(name) if name is not None and not stored else None
     pair = _against_file(file, by) if file else _against_run(db, stored, by) if stored else None
     terms = " ".join(filter(None, [str(stored.id if stored else file), by, gates.max_drop]))
-    checks = []
+
+    def of_scores(results: RunResults, summary: RunSummary) -> Iterator[Check]:
+        if gates.fail_under is not None:
+            yield is_high_enough(results, summary, gates.fail_under, by)
+        if pair:
+            yield is_no_worse(db, pair(Analysis(db, [results], [summary])), gates.max_drop, terms)
+
+    checks, allowed = [], gates.max_failed or 0
     for results, summary in zip(analysis.results, analysis.summaries, strict=True):
         if stored and results.run.id == stored.id:
             continue
-        checks += [is_complete(summary), few_failed(results, gates.max_failed or 0)]
-        if gates.fail_under is not None:
-            checks.append(is_high_enough(results, summary, gates.fail_under, by))
-        if pair:
-            checks.append(is_no_worse(db, pair(analysis.only([results.run.id])), gates.max_drop, terms))
+        scored, doubted = list(of_scores(results, summary)), unmarked.in_doubt(db, results)
+        if (count := int(doubted.sum())) and (needed := count + sum(count_failed(results))) > allowed:
+            scored = [
+                unmarked.overturned(check, count, needed) if check.passed and not worst.passed else check
+                for check, worst in zip(
+                    scored, of_scores(unmarked.as_if_wrong(results, doubted), summary), strict=True
+                )
+            ]
+        checks += [is_complete(summary), few_failed(results, allowed), *scored]
     return [check if check.passed else _with_next_steps(db, check, file) for check in checks]
 
 

@@ -54,10 +54,15 @@ def is_complete(summary: RunSummary) -> Check:
     return Check(run=summary.run, gate="complete", passed=not why_not, reason=reason)
 
 
-def few_failed(results: RunResults, most: int) -> Check:
+def count_failed(results: RunResults) -> tuple[int, int]:
+    """The answers and grades that failed, and the answers that are missing."""
     tables = [results.answers, *(grades.statuses for grades in results.grades)]
     failed = sum(int(table.are(Status.FAILED, Status.REJECTED)[: results.run.end].sum()) for table in tables)
-    missing = results.answers.count(Status.MISSING)
+    return failed, results.answers.count(Status.MISSING)
+
+
+def few_failed(results: RunResults, most: int) -> Check:
+    failed, missing = count_failed(results)
     found = counted(failed, "failure") + (f" and {counted(missing, 'missing answer')}" if missing else "")
     return Check(
         run=results.run,

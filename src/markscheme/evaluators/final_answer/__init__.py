@@ -1,6 +1,6 @@
 """The free checker: find a reply's final answer, read it, and compare it with the reference's.
 
-finding → notation → reading → comparing. Symbolic work goes through `children` to `algebra`.
+finding → notation → parsing → comparing. Symbolic work goes through `children` to `algebra`.
 """
 
 from dataclasses import replace
@@ -38,6 +38,10 @@ class FinalAnswerChecker(Evaluator):
         return CHECKER
 
     @staticmethod
+    def can_mark(question: Question) -> bool:
+        return any(reference_answer(each) is not None for each in _by_reference(question))
+
+    @staticmethod
     def is_same_result(first: str, second: str) -> bool | None:
         return same_answer(first, second)
 
@@ -48,10 +52,13 @@ class FinalAnswerChecker(Evaluator):
 
     def evaluate(self, question: Question, answer: Answer) -> Grade:
         """With several references, any of them will do."""
-        references = question.expected.get("any_of") or ()
-        questions = [replace(question, final_answer=each, solution=None) for each in references] or [question]
-        grades = [_graded(each, answer) for each in questions]
+        grades = [_graded(each, answer) for each in _by_reference(question)]
         return max(grades, key=lambda grade: grade.scores.get("correct", 0.5))
+
+
+def _by_reference(question: Question) -> list[Question]:
+    references = question.expected.get("any_of") or ()
+    return [replace(question, final_answer=each, solution=None) for each in references] or [question]
 
 
 def _graded(question: Question, answer: Answer) -> Grade:
