@@ -77,6 +77,26 @@ def test_a_listed_points_number_may_be_in_brackets():
     assert grade("[2] Names it\n[1] Explains it", reply(("[1]", 2), ("(2)", 0))).scores["awarded"] == 2
 
 
+@pytest.mark.parametrize(
+    ("scheme", "first", "second", "awarded"),
+    [
+        ("M1 for 3 × 4, A1 for 12", ("M1", 1, "3 × 4"), ("M1", 1, "3 × 4"), 1),
+        ("M1 for 3 × 4, A1 for 12", ("M1 for 3 × 4", 1, "3 × 4"), ("M1 for the product", 1, "12"), 1),
+        ("Names osmosis, and explains it", ("Names osmosis", 1, "osmosis"), ("names osmosis", 1, "by"), 1),
+        ("Any two of: heat, light, sound", ("Heat", 1, "heat"), ("Heat", 1, "heat"), 1),
+        ("Any two of: heat, light, sound", ("Heat", 1, "both"), ("Light", 1, "both"), 2),
+        ("B1 for each gas", ("B1", 1, "both"), ("B1", 1, "both"), 2),
+        ("1 mark for each correct gas", ("Correct gas", 1, "oxygen"), ("Correct gas", 1, "argon"), 2),
+        ("M1 for 3 × 4, M1 for halving", ("M1", 1, "3 × 4 / 2"), ("M1", 1, "3 × 4 / 2"), 2),
+        ("(a) B1 for 7\n(b) B1 for 7", ("(a) B1 for 7", 1, "7"), ("(b) B1 for 7", 1, "7"), 2),
+    ],
+)
+def test_a_point_that_the_judge_lists_twice_counts_as_often_as_the_scheme_gives_it(
+    scheme, first, second, awarded
+):
+    assert grade(scheme, reply(first, second)).scores["awarded"] == awarded
+
+
 def test_no_awards_is_a_mark_of_nothing():
     assert grade(WRITTEN, reply()).scores["marks"] == 0
 

@@ -11,6 +11,7 @@ from markscheme.features.schemes.evidence import AnswerText, Span
 from markscheme.features.schemes.parsing import MOST_POINTS
 from markscheme.features.schemes.reply import Entry
 from markscheme.features.schemes.scheme import ROUNDING, Scheme, is_an_omission, total
+from markscheme.features.schemes.written_points import identity_of
 
 _NUMBERED = re.compile(
     r"(?:point|criterion|no\.?|p|#)? ?[(\[]?(\d{1,4})(?:\.0)?[.:)\]]?(?: .*)?", re.IGNORECASE
@@ -61,11 +62,23 @@ def _without_a_total(entries: Sequence[Entry]) -> Sequence[Entry]:
 def _written(scheme: Scheme, entries: Sequence[Entry]) -> list[Award]:
     if len(entries) > MOST_POINTS:
         raise UnreadableGrade(f"the reply lists more than {MOST_POINTS} points")
+    entries = _each_once(scheme, entries)
     if (earned := total(entry.marks for entry in entries if entry.marks > 0)) > scheme.marks + ROUNDING:
         raise UnreadableGrade(f"the reply awards {earned:g} marks, and there are only {scheme.marks:g}")
     if total(entry.marks for entry in entries) < 0:
         raise UnreadableGrade("the reply takes off more marks than it awards")
     return [Award(point=entry.point, marks=entry.marks, evidence=entry.evidence) for entry in entries]
+
+
+def _each_once(scheme: Scheme, entries: Sequence[Entry]) -> list[Entry]:
+    kept: dict[object, Entry] = {}
+    for place, entry in enumerate(entries):
+        identity = identity_of(entry.point, entry.evidence, scheme) if entry.marks else None
+        if kept.setdefault(identity or place, entry).marks != entry.marks:
+            raise UnreadableGrade(
+                f"the reply marks point {shorten(entry.point, 40)!r} twice, and differently"
+            )
+    return list(kept.values())
 
 
 def _listed(scheme: Scheme, entries: Sequence[Entry]) -> list[Award]:

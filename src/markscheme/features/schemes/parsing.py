@@ -36,6 +36,12 @@ _CHOICE = re.compile(
     r"|\bmax(?:imum)?\.? \d+ ?(?:\)|marks?)",
     re.IGNORECASE,
 )
+# "[1] Each gas (max 2)" is no point that is earned once, whole or not at all.
+_CEILING = re.compile(
+    r"[(\[](?:to a |up to a )?(?:max(?:imum)?[.:]?(?: of)?|up to) ?\d\d?(?: marks?)?[)\]]"
+    r"|\b(?:max(?:imum)?[.:]?(?: of)?|up to) ?\d\d? (?:marks?|points?)\b|[(\[]\d\d?(?: marks?)? max\.?[)\]]",
+    re.IGNORECASE,
+)
 _OWN_MARKS = re.compile(r"\b\d+ marks?\b|\s[(\[]\d{1,2}[)\]](?!\w)|^\W*[MABCP][2-9] for\b")
 _MOST_IN_BRACKETS = 100
 """A larger figure at the end of a line is more likely a year."""
@@ -54,6 +60,13 @@ def read_scheme(cell: Any, column: str, marks: float | None, usual_marks: float 
     text = "\n".join(lines) if items else text_of(cell, column).replace("\r\n", "\n")
     if not text.strip():
         raise Unreadable(f"has no mark scheme in '{column}'. Write one, or remove the row.")
+    if ceiling := _CEILING.search(text):
+        if available := marks or usual_marks or _stated_total(_stated_on_every_line(lines)):
+            return Scheme(text=text, marks=available)
+        raise Unreadable(
+            f"'{column}' says {ceiling[0]!r}, so its lines do not show how many marks it is out of. "
+            "Add a 'marks' column, or --marks N for all."
+        )
     if (points := _from_lines(lines)) and not _are_levels(points, marks or usual_marks):
         return _listed(points, column, marks)
     stated = _stated_on_every_line(lines)
@@ -124,10 +137,15 @@ def _are_a_mark_each(lines: Sequence[str]) -> bool:
     return not any(_CHOICE.search(line) or _OWN_MARKS.search(line) for line in lines if not point_in(line))
 
 
+def _stated_total(stated: Sequence[Point]) -> float:
+    is_total = stated and re.fullmatch(r"\W*total(?: marks)?\W*", stated[-1].text, re.IGNORECASE)
+    return stated[-1].marks if is_total else 0
+
+
 def _added_up(stated: Sequence[Point]) -> float:
     """0 where the sum of the lines' marks may not be what the question is out of."""
-    if stated and re.fullmatch(r"\W*total(?: marks)?\W*", stated[-1].text, re.IGNORECASE):
-        return stated[-1].marks
+    if whole := _stated_total(stated):
+        return whole
     is_in_doubt = any(
         point.marks > _MOST_IN_BRACKETS or _CHOICE.search(point.text) or _OWN_MARKS.search(point.text)
         for point in stated

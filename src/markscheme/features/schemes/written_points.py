@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ALTERNATIVE = re.compile(
     r"\b(?:or\s+[A-Z]{1,2}\d|SC\d|alternative|([MB])[2-9].{0,400}\b\1\d)", re.I | re.DOTALL
 )
+_SEVERAL_TIMES = re.compile(r"\b(?:each|per|every|any|max(?:imum)?|up to)\b", re.IGNORECASE)
 _LEAST_SHARED = 0.7
 
 
@@ -45,6 +46,20 @@ def label_of(name: str, scheme: Scheme) -> str:
     # A part with one such code has only one point that can be meant, however it is described.
     is_close = is_clear and ((code and len(fits) == 1) or fits[-1][0] >= max(1, _LEAST_SHARED * len(words)))
     return fits[-1][1] if is_close else named.label
+
+
+def identity_of(name: str, evidence: str, scheme: Scheme) -> object | None:
+    """Equal for two of a judge's entries that award one point. None if the name may be earned again."""
+    named = _in_its_part(name, "")
+    words, code = _words(named.text), re.match(_CODE, named.text)
+    in_part = [clause.text for clause in _clauses(scheme.text) if named.part in ("", clause.part)]
+    is_repeatable = _SEVERAL_TIMES.search(label_of(name, scheme))
+    if code and not is_repeatable and " ".join(in_part).count(code[0]) == 1:
+        return named.part, code[0]
+    fitting = sum(max(1, text.count(code[0]) if code else 1) for text in in_part if words <= _words(text))
+    if fitting > 1 or _SEVERAL_TIMES.search(name) or (code and is_repeatable):
+        return None
+    return named.part, named.text.casefold(), evidence if is_repeatable else ""
 
 
 def every_point(scheme: Scheme) -> Sequence[str]:
