@@ -201,3 +201,15 @@ def test_a_pace_that_the_file_no_longer_has_is_forgotten(workspace, make):
     one_failure = iter([error(500)])
     assert make("--retry-wait", 0, script=lambda seen: next(one_failure, None), **cell) == {STUDENT: 2}
     assert "unchanged" in make.said
+
+
+def test_an_edited_answer_that_a_resume_passed_over_is_graded_by_the_next_run_of_the_file(workspace):
+    held = [row | {"response": str(total(number))} for number, row in enumerate(sums(2))]
+    workspace.write("held.json", held)
+    workspace.write("study.yaml", "answers: held.json\nevaluator_models: none\n")
+    workspace.run("run", "study.yaml")
+    workspace.write("held.json", [held[0], held[1] | {"response": "5"}])
+    assert "differs in 1 answer" in workspace.run("run", "--resume", "--answers", "held.json")
+    assert "unchanged" not in workspace.run("run", "study.yaml")
+    assert workspace.summary()["accuracy"] == 0.5
+    assert "unchanged" in workspace.run("run", "study.yaml")

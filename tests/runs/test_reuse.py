@@ -45,7 +45,9 @@ def test_only_new_questions_are_bought_and_nothing_is_booked_twice(workspace, bu
 
 def test_without_the_flag_a_run_says_what_it_would_spare_and_like_asks_afresh(workspace, buys):
     workspace.questions(3)
+    assert "Earlier runs" not in workspace.run(*job("--dry-run", judges=[]))
     buys(*job(judges=[]))
+    assert "Earlier runs hold 3 of these" in workspace.run(*job("--dry-run", "--repeats", 2, judges=[]))
     assert (buys(*job(judges=[])), "Earlier runs hold 3 of these answers" in buys.said) == (
         {STUDENT: 3},
         True,

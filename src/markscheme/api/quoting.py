@@ -11,6 +11,7 @@ from markscheme.reports import opening
 from markscheme.reports.grid import Grid
 from markscheme.runs.invocation import invoke
 from markscheme.runs.recorded import is_recorded
+from markscheme.runs.source_files import answer_files
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,7 +64,7 @@ def _shape(runs: Sequence[Run]) -> list[object]:
             run.question_count,
             run.judges_per_answer,
             [member.id for member in run.evaluators],
-            list(run.notes.get("sources", {}).get("answers", {}).values()),
+            None if (files := answer_files(run)) is None else list(files.values()),
         )
         for run in runs
     ]

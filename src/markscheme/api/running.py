@@ -25,6 +25,7 @@ from markscheme.reports.logs import logging_to
 from markscheme.runs.execution import INTERRUPTED, Ending, execute
 from markscheme.runs.invocation import Invocation, Planner, invoke
 from markscheme.runs.plan import plan_benchmark
+from markscheme.runs.reuse import offer_in_a_dry_run
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +76,8 @@ def run(
                 opening.say_ceiling(invocation)
         if options.dry_run:
             opening.show_dry_run(invocation)
+            for offer in offer_in_a_dry_run(invocation.db, invocation.runs, options, invocation.directory):
+                say(offer, "yellow")
             return Finished(is_dry=True)
         before_work()
         analysis, ending, folders = work_on(invocation, None if quiet else console(stderr=True))

@@ -14,6 +14,7 @@ from markscheme.evaluators import class_if_installed
 from markscheme.llm.directory import Directory
 from markscheme.runs.plan import Plan
 from markscheme.runs.reuse import existing_database, is_reusable
+from markscheme.runs.source_files import answer_files
 
 _OF_ONE_COMMAND = (
     "db",
@@ -106,7 +107,7 @@ def _shape(run: PlannedRun) -> object:
         for member in run.evaluators
     ]
     student = run.student if run.student.kind == "model" else run.student.name
-    return run.label, student, run.task, panel, run.notes["sources"].get("answers")
+    return run.label, student, run.task, panel, answer_files(run)
 
 
 def _code(run: PlannedRun) -> object:

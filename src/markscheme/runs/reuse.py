@@ -1,17 +1,19 @@
 """`--reuse`: give a run the replies that other batches hold for the same endpoint, request and repeat."""
 
+import contextlib
 import dataclasses
 import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
 from markscheme.core.columns import row_of
-from markscheme.core.errors import InputError
+from markscheme.core.errors import InputError, MarkschemeError
+from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import Responder
 from markscheme.core.records import STUDENT, Job, Json, Question, Request
 from markscheme.core.text import counted, digest
 from markscheme.database import Database, Transaction, changes
-from markscheme.database.batches import PlannedRun, Run, list_runs
+from markscheme.database.batches import BENCHMARK, PlannedRun, Run, list_runs
 from markscheme.database.questions import questions_at
 from markscheme.database.reused_answers import copy_answers, question_ids, replies_held
 from markscheme.database.reused_grades import HeldGrades, is_same_endpoint
@@ -41,9 +43,12 @@ def is_reusable(run: PlannedRun, directory: Directory) -> bool:
     return is_recorded(run) or build_responder(run.student, directory).identity() is not None
 
 
-def offer(db: Database, runs: Sequence[Run], directory: Directory) -> list[str]:
-    """What to tell a user who is about to buy answers that are stored."""
-    count = sum(len(copies) for run in runs for _, copies in _held_answers(db, run, directory))
+def offer(
+    db: Database, runs: Sequence[Run], directory: Directory, history: Database | None = None
+) -> list[str]:
+    """What to tell a user who is about to buy answers that are stored, in `history` if not beside these."""
+    held = (_held_answers(db, run, directory, history or db) for run in runs)
+    count = sum(len(copies) for of_run in held for _, copies in of_run)
     if not count:
         return []
     return [
@@ -51,11 +56,22 @@ def offer(db: Database, runs: Sequence[Run], directory: Directory) -> list[str]:
     ]
 
 
+def offer_in_a_dry_run(
+    db: Database, runs: Sequence[Run], options: Experiment, directory: Directory
+) -> list[str]:
+    """Its runs are in a database of their own, and it must work even where the user's cannot be read."""
+    if options.reuse or options.fresh or options.resume or options.like or runs[0].batch.kind != BENCHMARK:
+        return []
+    with contextlib.suppress(MarkschemeError), Database(options.db, create=False) as history:
+        return offer(db, runs, directory, history)
+    return []
+
+
 def reuse(db: Database, runs: Sequence[Run], directory: Directory) -> list[str]:
     """Copy whatever is owed and held. Returns what to tell the user."""
     answers = grades = 0
     for run in runs:
-        held = _held_answers(db, run, directory)
+        held = _held_answers(db, run, directory, db)
         for source, copies in held:
             db.transact(functools.partial(_copy, run=run, source=source, copies=copies))
             answers += len(copies)
@@ -90,29 +106,31 @@ def _copy(connection: Transaction, run: Run, source: Run, copies: dict[Job, Job]
         changes.change_note(connection, run.id, "flex_served", lambda before: {**before, STUDENT: True})
 
 
-def _held_answers(db: Database, run: Run, directory: Directory) -> list[tuple[Run, dict[Job, Job]]]:
+def _held_answers(
+    db: Database, run: Run, directory: Directory, history: Database
+) -> list[tuple[Run, dict[Job, Job]]]:
     """By the run that holds them: the latest whole answer, or else the latest part of a conversation."""
     student = build_responder(run.student, directory)
     identity = student.identity()
     sources = [
         other
-        for other in (reversed(list_runs(db)) if identity else ())
-        if other.batch.id != run.batch.id
+        for other in (reversed(list_runs(history)) if identity else ())
+        if (history is not db or other.batch.id != run.batch.id)
         and (other.student.kind, other.task.get("kind", "") in TASKS) == (run.student.kind, True)
         and build_responder(other.student, directory).identity() == identity
         and is_same_endpoint(run, other, None)
     ]
     if not sources:
         return []
-    keys, begun = _RequestKeys(db, student), {(row.position, row.repeat) for row in replies_held(db, run)}
+    keys, begun = _RequestKeys(student), {(row.position, row.repeat) for row in replies_held(db, run)}
     wanted = defaultdict(list)
-    for position, key in enumerate(keys.of(run)[: run.end]):
+    for position, key in enumerate(keys.of(db, run)[: run.end]):
         for repeat in (repeat for repeat in range(run.batch.repeats) if (position, repeat) not in begun):
             wanted[key, repeat].append(Job(run.id, position, repeat))
     found: dict[Job, Job] = {}
     for source in (source for source in sources if wanted):
-        of_source = keys.of(source)
-        for row in replies_held(db, source):
+        of_source = keys.of(history, source)
+        for row in replies_held(history, source):
             held, origin = (of_source[row.position], row.repeat), Job(source.id, row.position, row.repeat)
             if held in wanted and not row.is_to_redo:
                 jobs = wanted.pop(held) if row.is_whole else [job for job in wanted[held] if job not in found]
@@ -126,14 +144,14 @@ def _held_answers(db: Database, run: Run, directory: Directory) -> list[tuple[Ru
 class _RequestKeys:
     """Equal for two questions of which a student would be asked the very same."""
 
-    def __init__(self, db: Database, student: Responder) -> None:
-        self._db, self._student = db, student
+    def __init__(self, student: Responder) -> None:
+        self._student = student
         self._known: dict[str, dict[int, str]] = defaultdict(dict)
 
-    def of(self, run: Run) -> list[str]:
+    def of(self, db: Database, run: Run) -> list[str]:
         """By position."""
         task, way = build_task(run.task), digest({**run.task, **ANYWHERE})
-        known, ids = self._known[way], question_ids(self._db, run)
+        known, ids = self._known[way], question_ids(db, run)
 
         def key(question: Question) -> str:
             first = task.next_step(question, []) if task.is_student_prompt else None
@@ -145,6 +163,6 @@ class _RequestKeys:
 
         new = [position for position, question_id in enumerate(ids) if question_id not in known]
         for start in range(0, len(new), _PAGE):
-            for position, question in questions_at(self._db, run.id, new[start : start + _PAGE]).items():
+            for position, question in questions_at(db, run.id, new[start : start + _PAGE]).items():
                 known[ids[position]] = key(question)
         return [known[question_id] for question_id in ids]

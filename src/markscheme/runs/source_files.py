@@ -14,7 +14,7 @@ from markscheme.core.experiment import Experiment
 from markscheme.core.records import Json
 from markscheme.core.resources import local_or_bundled, named_prompt, usual_prompt
 from markscheme.core.text import digest
-from markscheme.database.batches import Run
+from markscheme.database.batches import PlannedRun, Run
 from markscheme.questions.discovery import files_under
 from markscheme.questions.formats import FORMATS, suffix_of
 from markscheme.questions.recorded import ENDINGS
@@ -23,6 +23,7 @@ Sources = Mapping[str, Mapping[str, Mapping[str, str]]]
 """By option, then by the path that it was given (none for a usual prompt), then by file: a hash."""
 
 _MOST_FILES_NAMED = 100
+_EDITED = "answers_edited"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,7 +56,18 @@ def of_questions(options: Experiment) -> dict[str, Sequence[str]]:
 def with_sources_read(run: Run, options: Experiment) -> Json:
     """The run's notes, once the files that these options have it read again are taken in."""
     questions = of_questions(options.over(run.batch.settings)) if options.names_questions else {}
-    return {**run.notes, "sources": {**run.notes.get("sources", {}), **snapshot(options, questions)}}
+    before = run.notes.get("sources", {})
+    now = {**before, **snapshot(options, questions)}
+    is_edited = now.get("answers") != before.get("answers")
+    return {**run.notes, "sources": now, **({_EDITED: True} if is_edited else {})}
+
+
+def answer_files(run: PlannedRun) -> Mapping[str, Mapping[str, str]] | None:
+    """The files whose answers are exactly the run's. None once a resume has read edited ones.
+
+    A resume only adds answers, so the run may then hold some that the files no longer give.
+    """
+    return None if run.notes.get(_EDITED) else dict(run.notes.get("sources", {}).get("answers", {}))
 
 
 def edits_since(run: Run) -> Iterator[Edit]:
