@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from markscheme.core.finishes import BROKEN_FINISH, FILTERED_FINISH, USUAL_FINISHES
 from markscheme.core.protocols import OnDelta
 from markscheme.core.records import Reply, Usage
 from markscheme.core.text import split_reasoning, storable, storable_json
@@ -13,19 +14,6 @@ from markscheme.llm.connection import LARGEST_REPLY_BYTES, too_large
 from markscheme.llm.failures import MALFORMED_CALL, OF_THE_ANSWER, CallFailure, Cause, classify
 from markscheme.llm.prices import Price, Tier, read_usage
 
-_BROKEN_FINISH = re.compile(r".*error|abort|cancel|insufficient_system_resource")
-_FILTERED_FINISH = re.compile(
-    r"content_filter|safety|recitation|prohibited|blocklist|spii|sensitive|guardrail"
-)
-_FINISHES = {
-    "max_tokens": "length",
-    "max_output_tokens": "length",
-    "model_length": "length",
-    "model_context_window_exceeded": "length",
-    "end_turn": "stop",
-    "eos": "stop",
-    "eos_token": "stop",
-}
 # A reply may be empty for these reasons and still be the model's own doing.
 _ORDINARY_FINISHES = ("stop", "length", "tool_calls", "refusal")
 _MALFORMED_TOOL = "[malformed]"  # No tool can have this name, so the call is always wrong.
@@ -132,9 +120,9 @@ class ReplyBuilder:
             self._end_badly(failure.cause, str(failure).partition(": ")[2])
         elif finish and not self._has_ended_badly:
             finish = storable(finish)[:40]
-            if _BROKEN_FINISH.match(finish):
+            if BROKEN_FINISH.match(finish):
                 raise self._broken(f"The provider gave up on the reply ({finish}).")
-            self._finish = _FINISHES.get(finish, finish)
+            self._finish = USUAL_FINISHES.get(finish, finish)
 
     def _add_message(self, message: Mapping[str, Any], *, streamed: bool) -> None:
         self._has_message = True
@@ -188,7 +176,7 @@ class ReplyBuilder:
             known["extra_content"] = piece["extra_content"]
 
     def _reply(self) -> Reply:
-        if _FILTERED_FINISH.match(self._finish or ""):
+        if FILTERED_FINISH.match(self._finish or ""):
             message = f"The provider's filter withheld the reply ({self._finish})."
             raise CallFailure(Cause.MODERATED, message, status=200, may_be_billed=True, usage=self._billed())
         is_blank = not (self._text or self._reasoning or self._calls)

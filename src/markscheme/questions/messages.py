@@ -66,3 +66,10 @@ def _words(content: Any, column: str) -> str:
     if any(isinstance(part, dict) and "text" not in part for part in parts):
         raise Unreadable(f"'{column}' has a message that is not text. Name a picture in an 'image' column.")
     return "\n\n".join(text_of(part["text"] if isinstance(part, dict) else part, column) for part in parts)
+
+
+def without_a_begun_reply(messages: list[dict[str, str]]) -> list[dict[str, str]]:
+    """A prompt may end in the start of a reply, for the model to go on from."""
+    while len(messages) > 1 and messages[-1]["role"] == "assistant":
+        messages = messages[:-1]
+    return messages

@@ -57,6 +57,12 @@ def test_other_files_are_not_recognised(tmp_path, name, data):
     assert not promptfoo_results.recognises(source_of(tmp_path / name))
 
 
+def test_a_prompt_that_the_provider_rejected_has_no_answer(tmp_path):
+    rejected = {"output": "API error: 400", "guardrails": {"flagged": True, "flaggedInput": True}}
+    row = changed(tmp_path, {}, response=rejected)
+    assert (row["response"], row["error"]) == (None, "API error: 400")
+
+
 def test_a_result_gives_its_question_answer_and_spending():
     row = read(LOGS / "promptfoo.json")[1]
     assert 0 < row.pop("seconds") < 30

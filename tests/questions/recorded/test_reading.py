@@ -80,9 +80,11 @@ def test_empty_is_an_answer_and_null_absent_or_failed_is_missing(read):
         {},
         {"response": "", "error": "Timed out"},
         {"response": "4"},
+        {"response": "Content filtered", "finish_reason": "content_filter"},
+        {"response": "So far we ha", "finish_reason": "ERROR"},
     ]
     assert texts(read([{"question": f"Q{n}?", **row} for n, row in enumerate(said)])) == {
-        "held": ["", None, None, None, "4"]
+        "held": ["", None, None, None, "4", None, None]
     }
     table = "pupil,question,response,error\nP1,A?,,\nP1,B?,,HTTP 500\nP2,B?,4,false\n"
     assert texts(read(table, "held.csv")) == {"P1": ["", None], "P2": [None, "4"]}

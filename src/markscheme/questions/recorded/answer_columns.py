@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from markscheme.core.columns import CONTEXT
+from markscheme.core.finishes import BROKEN_FINISH, FILTERED_FINISH, USUAL_FINISHES
 from markscheme.core.records import NANO, Recorded, Reply, Usage
 from markscheme.core.text import split_reasoning, storable
 from markscheme.questions.cells import Misread, json_safe, list_in, text_of
@@ -42,8 +43,6 @@ _NUMBERS = {
 _AMOUNT = re.compile(r"(?:US)?\$?\s*(\d*[.,]?\d+(?:e-?\d{1,2})?)\s*(ms|s|secs?|seconds?|usd)?", re.IGNORECASE)
 _LARGEST = 10_000_000
 """Beyond this a `time` is a date."""
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length"}
-_FAILED = {"error", "content_filter"}
 _NO_ERROR = {"", "0", "false", "none", "null", "no", "ok", "n/a", "-", "nan"}
 
 
@@ -96,7 +95,9 @@ class AnswerColumns:
             str(row.get(column or "") or "").strip() for column in (self.error, self.finish_reason)
         )
         error = "" if error.casefold() in _NO_ERROR else error
-        if not any(texts or ()) and (error or ending.casefold() in _FAILED):
+        finish = ending.casefold()
+        # What was written before the provider broke off is no answer, as in a run of our own.
+        if BROKEN_FINISH.match(finish) or FILTERED_FINISH.match(finish) or (error and not any(texts or ())):
             return Recorded(error=json_safe(f"It failed when it was made: {error or ending}"))
         texts = [""] * turns if texts is None and self.has_empty_cells else texts
         if texts is None or len(texts) < turns:
@@ -124,7 +125,9 @@ class AnswerColumns:
         last = Reply(
             text=text,
             reasoning=reasoning,
-            finish_reason="length" if ending.casefold() in _CUT_OFF else json_safe(ending) or None,
+            finish_reason="length"
+            if USUAL_FINISHES.get(finish, finish) == "length"
+            else json_safe(ending) or None,
             usage=usage,
             latency_seconds=seconds,
             columns={CONTEXT: passage(row.get(self.context), self.context)} if self.context else {},

@@ -1,10 +1,8 @@
 """The answers in a log that Inspect wrote: `.eval`, a zip with a file for each sample, or `.json`."""
 
-import gzip
 import json
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any
@@ -13,6 +11,8 @@ from markscheme.core.text import counted, shorten
 from markscheme.questions.findings import Source, Unreadable
 from markscheme.questions.formats import Row, read_contents, suffix_of
 from markscheme.questions.limits import MEGABYTE, MOST_FILE_BYTES, JsonBudget, check_rows, check_size
+from markscheme.questions.messages import without_a_begun_reply
+from markscheme.questions.recorded.pieces import opening_of
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -31,11 +31,7 @@ _COPY_AGAIN = "Copy the log again, once Inspect has stopped writing it."
 def recognises(source: Source) -> bool:
     if (suffix := suffix_of(source.path)) != ".json":
         return suffix == ".eval"
-    try:
-        with (gzip.open if source.path.suffix.lower() == ".gz" else open)(source.path, "rb") as file:
-            opening = file.read(4096).removeprefix(b"\xef\xbb\xbf")
-    except (OSError, EOFError, zlib.error):
-        return False
+    opening = opening_of(source, 4096)
     return bool(_OPENING.match(opening) and re.search(rb'"eval":\s*\{', opening))
 
 
@@ -134,11 +130,9 @@ def _question(sample: dict[str, Any], source: Source, place: str) -> dict[str, A
         ]
         if any(part["type"] in ("image", "audio", "video", "document") for part in parts):
             source.notice("has a picture, sound or file in its question. Only the text was read.", place)
-        asked = [{"role": message["role"], "content": _text(message["content"], sample)} for message in asked]
-        while (
-            len(asked) > 1 and asked[-1]["role"] == "assistant"
-        ):  # The start of a reply, given to the model.
-            asked.pop()
+        asked = without_a_begun_reply(
+            [{"role": each["role"], "content": _text(each["content"], sample)} for each in asked]
+        )
     else:
         asked = _text(asked, sample)
     if choices and isinstance(target, list) and all(re.fullmatch("[A-Z]", letter) for letter in target):

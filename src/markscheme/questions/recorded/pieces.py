@@ -1,5 +1,6 @@
 """Cut a long JSON Lines or CSV file into pieces that the usual readers take one at a time."""
 
+import codecs
 import csv
 import gzip
 import zlib
@@ -18,12 +19,12 @@ PIECE_BYTES = MEGABYTE
 
 def pieces_of(source: Source) -> Iterator[Source]:
     """The file itself, if it is short or its records cannot be told apart line by line."""
-    is_packed, suffix = source.path.suffix.lower() == ".gz", suffix_of(source.path)
+    suffix = suffix_of(source.path)
     try:
-        with cast(IO[bytes], (gzip.open if is_packed else open)(source.path, "rb")) as file:
+        with _opened(source) as file:
             start = file.read(2 * PIECE_BYTES)
             file.seek(0)
-            first = start.partition(b"\n")[0].removeprefix(b"\xef\xbb\xbf").strip()
+            first = start.partition(b"\n")[0].removeprefix(codecs.BOM_UTF8).strip()
             # A NUL means UTF-16, whose lines do not end on a byte.
             is_long = len(start) == 2 * PIECE_BYTES and b"\0" not in first and b"\r" not in first
             if is_long and suffix in (".jsonl", ".ndjson") and first[:1] + first[-1:] == b"{}":
@@ -38,6 +39,19 @@ def pieces_of(source: Source) -> Iterator[Source]:
                 yield source
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise Unreadable(f"is a damaged gzip file ({error}). Download or compress it again.") from error
+
+
+def opening_of(source: Source, size: int) -> bytes:
+    """Empty if it cannot be read. Whatever goes on to read the file says why."""
+    try:
+        with _opened(source) as file:
+            return file.read(size).removeprefix(codecs.BOM_UTF8)
+    except (OSError, EOFError, zlib.error):
+        return b""
+
+
+def _opened(source: Source) -> IO[bytes]:
+    return cast(IO[bytes], (gzip.open if source.path.suffix.lower() == ".gz" else open)(source.path, "rb"))
 
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:

@@ -3,10 +3,8 @@
 A result is one test, put to one provider with one prompt. A provider and a prompt make a run.
 """
 
-import gzip
 import json
 import re
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +17,8 @@ from markscheme.questions.findings import Source, Unreadable
 from markscheme.questions.formats import Row, read_contents, suffix_of
 from markscheme.questions.formats.decoding import read_text
 from markscheme.questions.limits import JsonBudget, check_rows
-from markscheme.questions.messages import is_chat
+from markscheme.questions.messages import is_chat, without_a_begun_reply
+from markscheme.questions.recorded.pieces import opening_of
 
 _JSON = rb'\A\s*\{\s*(?:"evalId":[^,]*,\s*)?"results":\s*\{\s*"version":\s*\d,\s*"timestamp":'
 _YAML = rb"\A(?:evalId:.*\s+)?results:\s+version: \d\s+timestamp:"
@@ -64,12 +63,8 @@ class _Result:
 def recognises(source: Source) -> bool:
     if (sign := _SIGNS.get(suffix_of(source.path))) is None:
         return False
-    try:
-        with (gzip.open if source.path.suffix.lower() == ".gz" else open)(source.path, "rb") as file:
-            opening = file.read(65536)  # A whole prompt or response may come before the sign.
-    except (OSError, EOFError, zlib.error):
-        return False
-    return re.search(sign, opening.removeprefix(b"\xef\xbb\xbf")) is not None
+    # A whole prompt or response may come before the sign.
+    return re.search(sign, opening_of(source, 65536)) is not None
 
 
 def rows(source: Source) -> Iterator[Row]:
@@ -153,6 +148,8 @@ def _answer(record: dict[str, Any], source: Source, place: str) -> dict[str, Any
     if response.get("error") or output is None:
         error = response.get("error") or record.get("error") or "The results hold no reply."
         return {"response": None, "error": _as_text(error)}
+    if (response.get("guardrails") or {}).get("flaggedInput"):  # The provider's rejection is then the output.
+        return {"response": None, "error": _as_text(output)}
     if isinstance(output, str) and output.startswith("Thinking: "):
         source.notice(
             "starts with the model's reasoning, which promptfoo does not mark off from the answer. "
@@ -261,11 +258,7 @@ def _messages_or_text(prompt: str) -> str | list[dict[str, str]]:
         content = message.get("content") or ""
         parts = [part.get("text") for part in content] if isinstance(content, list) else [content]
         messages.append({"role": message["role"], "content": "\n".join(map(_as_text, filter(None, parts)))})
-    while (
-        len(messages) > 1 and messages[-1]["role"] == "assistant"
-    ):  # The start of a reply, given to the model.
-        messages.pop()
-    return messages
+    return without_a_begun_reply(messages)
 
 
 def _reference(in_variables: list[Any], results: list[_Result], source: Source) -> str | list[str] | None:
