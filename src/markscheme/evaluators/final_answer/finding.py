@@ -25,6 +25,7 @@ _MARKER = re.compile(
     r"|\b(?:correct|right|best) (?:option|choice))[*\"' ]{0,4}"
     r"(?:[:：=]|(?:is|are|would be|should be|must be)\b[* ]{0,4}:?|应?[是为选]|[は은]|(?m:$))"
     r"|\A[`\s]{0,9}(?:json\s)?\{\s{0,9}\"(?:choice|option)\":"
+    r"|(?m:^[ *]{0,4}(?i:correct|choice)[* ]{0,4}:(?=[* ]{0,4}\(?[A-Za-z]\)?[*.]{0,3}\s*+\Z))"
     r"|(?:故|所以|因此|应)选[:：择]?(?= ?[(（]?[A-Z])"
     r"|(?i:\b(?:answer|ans|correct (?:option|choice)))[ .:-]{1,3}(?=\(?[A-Z]\)?\.?(?m:$))"
 )

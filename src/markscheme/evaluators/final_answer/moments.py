@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
+from markscheme.evaluators.final_answer.quantities import NUMBER_WORDS
 from markscheme.evaluators.final_answer.values import Moment, Scalar, Verdict
 
 _MONTH = (
@@ -35,6 +36,8 @@ MOMENT = re.compile(
 _QUALIFIER = re.compile(rf"(?i:{_WEEKDAY})|\b(?:[ECMP][SD]?T|[A-Z]{{1,2}}[SE]T|UTC|GMT|BCE?)\b(?:[-+]\d+)?")
 _FIELDS = ("year", "month", "day", "hour", "minute")
 _CLOCK = re.compile(r"\d+(?::\d\d)+")
+_HOUR = "|".join(NUMBER_WORDS)
+_MINUTES = {"five": "5", "ten": "10", "twenty": "20", "twenty-five": "25", "twenty five": "25"}
 
 
 def _minutes_from_the_hour(match: re.Match[str]) -> str:
@@ -55,6 +58,14 @@ def _east_asian_time(match: re.Match[str]) -> str:
 _SPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"(?i)\b(?:12(?::00)? )?(?:noon|midday)\b", "12:00 pm"),
     (r"(?i)\b(?:12(?::00)? )?midnight\b", "12:00 am"),
+    (
+        rf"(?i)(?:(?<=\bpast )|(?<=quarter to )|(?<=minutes to ))(?:{_HOUR})\b|\b(?:{_HOUR})(?= o'clock)",
+        lambda match: NUMBER_WORDS[match[0].lower()],
+    ),
+    (
+        rf"(?i)\b(?:{'|'.join(_MINUTES)})(?= (?:minutes (?:past|to)|past) \d)",
+        lambda match: _MINUTES[match[0].lower()],
+    ),
     (r"(?i)(?<![\d:])(\d\d?) o'clock", r"\1:00"),
     (
         r"(?:\ba )?\b((?i:half|quarter)|[0-5]?\d(?= minutes| past))(?: minutes)? (past|after|to) "

@@ -20,7 +20,7 @@ _LEAD = re.compile(
 _FIRST = re.compile(
     r"(?:(?i:option|choice)s? |选项)?[\"'“\[]?"
     r"(?:\(([A-Za-z])\)|([A-Z])(?:[).:]|(?= ?$|[,;!\"'”\]]| and | or | ?- | \(| is\b| ?[^\x00-\u2e7f]))"
-    r"|([a-z])(?:\)|$))"
+    r"|([a-z])(?:\)|$|(?= is (?:the )?(?:correct|right)(?: answer| option| choice| one)?$)))"
 )
 _FURTHER = re.compile(
     r"(?:,|/|\band|\bor|\bpossibly|\bmaybe|[和或与와과]|또는) ?(?:option )?"

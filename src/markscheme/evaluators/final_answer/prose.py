@@ -34,6 +34,7 @@ _RANGE_OF_A_LETTER = re.compile(
 )
 _UNIT_STARTS = re.compile(
     r"(?<=[\d})!]|[ie])(?: |(?=[%°μΩ]))|(?<=\d)(?=[a-zA-Z]{2}|_\{?\d+\}?$|[^\W\x00-\u03ff])"
+    r"|(?<=\d)(?=[mgL](?:\^\{\d\})? of\b)"
 )
 _UNIT = re.compile(r"(?:[^\W\d_]|[%°/*.'() ]|-(?=[a-zA-Z]{2})|[_^](?:\{-?\d+\}|\d))+")
 _ONE_NUMBER = re.compile(

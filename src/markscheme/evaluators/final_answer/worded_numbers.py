@@ -46,7 +46,7 @@ def as_plain_numbers(text: str) -> str:
         text = _NUMERAL.sub(_in_digits, text.replace("百分之", "100分之"))
         for pattern, replacement in _EAST_ASIAN:
             text = pattern.sub(replacement, text)
-    text = re.sub(r"(\d ?[ckm]?m)([23])\b(?![.,]\d| ?[a-z])", r"\1^{\2}", text)  # cm2 and ㎠
+    text = re.sub(r"(\d ?[ckm]?m)([23])\b(?![.,]\d| ?[a-z]\b)", r"\1^{\2}", text)  # cm2 and ㎠
     text = _AND_A_PART.sub(lambda match: match[1] + (".5" if match[2] == "half" else ".25"), text)
     return _in_one_unit(_HOURS_AND_MINUTES.sub(r"\1 \2 min", text))
 
