@@ -26,8 +26,9 @@ def read(cell, marks=None, usual=None):
         "+2 Cause\r\n\r\n+1: Effect (depends on 1)\r\n−1 Dose",
         "'+2 marks Cause\n- [1 mark] Effect [dep 1]\n3. (-1) Dose",
         "Cause (2 marks)\nEffect (needs 1) [1]\nDose (-1)",
+        "[2\xa0marks] Cause\n[1] Effect (needs\xa01)\n[-1] Dose",
         ["+2 Cause", "Effect (needs 1)", "-1 Dose"],
-        """[{"criterion": "Cause", "points": 2, "tags": []}, {"text": "Effect", "marks": 1, "needs": 1},
+        """[{"criterion": "Cause", "points": 2, "tags": []}, {"text": "Effect", "marks": 1, "needs": 1.0},
             {"criterion": "Dose", "points": -1.0}]""",
         [
             {"id": "M1", "point": "Cause", "weight": 2},

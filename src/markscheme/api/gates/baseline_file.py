@@ -25,7 +25,7 @@ DECIMALS = 9
 """Beyond these, a score depends on the order in which its grades were added up."""
 _LARGEST = 500_000_000
 _TEXT_WIDTH = 60
-_OPENING = re.compile(rf'\s*(\{{|<{{7}}).{{0,500}}"kind":\s*"{KIND}"', re.DOTALL)
+_BASELINE = re.compile(rf'\s*(\{{|<{{7}}).*?"kind":\s*"{KIND}"', re.DOTALL)
 _CONFLICT = re.compile(r"^(<{7}|={7}|>{7})", re.MULTILINE)
 
 
@@ -69,7 +69,7 @@ def save_baseline(db: Database, run: Run, file: str | Path) -> None:
         )
     text = _as_text(db, run)
     try:
-        if path.exists() and not (path.is_file() and _OPENING.match(_text_of(path))):
+        if path.exists() and not (path.is_file() and _BASELINE.match(_text_of(path))):
             raise InputError(f"{path} is not a baseline, so it was left as it is. Name another file.")
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole({path: text})
@@ -85,7 +85,7 @@ def read_baseline(path: Path) -> SavedBaseline:
         raise InputError(
             f"Cannot read the baseline {path}: {error.strerror}. Check the path, or {again}."
         ) from error
-    if not _OPENING.match(text):
+    if not _BASELINE.match(text):
         raise InputError(f"{path} is not a baseline. Name a file that `markscheme baseline save` wrote.")
     if conflict := _CONFLICT.search(text):
         line = text.count("\n", 0, conflict.start()) + 1

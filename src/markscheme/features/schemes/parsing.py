@@ -56,8 +56,10 @@ def read_scheme(cell: Any, column: str, marks: float | None, usual_marks: float 
     items = _items_in(cell, column)
     if items and any(isinstance(item, dict) for item in items):
         return _listed(_from_objects(items, column), column, marks)
-    lines = [text_of(item, column) for item in items] if items else _lines_in(text_of(cell, column))
-    text = "\n".join(lines) if items else text_of(cell, column).replace("\r\n", "\n")
+    # Text copied from a page or a Word file has no-break spaces, which would hide a '(needs 1)'.
+    texts = [text_of(item, column).replace("\xa0", " ").replace("\r\n", "\n") for item in items or [cell]]
+    text = "\n".join(texts)
+    lines = texts if items else _lines_in(text)
     if not text.strip():
         raise Unreadable(f"has no mark scheme in '{column}'. Write one, or remove the row.")
     if ceiling := _CEILING.search(text):
@@ -176,7 +178,7 @@ def _from_objects(items: Sequence[Any], column: str) -> list[Point]:
         else {"text": item}
         for item in items
     ]
-    numbers = {str(row["id"]): number for number, row in enumerate(rows, 1) if row.get("id") is not None}
+    numbers = {str(row["id"]).removesuffix(".0"): number for number, row in enumerate(rows, 1) if row.get("id") is not None}
     points = []
     for number, row in enumerate(rows, 1):
         where = f"point {number} of '{column}'"
@@ -189,14 +191,13 @@ def _from_objects(items: Sequence[Any], column: str) -> list[Point]:
         if not re.fullmatch(r"[-+−–]?\d{1,7}(?:[.,]\d+)?", str(weight)):
             raise Unreadable(f"{where} has no number of marks. Give it 'points', negative for a penalty.")
         needed = [] if needs is None else needs if isinstance(needs, list) else [needs]
+        names = [str(each).removesuffix(".0") for each in needed]
         points.append(
             Point(
                 text=text.strip(),
                 marks=number_in(str(weight)),
-                needs=[
-                    numbers.get(name, int(name[:9]) if name.isdecimal() else 0) for name in map(str, needed)
-                ],
-                omission=row.get("omission") is True,
+                needs=[numbers.get(name, int(name[:9]) if name.isdecimal() else 0) for name in names],
+                omission=str(row.get("omission")).casefold() in ("true", "yes", "1"),
             )
         )
     return points
