@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from markscheme.core.errors import InputError
-from markscheme.core.experiment import OF_A_STUDENT, Experiment, shown_as
+from markscheme.core.experiment import OF_A_STUDENT, Experiment, takes_a_list
 from markscheme.core.records import DEFAULT_DATABASE
 from markscheme.core.settings import SETTINGS_FILE, Settings, is_code
 
@@ -69,4 +69,4 @@ def _standing() -> dict[str, Any]:
 def _as_typed(name: str, value: Any) -> str | list[str]:
     """TOML has types of its own, such as dates, which mean here what their text would mean in a flag."""
     texts = [str(item) for item in (value if isinstance(value, list) else [value])]
-    return texts if shown_as(name)["metavar"].endswith("…") else ",".join(texts)
+    return texts if takes_a_list(name) else ",".join(texts)

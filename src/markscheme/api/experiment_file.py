@@ -11,7 +11,7 @@ import yaml
 
 from markscheme.api.defaults import with_defaults
 from markscheme.core.errors import InputError, flag
-from markscheme.core.experiment import Experiment, shown_as
+from markscheme.core.experiment import Experiment, takes_a_list
 from markscheme.core.resources import local_or_bundled
 from markscheme.core.text import printable, read_text, shorten
 
@@ -132,10 +132,6 @@ def _item(node: yaml.Node, name: str, place: str) -> str:
     raise InputError(
         f"{place}: each item of {name} must be one value. Quote text that holds a colon or a brace."
     )
-
-
-def takes_a_list(name: str) -> bool:
-    return shown_as(name)["metavar"].endswith("…")
 
 
 def _from(folder: Path, name: str, value: Any) -> Any:

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from markscheme.api.experiment_file import ALIASES, KEYS, takes_a_list
-from markscheme.core.experiment import Experiment
+from markscheme.api.experiment_file import ALIASES, KEYS
+from markscheme.core.experiment import Experiment, takes_a_list
 
 _TYPES = {bool: "boolean", int: "integer", float: "number"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from markscheme.core.errors import InputError
-from markscheme.core.files import write_whole
+from markscheme.core.files import write_whole, writing_in
 from markscheme.core.text import counted
 
 
@@ -41,10 +41,7 @@ def command(file: Path, lengths: str, cases: int, seed: int, force: bool) -> Non
     text = suite_text(suite, as_json=file.suffix.lower() == ".json")
     if file.is_file() and not force:
         raise InputError(f"{file} exists. Name another file, or add --force to replace it.")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+    with writing_in(file.parent, "Name another file."):
         write_whole({file: text})
-    except OSError as error:
-        raise InputError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
     say(f"Wrote {counted(len(suite['cases']), 'case')} to {file}.")
     say(f"Next: markscheme run --data-dir {shlex.quote(str(file))} --student-model MODEL", "bold")

@@ -22,7 +22,7 @@ def command(folder: str, schema: bool | None) -> None:
       markscheme init my-study
     """
     from markscheme.api.experiment_schema import schema_text
-    from markscheme.core.files import write_whole
+    from markscheme.core.files import write_whole, writing_in
     from markscheme.core.resources import bundled
     from markscheme.reports.console import say
 
@@ -31,13 +31,10 @@ def command(folder: str, schema: bool | None) -> None:
         return
     into = Path(folder).expanduser()
     files = {into / file.name: file.read_bytes() for file in sorted(bundled("examples/experiment").iterdir())}
-    try:
+    with writing_in(into, "Name another folder."):
         if there := [str(path) for path in files if path.exists()]:
             raise InputError(f"{there[0]} is there already. Name a new folder: markscheme init FOLDER")
-        into.mkdir(parents=True, exist_ok=True)
         write_whole(files)
-    except OSError as error:
-        raise InputError(f"Cannot write in {into}: {error.strerror}. Name another folder.") from error
     say(f"Wrote {', '.join(map(str, files))}.")
     say(
         "Put your questions and models in them. To see what it would cost: "

@@ -8,7 +8,7 @@ import click
 
 from markscheme.api.defaults import default_database, with_defaults
 from markscheme.core.errors import flag
-from markscheme.core.experiment import SECTIONS, Experiment, shown_as
+from markscheme.core.experiment import SECTIONS, Experiment, shown_as, takes_a_list
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -71,7 +71,7 @@ def _flag(name: str, **settings: Any) -> Decorator:
         "section": shown["section"],
         "metavar": shown["metavar"] or None,
         # A list can be given with commas, or by repeating the flag.
-        "multiple": shown["metavar"].endswith("…"),
+        "multiple": takes_a_list(name),
         "is_flag": types == [bool] or None,
         "type": click.Choice(types) if len(types) > 1 else None,
     }

@@ -502,6 +502,10 @@ def shown_as(name: str) -> Mapping[str, str]:
     return dict(shown)
 
 
+def takes_a_list(name: str) -> bool:
+    return shown_as(name)["metavar"].endswith("…")
+
+
 def options_in(*sections: str) -> list[str]:
     return [
         name

@@ -7,6 +7,8 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from markscheme.core.errors import InputError
+
 
 @contextlib.contextmanager
 def drafts_of(*paths: Path) -> Iterator[list[Path]]:
@@ -47,6 +49,16 @@ def write_whole(contents: Mapping[Path, str | bytes]) -> None:
     with drafts_of(*contents) as drafts:
         for draft, content in zip(drafts, contents.values(), strict=True):
             draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+@contextlib.contextmanager
+def writing_in(folder: Path, remedy: str) -> Iterator[None]:
+    """Make the folder, and turn a failure to write in it into an InputError that ends with the remedy."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {error.filename or folder}: {error.strerror}. {remedy}") from error
 
 
 def _draft_beside(target: Path, number: int) -> Path:

@@ -9,6 +9,17 @@ from markscheme.core.templates import Prompt
 _VARIES = "\0"
 
 
+def constant_lengths(
+    prompt: Prompt, values: Json, text: str, of_question: Collection[str], of_answer: Collection[str]
+) -> list[int]:
+    """Of a judge's `text`: how much is the same for every question, and any more that is for this one."""
+    instructions, with_question = (
+        shared_length(text, constant_start(prompt, values, varying))
+        for varying in ([*of_answer, *of_question], of_answer)
+    )
+    return [instructions, with_question] if text[instructions:with_question].strip() else [instructions]
+
+
 def constant_start(prompt: Prompt, values: Json, varying: Collection[str]) -> str:
     """The prompt as far as the first of the `varying` variables."""
     try:

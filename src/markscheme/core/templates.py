@@ -14,7 +14,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from markscheme.core.columns import as_words
 from markscheme.core.errors import InputError
-from markscheme.core.records import Criterion, Message
+from markscheme.core.records import Criterion, Json, Message
 from markscheme.core.text import shorten
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
@@ -86,6 +86,13 @@ class Prompt:
         except (jinja2.TemplateError, ArithmeticError, TypeError, ValueError, RecursionError) as error:
             raise InputError(f"{self.origin} cannot be filled in: {error}. Correct the template.") from None
 
+    def number(self, name: str, low: float, high: float) -> float | None:
+        """A setting of the front matter."""
+        value = self.settings.get(name)
+        if value is not None and not (isinstance(value, int | float) and low <= value <= high):
+            raise InputError(f"{self.origin}, front matter: {name} must be a number from {low} to {high}.")
+        return value
+
     def _read_front_matter(self, text: str, allowed: Collection[str]) -> Mapping[str, Any]:
         import yaml
 
@@ -113,6 +120,16 @@ def user_message(text: str, image: str | None) -> Message:
         return {"role": "user", "content": text}
     parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": image}}]
     return {"role": "user", "content": parts}
+
+
+def object_schema(properties: Json) -> Json:
+    """Of a reply, in the one form that providers' strict modes take."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
 
 
 def fence_for(answer: str) -> str:

@@ -21,6 +21,7 @@ from markscheme.database.tables import (
 from markscheme.database.tables import student_answers as answers
 
 _FINAL = [status.value for status in FINAL]
+HAS_A_REPLY = (answers.c.status == Status.OK.value) | (answers.c.turn_count > 0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,8 +63,7 @@ def owes_an_answer(db: Database, run: Run) -> bool:
 
 def has_an_answer(db: Database, run: Run) -> bool:
     """Or any turn of one."""
-    has_text = (answers.c.status == Status.OK.value) | (answers.c.turn_count > 0)
-    return bool(db.read(sa.select(answers.c.position).filter_by(run_id=run.id).where(has_text).limit(1)))
+    return bool(db.read(sa.select(answers.c.position).filter_by(run_id=run.id).where(HAS_A_REPLY).limit(1)))
 
 
 def owed_jobs(db: Database, run: Run, start: int, end: int) -> list[Job]:

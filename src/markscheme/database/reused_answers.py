@@ -11,12 +11,12 @@ from markscheme.core.records import STUDENT, Job, Status, Usage
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
 from markscheme.database.ledger import Charge, CostState
+from markscheme.database.owed import HAS_A_REPLY
 from markscheme.database.tables import ANSWER_KEY, IS_ITS_ANSWER, costs, run_questions, turns
 from markscheme.database.tables import student_answers as answers
 from markscheme.database.writer import insert_rows
 
 _FIGURES = ("prompt_tokens", "completion_tokens", "total_tokens", "cost_nano")
-_HAS_A_REPLY = (answers.c.status == Status.OK.value) | (answers.c.turn_count > 0)
 
 
 def question_ids(db: Database, run: Run) -> list[int]:
@@ -30,21 +30,14 @@ def replies_held(db: Database, run: Run) -> Sequence[Any]:
     held = sa.select(*answers.c["position", "repeat"], run_questions.c.question_id)
     held = held.add_columns((answers.c.status == Status.OK.value).label("is_whole"), answers.c.is_to_redo)
     return db.read(
-        held.join_from(answers, run_questions, IS_ITS_ANSWER).where(answers.c.run_id == run.id, _HAS_A_REPLY)
+        held.join_from(answers, run_questions, IS_ITS_ANSWER).where(answers.c.run_id == run.id, HAS_A_REPLY)
     )
 
 
 def copy_answers(connection: sa.Connection, source: Run, copies: Mapping[Job, Job]) -> datetime:
     """Each key gets the answer of its value, which is `source`'s. Returns the date of the source's oldest."""
-    pairs = [
-        {
-            f"{side}_{name}": value
-            for side, job in (("to", to), ("from", origin))
-            for name, value in job.answer_key.items()
-        }
-        for to, origin in copies.items()
-    ]
-    connection.execute(answers.delete().where(is_at(answers, "to"), ~_HAS_A_REPLY), pairs)
+    pairs = [both_keys(to, origin) for to, origin in copies.items()]
+    connection.execute(answers.delete().where(is_at(answers, "to"), ~HAS_A_REPLY), pairs)
     for table in (answers, turns):
         connection.execute(copying(table), pairs)
     # What stopped a conversation there need not stop it here.
@@ -63,6 +56,12 @@ def copy_answers(connection: sa.Connection, source: Run, copies: Mapping[Job, Jo
         sa.select(sa.func.min(answers.c.stored_at)).filter_by(run_id=source.id)
     )
     return oldest
+
+
+def both_keys(to: Job, origin: Job) -> dict[str, int]:
+    """The parameters of `is_at` and `copying`."""
+    sides = {"to": to, "from": origin}
+    return {f"{side}_{name}": value for side, job in sides.items() for name, value in job.answer_key.items()}
 
 
 def is_at(table: sa.Table, side: str) -> sa.ColumnElement[bool]:

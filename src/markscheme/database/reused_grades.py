@@ -9,7 +9,7 @@ from markscheme.core.records import FINAL, Job, Status
 from markscheme.database.batches import Run, list_runs
 from markscheme.database.core import Database
 from markscheme.database.job_inputs import Inputs
-from markscheme.database.reused_answers import copying, is_at
+from markscheme.database.reused_answers import both_keys, copying, is_at
 from markscheme.database.tables import (
     ANSWER_KEY,
     IS_ITS_ANSWER,
@@ -47,11 +47,8 @@ class HeldGrades:
             if to not in found and other and is_same_endpoint(self._run, other, row.evaluator_id):
                 is_plain = not (row.has_turns or self._columns[row.evaluator_id])
                 if is_plain or self._as_read(to) == self._as_read(origin):
-                    sides = (("to", to), ("from", origin))
-                    found[to] = {
-                        f"{side}_{name}": v for side, job in sides for name, v in job.answer_key.items()
-                    }
-                    found[to] |= {"evaluator": row.evaluator_id, "version": row.question_version}
+                    grade = {"evaluator": row.evaluator_id, "version": row.question_version}
+                    found[to] = both_keys(to, origin) | grade
         if found:
             self._db.transact(lambda connection: _copy(connection, list(found.values())))
         return list(found)

@@ -4,14 +4,13 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from markscheme.core.columns import values_in, whole_row
 from markscheme.core.conversations import as_answered, as_asked
 from markscheme.core.errors import InputError
 from markscheme.core.protocols import Evaluator
-from markscheme.core.records import Answer, Case, Criterion, Grade, Question, Reply, Request, Spec
-from markscheme.core.templates import Prompt, fence_for, user_message
+from markscheme.core.records import Answer, Case, Criterion, Grade, Json, Question, Reply, Request, Spec
+from markscheme.core.templates import Prompt, fence_for, object_schema, user_message
 from markscheme.evaluators.judge_reply import read_grade
 
 _USUAL_CRITERIA = ("correctness", "completeness", "clarity")
@@ -45,7 +44,7 @@ class RubricJudge(Evaluator):
         self.columns = self._prompt.columns
         self._low, self._high = self._scale()
         self.criteria = self._criteria()
-        self.temperature = self._number("temperature", 0, 2)
+        self.temperature = self._prompt.number("temperature", 0, 2)
         self._schema = self._reply_schema()
         shape = ", ".join(
             f"{json.dumps(criterion.name, ensure_ascii=False)}: <number>" for criterion in self.criteria
@@ -112,25 +111,13 @@ class RubricJudge(Evaluator):
             for name, meaning in declared.items()
         ]
 
-    def _number(self, name: str, low: float, high: float) -> Any:
-        value = self._prompt.settings.get(name)
-        if value is not None and not (isinstance(value, int | float) and low <= value <= high):
-            raise self._fault(f"{name} must be a number from {low} to {high}")
-        return value
-
-    def _reply_schema(self) -> dict[str, Any]:
+    def _reply_schema(self) -> Json:
         # llama.cpp enforces bounds on integers only; a scale such as 0 to 1 needs fractions.
         is_whole = isinstance(self._low + self._high, int) and self._high - self._low > 1
         score = {"type": "integer" if is_whole else "number", "minimum": self._low, "maximum": self._high}
-        length = self._number("feedback_length", 20, 1000)
+        length = self._prompt.number("feedback_length", 20, 1000)
         feedback = {"type": "string"} | ({"maxLength": int(length)} if length else {})
-        properties = {"feedback": feedback} | {criterion.name: score for criterion in self.criteria}
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": list(properties),
-            "additionalProperties": False,
-        }
+        return object_schema({"feedback": feedback} | {criterion.name: score for criterion in self.criteria})
 
     def _fault(self, problem: str) -> InputError:
         return InputError(f"{self._prompt.origin}, front matter: {problem}.")

@@ -26,32 +26,27 @@ def spent_and_saved(analysis: Analysis) -> str:
 
 def by_stopping(summaries: Sequence[RunSummary]) -> str:
     """Calls that were in flight at the stop were bought."""
-    in_full = [s.run.question_count * s.run.batch.repeats for s in summaries]
-    unasked = [
-        (s, whole - s.expected_answers)
-        for s, whole in zip(summaries, in_full, strict=True)
-        if s.run.horizon is not None
-    ]
+    unasked = [(s, _unasked(s)) for s in summaries]
     if not (answers := sum(count for _, count in unasked)):
         return ""
     grades = sum(count * s.run.judges_per_answer for s, count in unasked)
     of_grades = f" and {counted(grades, 'grade')}" if grades else ""
     worth = _about((s.cost_usd, s.answered, count) for s, count in unasked)
-    return f"Stopping early saved {answers:,} of {counted(sum(in_full), 'answer')}{of_grades}{worth}."
+    return f"Stopping early saved {answers:,} of {counted(sum(map(_in_full, summaries)), 'answer')}{of_grades}{worth}."
+
+
+def _in_full(summary: RunSummary) -> int:
+    return summary.run.question_count * summary.run.batch.repeats
+
+
+def _unasked(summary: RunSummary) -> int:
+    return 0 if summary.run.horizon is None else _in_full(summary) - summary.expected_answers
 
 
 def _by_dealing(summaries: Sequence[RunSummary]) -> str:
     dealt = [s for s in summaries if s.run.deal]
     # On the answers that stopping early spared too, which its own figure prices at the dealt judges alone.
-    whole = [
-        s.answered
-        + (s.run.horizon is not None) * (s.run.question_count * s.run.batch.repeats - s.expected_answers)
-        for s in dealt
-    ]
-    spared = [
-        answers * (len(s.run.judges) - s.run.judges_per_answer)
-        for s, answers in zip(dealt, whole, strict=True)
-    ]
+    spared = [(s.answered + _unasked(s)) * (len(s.run.judges) - s.run.judges_per_answer) for s in dealt]
     if not any(spared):
         return ""
     costs = (total_cost(part for part in s.spending if part.role == EVALUATOR) for s in dealt)

@@ -1,10 +1,7 @@
 """Run one command with a deadline and caps on its output and memory, no more at once than there are cores."""
 
-import contextlib
 import os
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
@@ -13,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from markscheme.core.errors import SetupError
-from markscheme.core.machine import OWN_GROUP, usable_cores
+from markscheme.core.machine import OWN_GROUP, kill_group, usable_cores
 from markscheme.core.text import storable
 from markscheme.sandbox.memory import ProcessTree
 
@@ -100,7 +97,7 @@ def _watch(process: "subprocess.Popen[bytes]", seconds: float, memory_mb: int | 
 
     def stop(reason: str) -> None:
         reasons.append(reason)
-        _kill(process)
+        kill_group(process)
 
     def capture(stream: IO[bytes]) -> None:
         with stream:
@@ -128,20 +125,12 @@ def _watch(process: "subprocess.Popen[bytes]", seconds: float, memory_mb: int | 
     finally:
         ended.set()
         deadline.cancel()
-        _kill(process)
+        kill_group(process)
     for reader in readers:
         # Without a sandbox, a detached child can hold the pipe open for ever.
         reader.join(10)
     stdout, stderr = (storable(data.decode(errors="replace")) for data in captured.values())
     return Outcome(status=status, stdout=stdout, stderr=stderr, stopped=reasons[0] if reasons else None)
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 class Unsandboxed:

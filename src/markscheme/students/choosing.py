@@ -1,21 +1,18 @@
 """From the names that a user gives, to the students of new runs and of resumed ones."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import cast
 
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
 from markscheme.core.protocols import Task
-from markscheme.core.records import Json, ModelSettings, Question, ResponderSpec
+from markscheme.core.records import Json, Question, ResponderSpec
 from markscheme.core.settings import application_kind
 from markscheme.core.text import shorten
 from markscheme.llm.directory import Directory
 from markscheme.students import STUDENTS, build_responder
 from markscheme.students.apps.application import Application
-from markscheme.students.model import model_specs
-
-_OF_MODELS = [field.name for field in dataclasses.fields(ModelSettings)]
+from markscheme.students.model import MODEL_SETTINGS, model_specs
 
 
 def chosen_students(
@@ -99,7 +96,9 @@ def _as_it_is_now(spec: ResponderSpec, options: Experiment, directory: Directory
     typed_before = None if stored.get("version") == stored.get("own_version") else stored.get("version")
     spec = spec.changed(
         version=shorten(options.app_version or "", 100) or typed_before or spec.settings.get("own_version"),
-        ignores=[name for name in _OF_MODELS if name in options.given or name in stored.get("ignores", ())],
+        ignores=[
+            name for name in MODEL_SETTINGS if name in options.given or name in stored.get("ignores", ())
+        ],
     )
     build_responder(spec, directory).prepare()
     return spec

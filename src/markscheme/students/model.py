@@ -16,7 +16,7 @@ from markscheme.llm.model import Model
 from markscheme.llm.request_body import measure
 from markscheme.llm.retry import with_retries
 
-_SETTINGS = [field.name for field in dataclasses.fields(ModelSettings)]
+MODEL_SETTINGS = [field.name for field in dataclasses.fields(ModelSettings)]
 _LONGEST_PROMPT_BYTES = 20_000_000
 _TOKENS_AROUND_A_MESSAGE = 32
 _TOKENS_AROUND_A_REQUEST = 64
@@ -40,7 +40,7 @@ def model_specs(
     names: Sequence[str], wanted: Json, directory: Directory, default_tokens: int | None = None
 ) -> list[ResponderSpec]:
     """One for each model, however it is spelt, at each temperature and effort. Other options are ignored."""
-    own = {name: value for name, value in wanted.items() if name in _SETTINGS}
+    own = {name: value for name, value in wanted.items() if name in MODEL_SETTINGS}
     lists = {
         name: own[name] for name in ("reasoning_effort", "temperature") if isinstance(own.get(name), tuple)
     }

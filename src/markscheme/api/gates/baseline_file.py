@@ -14,7 +14,7 @@ from markscheme.analysis.results import load_results
 from markscheme.analysis.summary import summarise_run
 from markscheme.api.gates.checks import why_unfinished
 from markscheme.core.errors import InputError
-from markscheme.core.files import write_whole
+from markscheme.core.files import write_whole, writing_in
 from markscheme.core.text import decode, digest, printable, shorten
 from markscheme.database import Database
 from markscheme.database.batches import Run, RunEvaluator
@@ -68,13 +68,10 @@ def save_baseline(db: Database, run: Run, file: str | Path) -> None:
             "Finish it with `markscheme run --resume --no-until-decided`, then save it."
         )
     text = _as_text(db, run)
-    try:
+    with writing_in(path.parent, "Name another file."):
         if path.exists() and not (path.is_file() and _BASELINE.match(_text_of(path))):
             raise InputError(f"{path} is not a baseline, so it was left as it is. Name another file.")
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_whole({path: text})
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
 
 def read_baseline(path: Path) -> SavedBaseline:

@@ -13,7 +13,7 @@ from markscheme.api import gates, running
 from markscheme.api.background import keep_files
 from markscheme.api.experiment_file import read_experiment
 from markscheme.api.python.keywords import FilePath, Files, Names, Options
-from markscheme.api.python.results import Results
+from markscheme.api.python.results import NoResults, Results
 from markscheme.core import lent
 from markscheme.core.errors import InputError, MarkschemeError
 from markscheme.core.experiment import Experiment as Settled
@@ -99,9 +99,11 @@ class Experiment:
         if finished.ending.is_signalled:
             raise KeyboardInterrupt
         gates.raise_if_failed(finished.checks)
-        return Results.of(
-            options.db, [summary.run.id for summary in finished.summaries], finished.ending.reasons
-        )
+        if finished.is_dry:
+            return NoResults(options.db)
+        results = Results(options.db, [summary.run.id for summary in finished.summaries])
+        results.stop_reasons = finished.ending.reasons
+        return results
 
     def _with_files(self, options: Settled) -> Settled:
         """Rows are kept as a file, which is read as any other, and which a later resume can read again."""

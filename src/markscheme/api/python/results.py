@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rich.console import Console
 
@@ -75,13 +75,6 @@ class Results(_Drawn):
                 run.id for run in (chosen_runs(database, names) if names else latest_batch(database))
             ]
         self.stop_reasons: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, db: str, run_ids: Sequence[int], stop_reasons: Sequence[str]) -> Self:
-        results = cls(db, run_ids) if run_ids else cls.__new__(cls)  # A dry run has made none.
-        results._db, results.run_ids = getattr(results, "_db", db), list(run_ids)
-        results.stop_reasons = stop_reasons
-        return results
 
     @property
     def complete(self) -> bool:
@@ -183,24 +176,33 @@ class Results(_Drawn):
         self, folder: FilePath = "report", *, title: str = "Benchmark report", by: str | None = None
     ) -> Path:
         """Write one HTML file to send, and its Markdown beside it. Returns the HTML file."""
-        with self._analysis():
-            names = [str(run_id) for run_id in self.run_ids]
+        with self._analysis() as analysis:
+            names = [str(results.run.id) for results in analysis.results]
         reporting.report(names, db=self._db, output=os.fspath(folder), title=title, by=by, gap=None)
         return Path(folder, "report.html")
 
     def _grids(self) -> Sequence[Grid]:
-        if not self.run_ids:
-            return [Grid(title="A dry run has no results.")]
         with self._analysis() as analysis:
             stopped = [Grid(title="", warnings=self.stop_reasons)] if self.stop_reasons else []
             return [*stopped, *overview.headline(analysis), *overview.sections(analysis, ["factor"])]
 
     @contextlib.contextmanager
     def _analysis(self, more: Sequence[str | int] = ()) -> Iterator[Analysis]:
-        if not self.run_ids:
-            raise InputError("A dry run has no results. Leave out dry_run.")
         with Database(self._db, create=False) as database:
             yield Analysis.of(database, chosen_runs(database, [*self.run_ids, *more]))
+
+
+class NoResults(Results):
+    """What a dry run gives."""
+
+    def __init__(self, db: str) -> None:
+        self._db, self.run_ids, self.stop_reasons = db, [], ()
+
+    def _grids(self) -> Sequence[Grid]:
+        return [Grid(title="A dry run has no results.")]
+
+    def _analysis(self, more: Sequence[str | int] = ()) -> NoReturn:
+        raise InputError("A dry run has no results. Leave out dry_run.")
 
 
 def _typed(amount: float | str | None) -> str | None:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from markscheme.core.conversations import as_asked
-from markscheme.core.errors import InputError, UnreadableGrade
-from markscheme.core.prefixes import constant_start, shared_length
+from markscheme.core.errors import UnreadableGrade
+from markscheme.core.prefixes import constant_lengths
 from markscheme.core.protocols import Evaluator
 from markscheme.core.records import Case, Criterion, Grade, Prefix, Question, Reply, Request, Spec
-from markscheme.core.templates import Prompt, fence_for, user_message
+from markscheme.core.templates import Prompt, fence_for, object_schema, user_message
 from markscheme.features.pairwise.comparisons import answers_in
 from markscheme.features.pairwise.verdicts import read_verdict
 
@@ -18,12 +18,9 @@ _REPLY_FORMAT = (
     'Reply with one JSON object and nothing else. Give your reasons first, then "A", "B" or "tie":\n'
     '{"feedback": "<your reasons>", "verdict": "<A, B or tie>"}'
 )
-_REPLY_SCHEMA = {
-    "type": "object",
-    "properties": {"feedback": {"type": "string"}, "verdict": {"type": "string", "enum": ["A", "B", "tie"]}},
-    "required": ["feedback", "verdict"],
-    "additionalProperties": False,
-}
+_REPLY_SCHEMA = object_schema(
+    {"feedback": {"type": "string"}, "verdict": {"type": "string", "enum": ["A", "B", "tie"]}}
+)
 
 
 def preference_spec(prompt: str, origin: str) -> Spec:
@@ -47,9 +44,7 @@ class PreferenceJudge(Evaluator):
         )
         self.columns = self._prompt.columns
         self.reads_solution = "solution" in self._prompt.variables
-        self.temperature = temperature = self._prompt.settings.get("temperature")
-        if temperature is not None and not (isinstance(temperature, int | float) and 0 <= temperature <= 2):
-            raise InputError(f"{origin}, front matter: temperature must be a number from 0 to 2.")
+        self.temperature = self._prompt.number("temperature", 0, 2)
         for solution in () if self.columns else (None, "A solution"):
             self._request(Question(text="", solution=solution), "", "")
 
@@ -75,15 +70,9 @@ class PreferenceJudge(Evaluator):
             fence=fence_for("".join(sorted((answer_a, answer_b)))),
             reply_format=_REPLY_FORMAT,
         )
-        text, of_answers = self._prompt.render(**values), ["answer_a", "answer_b", "fence"]
-        instructions, with_question = (
-            shared_length(text, constant_start(self._prompt, values, varying))
-            for varying in ([*of_answers, "question", "solution", *self.columns], of_answers)
-        )
+        text, of_question = self._prompt.render(**values), ["question", "solution", *self.columns]
         # The question is sure to come again, with the answers swapped.
-        lengths = (
-            [instructions, with_question] if text[instructions:with_question].strip() else [instructions]
-        )
+        lengths = constant_lengths(self._prompt, values, text, of_question, ["answer_a", "answer_b", "fence"])
         schema = _REPLY_SCHEMA if "reply_format" in self._prompt.variables else None
         return Request(
             messages=[user_message(text, question.image)],

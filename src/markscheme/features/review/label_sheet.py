@@ -10,7 +10,7 @@ from typing import Any
 from markscheme.core.conversations import as_asked
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import QuestionOptions
-from markscheme.core.files import drafts_of
+from markscheme.core.files import drafts_of, writing_in
 from markscheme.core.records import Job
 from markscheme.core.text import shorten
 from markscheme.database import Database
@@ -49,10 +49,9 @@ class Imported:
 def export_sheet(db: Database, sample: Sample, path: Path) -> None:
     if path.suffix.lower() != ".csv":
         raise InputError(f"The sheet is a CSV file, so {path} needs to end in .csv.")
-    try:
+    with writing_in(path.parent, "Name another file."):
         if path.is_file():
             raise InputError(f"{path} exists, and may hold someone's marks. Name another file.")
-        path.parent.mkdir(parents=True, exist_ok=True)
         with drafts_of(path) as [draft], draft.open("w", encoding="utf-8-sig", newline="") as file:
             items = [load_item(db, job) for job in sample.jobs]
             columns = (
@@ -61,8 +60,6 @@ def export_sheet(db: Database, sample: Sample, path: Path) -> None:
             sheet = csv.DictWriter(file, columns, extrasaction="ignore")
             sheet.writeheader()
             sheet.writerows(map(_cells, items))
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
 
 def import_sheet(db: Database, path: Path) -> Imported:

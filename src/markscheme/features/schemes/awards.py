@@ -11,7 +11,7 @@ from markscheme.features.schemes.evidence import AnswerText, Span
 from markscheme.features.schemes.parsing import MOST_POINTS
 from markscheme.features.schemes.reply import Entry
 from markscheme.features.schemes.scheme import ROUNDING, Scheme, is_an_omission, total
-from markscheme.features.schemes.written_points import identity_of
+from markscheme.features.schemes.written_points import which_point
 
 _NUMBERED = re.compile(
     r"(?:point|criterion|no\.?|p|#)? ?[(\[]?(\d{1,4})(?:\.0)?[.:)\]]?(?: .*)?", re.IGNORECASE
@@ -73,7 +73,7 @@ def _written(scheme: Scheme, entries: Sequence[Entry]) -> list[Award]:
 def _each_once(scheme: Scheme, entries: Sequence[Entry]) -> list[Entry]:
     kept: dict[object, Entry] = {}
     for place, entry in enumerate(entries):
-        identity = identity_of(entry.point, entry.evidence, scheme) if entry.marks else None
+        identity = which_point(entry.point, entry.evidence, scheme) if entry.marks else None
         if kept.setdefault(identity or place, entry).marks != entry.marks:
             raise UnreadableGrade(
                 f"the reply marks point {shorten(entry.point, 40)!r} twice, and differently"

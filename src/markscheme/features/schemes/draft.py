@@ -10,6 +10,7 @@ from pathlib import Path
 from markscheme.core.columns import whole_row
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import PACE, Experiment, options_in
+from markscheme.core.files import write_whole, writing_in
 from markscheme.core.records import Answer, Question, Status
 from markscheme.core.resources import usual_prompt
 from markscheme.core.settings import Settings
@@ -97,7 +98,8 @@ class Drafting:
             content = draft_file.content_of(self._questions, drafts, self._run.label, self.output)
             draft_file.require_writable(self.output, _written_by(runs))  # It may have been edited meanwhile.
             add_note(db, runs[-1].id, "written", draft_file.fingerprint(content), str(self.output))
-            draft_file.write(self.output, content)
+            with writing_in(self.output.parent, "Name another --output: the drafts are stored."):
+                write_whole({self.output: content})
         done, faulty = (sum(bool(draft and draft[part]) for draft in drafts) for part in (0, 1))
         say(f"Wrote {counted(done, 'model-written scheme')} in {self.output}. Check them before use.")
         if faulty:

@@ -11,7 +11,6 @@ from typing import Any
 from markscheme.core.columns import whole_row
 from markscheme.core.conversations import messages_of
 from markscheme.core.errors import InputError
-from markscheme.core.files import write_whole
 from markscheme.core.records import Question
 from markscheme.features.schemes.column_names import MODEL_WRITTEN, SCHEME, WRITTEN_BY, named
 from markscheme.features.schemes.marking import without_scheme_as_solution
@@ -53,16 +52,6 @@ def content_of(
     table: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     csv.writer(text).writerows(map(_cell, cells) for cells in table)
     return text.getvalue().encode("utf-8-sig")
-
-
-def write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole({path: content})
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Name another --output: the drafts are stored."
-        ) from error
 
 
 def _row(question: Question, draft: tuple[str, str] | None, model: str) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from markscheme.analysis.summary import out_of
 from markscheme.core.columns import values_in, whole_row
 from markscheme.core.conversations import as_answered, as_asked
 from markscheme.core.errors import InputError, UnreadableGrade
-from markscheme.core.prefixes import constant_start, shared_length
+from markscheme.core.prefixes import constant_lengths
 from markscheme.core.protocols import Evaluator
-from markscheme.core.records import MARKS, TALLIES, Case, Grade, Json, Prefix, Reply, Request, Spec, Status
-from markscheme.core.templates import Prompt, fence_for, user_message
+from markscheme.core.records import MARKS, TALLIES, Case, Grade, Prefix, Reply, Request, Spec, Status
+from markscheme.core.templates import Prompt, fence_for, object_schema, user_message
 from markscheme.features.schemes.awards import awards_for
 from markscheme.features.schemes.column_names import AWARDED, named
 from markscheme.features.schemes.reply import read_reply
@@ -48,9 +48,7 @@ class SchemeJudge(Evaluator):
             raise InputError(
                 f"{origin} uses {{{{ {leaked[0]} }}}}, and no judge may see a person's marks. Take it out."
             )
-        self.temperature = temperature = self._prompt.settings.get("temperature")
-        if temperature is not None and not (isinstance(temperature, int | float) and 0 <= temperature <= 2):
-            raise InputError(f"{origin}, front matter: temperature must be a number from 0 to 2.")
+        self.temperature = self._prompt.number("temperature", 0, 2)
 
     @classmethod
     def with_prompt(cls, text: str, origin: str) -> Spec:
@@ -96,13 +94,10 @@ class SchemeJudge(Evaluator):
         text = self._prompt.render(**values)
         of_answer = ["answer", "fence", *(name for name in self.columns if name in case.answer.columns)]
         of_question = ["question", "solution", "scheme", "marks", *self.columns]
-        instructions, with_scheme = (
-            shared_length(text, constant_start(self._prompt, values, varying))
-            for varying in ([*of_answer, *of_question], of_answer)
-        )
-        prefixes = [Prefix(message=0, length=instructions)]
-        if text[instructions:with_scheme].strip():
-            prefixes.append(Prefix(message=0, length=with_scheme, is_once_an_answer=True))
+        lengths = constant_lengths(self._prompt, values, text, of_question, of_answer)
+        prefixes = [
+            Prefix(message=0, length=length, is_once_an_answer=length > lengths[0]) for length in lengths
+        ]
         if "reply_format" not in self._prompt.variables:
             text += f"\n\n{reply_format}"
         return Request(
@@ -110,18 +105,7 @@ class SchemeJudge(Evaluator):
         )
 
 
-def _object(**properties: Json) -> Json:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
-
-
 _TEXT = {"type": "string"}
+_POINT = object_schema({"point": _TEXT, "evidence": _TEXT, "marks": {"type": "number"}})
 # One for every question, since a provider compiles each new schema before it replies.
-_REPLY_SCHEMA = _object(
-    points={"type": "array", "items": _object(point=_TEXT, evidence=_TEXT, marks={"type": "number"})},
-    feedback=_TEXT,
-)
+_REPLY_SCHEMA = object_schema({"points": {"type": "array", "items": _POINT}, "feedback": _TEXT})

@@ -178,7 +178,11 @@ def _from_objects(items: Sequence[Any], column: str) -> list[Point]:
         else {"text": item}
         for item in items
     ]
-    numbers = {str(row["id"]).removesuffix(".0"): number for number, row in enumerate(rows, 1) if row.get("id") is not None}
+    numbers = {
+        str(row["id"]).removesuffix(".0"): number
+        for number, row in enumerate(rows, 1)
+        if row.get("id") is not None
+    }
     points = []
     for number, row in enumerate(rows, 1):
         where = f"point {number} of '{column}'"

@@ -9,14 +9,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import jinja2
-
 from markscheme.analysis.summary import RunSummary, in_marks, out_of
 from markscheme.analysis.tables import Analysis
 from markscheme.core.conversations import as_asked
 from markscheme.core.errors import InputError
-from markscheme.core.files import write_whole
-from markscheme.core.text import counted, printable
+from markscheme.core.files import write_whole, writing_in
+from markscheme.core.text import counted
 from markscheme.database import Database
 from markscheme.database.batches import Run, chosen_runs, list_runs
 from markscheme.features.schemes import annotated
@@ -26,6 +24,7 @@ from markscheme.features.schemes.report import paper_grids
 from markscheme.reports.console import say
 from markscheme.reports.export import safe_cell
 from markscheme.reports.grid import Grid, show_grids
+from markscheme.reports.html import html_templates
 
 _COLUMNS_ON_A_SCREEN = 12
 _COLUMNS_ON_A_PAGE = 20
@@ -49,14 +48,10 @@ def write_sheets(db: Database, name: str | None, folder: Path) -> None:
     }
     for summary, file, sheet in zip(summaries, _file_names(summaries), sheets, strict=True):
         contents[folder / "feedback" / file] = pages.page(summary.run.name, [sheet])
-    try:
-        (folder / "feedback").mkdir(parents=True, exist_ok=True)
+    with writing_in(
+        folder / "feedback", "Close it if a spreadsheet has it open, or give --output another folder."
+    ):
         write_whole(contents)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {error.filename or folder}: {error.strerror}. "
-            "Close it if a spreadsheet has it open, or give --output another folder."
-        ) from error
     if len(paper.questions) <= _COLUMNS_ON_A_SCREEN:
         show_grids(list(book_grids(paper, summaries, _COLUMNS_ON_A_SCREEN)))
     say(
@@ -170,13 +165,6 @@ def _file_names(summaries: Sequence[RunSummary]) -> list[str]:
 
 def _pages() -> Any:
     """The template's macros."""
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
     source = files(__package__).joinpath("sheets.html.j2").read_text(encoding="utf-8")
     helpers = {
         "stretches": annotated.stretches,
@@ -185,4 +173,4 @@ def _pages() -> Any:
         "out_of": out_of,
         "asked": as_asked,
     }
-    return environment.from_string(source, globals=helpers).module
+    return html_templates().from_string(source, globals=helpers).module

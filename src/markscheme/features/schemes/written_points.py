@@ -48,7 +48,7 @@ def label_of(name: str, scheme: Scheme) -> str:
     return fits[-1][1] if is_close else named.label
 
 
-def identity_of(name: str, evidence: str, scheme: Scheme) -> object | None:
+def which_point(name: str, evidence: str, scheme: Scheme) -> object | None:
     """Equal for two of a judge's entries that award one point. None if the name may be earned again."""
     named = _in_its_part(name, "")
     words, code = _words(named.text), re.match(_CODE, named.text)

@@ -9,37 +9,27 @@ import jinja2
 from markupsafe import Markup
 
 from markscheme.core.errors import InputError
-from markscheme.core.files import write_whole
+from markscheme.core.files import write_whole, writing_in
 from markscheme.core.machine import now
 from markscheme.core.text import printable
 from markscheme.reports.charts import as_svg
 from markscheme.reports.document.contents import Part
 from markscheme.reports.document.examples import as_grid
 from markscheme.reports.grid import filled, for_markdown, markdown_text
+from markscheme.reports.html import html_templates
 
 HTML_FILE, MARKDOWN_FILE = "report.html", "summary.md"
 
 
 def write_report(parts: Sequence[Part], title: str, folder: Path) -> list[Path]:
     texts = {folder / HTML_FILE: as_html(parts, title), folder / MARKDOWN_FILE: as_markdown(parts, title)}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing_in(folder, "Give --output another folder."):
         write_whole(texts)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {error.filename or folder}: {error.strerror}. Give --output another folder."
-        ) from error
     return list(texts)
 
 
 def as_html(parts: Sequence[Part], title: str) -> str:
-    pages = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
+    pages = html_templates()
     # Vega escapes the text that it draws, and the page's own policy forbids scripts and requests.
     pages.filters["svg"] = lambda chart: Markup(as_svg(chart))  # noqa: S704
     template = pages.from_string(files(__name__).joinpath("report.html.j2").read_text(encoding="utf-8"))

@@ -7,9 +7,7 @@ import logging
 import os
 import shlex
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -18,7 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from markscheme.core.errors import InputError, SetupError
-from markscheme.core.machine import OWN_GROUP
+from markscheme.core.machine import OWN_GROUP, kill_group
 from markscheme.core.records import Json
 from markscheme.core.text import digest, shorten
 from markscheme.llm.directory import Directory
@@ -79,7 +77,7 @@ class Command(Application):
             if len(output) <= LARGEST_REPLY:
                 output.extend(chunk)
             if len(output) > LARGEST_REPLY:
-                _kill(process)
+                kill_group(process)
 
         def take_errors(chunk: bytes) -> None:
             errors.extend(chunk)
@@ -89,7 +87,7 @@ class Command(Application):
         status = None
         with contextlib.suppress(subprocess.TimeoutExpired):
             status = process.wait(max(deadline - time.monotonic(), 0))
-        _kill(process)
+        kill_group(process)
         process.wait()
         for reader in readers:
             reader.join(_LAST_WORDS_SECONDS)  # A child that left the group can hold the pipe for ever.
@@ -135,14 +133,6 @@ def _reader(stream: IO[bytes] | None, take: Callable[[bytes], None]) -> threadin
     thread = threading.Thread(target=read, daemon=True)
     thread.start()
     return thread
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _hash_of(path: Path) -> str:
