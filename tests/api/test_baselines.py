@@ -50,6 +50,11 @@ def failures():
     return {case.get("name"): failure.text for case in cases for failure in case.iter("failure")}
 
 
+def test_a_baseline_is_read_in_whatever_order_a_tool_has_put_its_keys(workspace):
+    workspace.write(FILE, dict(reversed(json.loads(save(workspace, 6)).items())))
+    assert "the same as baseline.json's" in workspace.run("compare", *AGAINST)
+
+
 def test_a_file_gives_the_verdict_and_interval_of_the_stored_run(workspace):
     save(workspace, 24, GOOD, JUDGES)
     workspace.run(*job("--seed", 5, student=WEAK))

@@ -117,7 +117,7 @@ def test_it_names_what_differs_and_what_is_missing(workspace):
     said = workspace.run("compare")
     assert "TestHost (run 1); Elsewhere (run 2)" in said
     assert "Both the model and the prompt differ" in said
-    assert "count in no mean: after" in said
+    assert "left out of the scores: after" in said
 
 
 def test_the_frontier_goes_by_the_students_own_cost_and_leaves_out_unknowns(workspace):

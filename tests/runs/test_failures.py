@@ -102,7 +102,7 @@ def test_a_provider_that_cannot_be_reached_stops_the_run(workspace, provider):
 def test_one_questions_error_fails_it_alone_and_for_good(workspace, provider, refusal, cause):
     provider.script = lambda seen: refusal if seen.number == 2 else None
     workspace.questions(6)
-    assert "1 answer failed (1 for good)" in workspace.run(*job())
+    assert "1 answer failed (1 that a resume will not retry)" in workspace.run(*job())
     row = workspace.summary()
     assert_true_figures(row, [0, 1, 3, 4, 5])
     assert row["cost_usd"] == pytest.approx(provider.spent)

@@ -73,7 +73,7 @@ def decide(comparison: Comparison, gap: str | None = None, good_enough: str | No
         pick, grounds = found.pick, [*grounds, *_how_surely(comparison, found, is_own_aim=own in (None, aim))]
         evidence = f"For other questions like these: {verdict(comparison)}"
     if comparison.measure.is_rate and (settled := sum(e.summary.settled for e in comparison.entries)):
-        grounds.append(f"A model marked {counted(settled, 'answer')} on which the checker could not say.")
+        grounds.append(f"A model marked {counted(settled, 'answer')} that the checker could not.")
     if comparison.set_aside:
         grounds.append("This goes by the checker's marks, since the judges' scores are in doubt.")
     if comparison.measure.evaluator_ids & _doubted(comparison):
@@ -123,7 +123,7 @@ def _within_gap(comparison: Comparison, found: Finding, aim: WithinGap) -> tuple
     advice = f"Use {pick.name}: {_profile(measure, pick)}.{_beside(measure, pick, rival) if rival else ''}"
     grounds = [f"{pick.name} is {claim}."]
     if (pick.run.horizon or 0) > _MOST_OF_THE_QUESTIONS * pick.run.question_count:
-        grounds.append("Close rivals take most of the questions to settle, so stopping saves little on them.")
+        grounds.append("Close rivals take most of the questions to tell apart, so stopping saves little.")
     return advice, grounds
 
 
@@ -134,7 +134,7 @@ def _good_enough(comparison: Comparison, found: Finding, aim: GoodEnough) -> tup
     short = [entry.name for entry in found.short if entry.score]
     fell = [f"{joined(short)} {'falls' if len(short) == 1 else 'fall'} short."] if short else []
     if not found.is_decided:
-        advice = f"No pick yet: it is not settled which run is the cheapest to reach {bar}."
+        advice = f"No pick yet: it is not clear which run is the cheapest to reach {bar}."
         return advice, [*fell, _what_is_missing(found)]
     best = max(scored, key=lambda entry: entry.score.value if entry.score else 0, default=None)
     if pick is None:
@@ -158,7 +158,7 @@ def _how_surely(comparison: Comparison, found: Finding, *, is_own_aim: bool) -> 
         return []
     said = []
     if len(found.among) < len(comparison.entries):
-        said.append(f"This is only among {runs_by_id([e.run.id for e in found.among])}, which were raced.")
+        said.append(f"This is only among {runs_by_id([e.run.id for e in found.among])}, started together.")
     if unscored := [entry.name for entry in found.among if not entry.score]:
         said.append(f"Set aside, with no score: {joined(unscored)}.")
     if left_out := sum(entry.left_out for entry in found.among if entry.score):
@@ -169,13 +169,16 @@ def _how_surely(comparison: Comparison, found: Finding, *, is_own_aim: bool) -> 
     if found.pick and found.pick.run.end < found.pick.run.question_count:
         said.append("A score at an early stop tends to flatter the pick.")
     if not is_own_aim:
-        said.append("The race had another aim, so this is a second try, with a 1 in 20 of its own.")
+        said.append(
+            "The runs were started with another --gap or --good-enough, so this is a second try, "
+            "with its own 1 in 20 chance of being wrong."
+        )
     return [*said, "Other questions could give another result."]
 
 
 def _what_is_missing(found: Finding) -> str:
     if any(entry.summary.owed or is_a_pilot(entry.run) for entry in found.among):
-        return "The runs are not finished, and --resume goes on."
+        return "The runs are not finished; --resume continues them."
     flag = "--gap" if isinstance(found.aim, WithinGap) else "--good-enough"
     return f"The runs stopped too early to say. To buy what is missing, resume them with this {flag}."
 

@@ -60,7 +60,7 @@ def settings_of(db: Database, entry: Entry) -> dict[str, str]:
         "judges": ", ".join(sorted(judge.name for judge in run.judges)) or "none",
         "rubric": ", ".join(digest(rubric)[:6] for rubric in run.rubrics) or "none",
         "checker": f"{checker.name} {digest(checker.spec)[:6]}" if checker else "none",
-        "model that settles": run.settler.judge.name if run.settler and run.settler.judge else "none",
+        "--settle-with model": run.settler.judge.name if run.settler and run.settler.judge else "none",
     }
 
 

@@ -46,7 +46,7 @@ def stop(db: Database, run: Run) -> None:
     if not is_running(db, run.batch.id):
         raise InputError(f"Run {run.id} is not running. `markscheme runs` shows which are.")
     request_stop(db, run.batch.id)
-    say(f"Run {run.id} will store its replies in flight, and stop.")
+    say(f"Run {run.id} will stop once the replies that it is waiting for are stored.")
 
 
 def rebuild(db: Database, run: Run, options: Experiment) -> None:

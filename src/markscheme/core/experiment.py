@@ -441,7 +441,7 @@ class Experiment(QuestionOptions):
             raise InputError(f"{flag(name)} goes with --resume. Add that flag.", option=name)
         if self.reuse and (self.like or self.fresh):
             other = "--like" if self.like else "--fresh"
-            raise InputError(f"{other} asks afresh, and --reuse does not. Give only one.", option="reuse")
+            raise InputError(f"{other} asks everything again, unlike --reuse. Give only one.", option="reuse")
         if self.resume and self.fresh:
             raise InputError("--fresh starts a new run. Leave out --resume.", option="fresh")
         if self.resume and self.like:

@@ -91,7 +91,7 @@ def warnings(comparison: Comparison) -> list[str]:
         shared = [judge.name for judge in entries[0].run.judges if judge.id in measure.evaluator_ids]
         said.append(f"The runs had different judges. Only the grades of {joined(shared)} are compared.")
     if measure.is_rate and len(measure.evaluator_ids) > 1:
-        said.append("The runs were marked by different versions of the checker; --resume marks a run afresh.")
+        said.append("The runs were marked by different versions of the checker; --resume marks a run again.")
     if (
         len({repr(entry.run.task) for entry in entries}) > 1
         and len({e.run.student.name for e in entries}) > 1
@@ -102,14 +102,14 @@ def warnings(comparison: Comparison) -> list[str]:
     caveats: dict[str, Callable[[RunSummary], object]] = {
         "Unfinished, so these figures may change": lambda s: s.owed,
         "Only a pilot": lambda s: is_a_pilot(s.run),
-        "Some answers or grades failed, and count in no mean": lambda s: (
+        "Some answers or grades failed, and are left out of the scores": lambda s: (
             s.failed_answers + s.failed_evaluations
         ),
         "Some answers hit the token limit, and were marked as written": lambda s: s.cut_off,
         "Some marks were awarded on evidence that is not in the answer": lambda s: (
             measure.scale.is_share and s.total and s.total.unfounded
         ),
-        "The checker cannot say on some answers, which are left out": lambda s: (
+        "The checker could not mark some answers, which are left out": lambda s: (
             measure.is_rate and s.cannot_say
         ),
     }

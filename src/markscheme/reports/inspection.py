@@ -85,7 +85,7 @@ def failures_grid(db: Database, run: Run) -> Grid:
     ]
     notes = [] if rows else ["Nothing failed."]
     if any(group["for_good"] for group in groups):
-        notes.append(f"To try again what is no longer owed: --resume --run {run.id} --retry-rejected")
+        notes.append(f"To repeat the calls that were refused: --resume --run {run.id} --retry-rejected")
     headers = ["Model", "Cause", "Count", "Owed", "For example"]
     return Grid(
         title=f"Failures in run {run.id}", headers=headers, rows=rows, text_columns=(0, 1, 4), notes=notes
@@ -98,7 +98,7 @@ def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str,
     answers = transcripts.answer_records(db, run, [position])
     grades = transcripts.grade_records(db, run, [position])
     if not answers:
-        return [("Not answered yet", f"Run {run.id} still owes this question.")]
+        return [("Not answered yet", f"Run {run.id} has yet to ask this question.")]
     question, report = question_at(db, run, position), marking_report_for(run)
     own_name = own_id(question.metadata)
     passages = [

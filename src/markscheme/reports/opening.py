@@ -44,7 +44,7 @@ def announce(invocation: Invocation) -> None:
     dealt = f", {first.judges_per_answer} to each answer" if first.deal else ""
     say(f"Judges: {', '.join(judge.name for judge in first.judges) or 'none'}{dealt}")
     if first.settler and first.settler.judge:
-        say(f"Where the checker cannot say, one more call asks {first.settler.judge.name}.")
+        say(f"Where the checker cannot mark an answer, one more call asks {first.settler.judge.name}.")
     pilot = f" A pilot of {counted(first.end, 'random question')}." if batch.horizon else ""
     cap = (
         "No spending cap (--max-cost sets one)."

@@ -32,7 +32,8 @@ def by_stopping(summaries: Sequence[RunSummary]) -> str:
     grades = sum(count * s.run.judges_per_answer for s, count in unasked)
     of_grades = f" and {counted(grades, 'grade')}" if grades else ""
     worth = _about((s.cost_usd, s.answered, count) for s, count in unasked)
-    return f"Stopping early saved {answers:,} of {counted(sum(map(_in_full, summaries)), 'answer')}{of_grades}{worth}."
+    in_full = counted(sum(map(_in_full, summaries)), "answer")
+    return f"Stopping early saved {answers:,} of {in_full}{of_grades}{worth}."
 
 
 def _in_full(summary: RunSummary) -> int:
@@ -51,13 +52,17 @@ def _by_dealing(summaries: Sequence[RunSummary]) -> str:
         return ""
     costs = (total_cost(part for part in s.spending if part.role == EVALUATOR) for s in dealt)
     worth = _about(zip(costs, (s.graded for s in dealt), spared, strict=True))
-    return f"Dealing the judges saved {counted(sum(spared), 'grade')}{worth}."
+    return f"Sharing the answers among the judges saved {counted(sum(spared), 'grade')}{worth}."
 
 
 def _by_settling(summaries: Sequence[RunSummary]) -> str:
     settling = [s for s in summaries if s.run.settler]
     answers, settled = sum(s.answered for s in settling), sum(s.settled for s in settling)
-    return f"Settling needed a model for {settled:,} of {counted(answers, 'answer')}." if answers else ""
+    return (
+        f"The checker needed a model's help on {settled:,} of {counted(answers, 'answer')}."
+        if answers
+        else ""
+    )
 
 
 def _about(parts: Iterable[tuple[float | None, int, int]]) -> str:

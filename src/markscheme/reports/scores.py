@@ -22,7 +22,7 @@ from markscheme.runs.early_stopping import is_decided_by_checker
 _FEW_RUNS = 8
 _ON_TOTALS = (
     "In the percentage every question weighs the same; in the total, as many marks as it has. "
-    "To check: awards that stand, though the evidence for them is not in the answer."
+    "To check counts the marks that were given on a quotation which is not in the answer."
 )
 
 
@@ -127,23 +127,21 @@ def caveats(summary: RunSummary) -> list[str]:
     failed = [(summary.failed_answers, "answer"), (summary.failed_evaluations, "grade")]
     if failures := " and ".join(counted(number, noun) for number, noun in failed if number):
         for_good = summary.rejected_answers + summary.rejected_evaluations
-        ending = f" ({for_good:,} for good)" if for_good else ""
+        ending = f" ({for_good:,} that a resume will not retry)" if for_good else ""
         said.append(
-            f"{failures} failed{ending}, and count in no mean; see `markscheme runs failures {run.id}`."
+            f"{failures} failed{ending}. Failures are left out of the scores; "
+            f"see `markscheme runs failures {run.id}`."
         )
     if missing := summary.missing_answers:
-        said.append(
-            f"{counted(missing, 'answer')} {'is' if missing == 1 else 'are'} missing, and in no mean."
-        )
+        said.append(f"The scores leave out {counted(missing, 'missing answer')}.")
     if run.horizon is not None and run.horizon < run.question_count:
         said.append(f"Stopped early, once decided: {run.horizon:,} of {run.question_count:,} questions.")
     if summary.settled and run.settler and run.settler.judge:
-        said.append(
-            f"{run.settler.judge.name} marked {counted(summary.settled, 'answer')} that the checker cannot."
-        )
+        settled = counted(summary.settled, "answer")
+        said.append(f"{run.settler.judge.name} marked {settled} that the checker could not.")
     if summary.cannot_say and shows_accuracy([summary]):
         said.append(
-            f"The checker cannot say on {counted(summary.cannot_say, 'answer')}, left out of accuracy."
+            f"Accuracy leaves out {counted(summary.cannot_say, 'answer')} that the checker could not mark."
         )
     if summary.cut_off:
         limit = run.student.max_tokens

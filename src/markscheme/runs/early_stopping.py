@@ -73,8 +73,8 @@ class Referee:
             return []
         return [
             f"Paused: a decision looks close, but it must wait for question {self._race.position + 1:,} "
-            "of the draw, which failed or is unfinished. --resume tries it again; if it keeps failing, "
-            "add --no-until-decided."
+            "in the order of asking, which failed or is unfinished. --resume tries it again; if it keeps "
+            "failing, add --no-until-decided."
         ]
 
     def _new_race(self) -> Race | GapRace | BarRace:
@@ -162,9 +162,9 @@ def reopened_by_resume(
     if not ((changes_scores or changes_aim) and was_on):
         return {}, []
     return undone, [
-        f"This changes {'the scores' if changes_scores else 'what is to be decided'}, so the race is "
-        "replayed from the first question, and may need more answers. It is a second try: each one has its "
-        f"own 5% chance of a {'wrong pick' if aim else 'false winner'}."
+        f"This changes {'the scores' if changes_scores else 'what is to be decided'}, so the runs are "
+        "compared again from the first question, and may need more answers. It is a second try: each one has "
+        f"its own 5% chance of a {'wrong pick' if aim else 'false winner'}."
     ]
 
 

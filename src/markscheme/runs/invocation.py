@@ -223,6 +223,6 @@ def _unfinished_twin(db: Database, new: Run) -> list[str]:
         return []
     ids = ",".join(str(run.id) for run in twins if run.batch.id == latest.batch.id)
     return [
-        f"Run {latest.id} has the same settings and is unfinished. This new run buys its answers afresh; "
+        f"Run {latest.id} has the same settings and is unfinished. This new run buys its answers again; "
         f"to continue that one instead, press Ctrl-C and use --resume --run {ids}."
     ]

@@ -259,7 +259,7 @@ def _change_run(
     changes.set_evaluators(connection, run.id, evaluators)
     if dropped := {judge.name for judge in run.judges} - {member.name for member in evaluators}:
         notices.append(
-            f"{', '.join(sorted(dropped))} left the panel. The grades are kept, so coming back is free."
+            f"{', '.join(sorted(dropped))} will no longer judge. The grades are kept, so going back is free."
         )
     if _is_raised(run, options):
         changes.update_run(

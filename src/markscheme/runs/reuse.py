@@ -51,9 +51,7 @@ def offer(
     count = sum(len(copies) for of_run in held for _, copies in of_run)
     if not count:
         return []
-    return [
-        f"Earlier runs hold {count:,} of these answers. This run buys its own; --reuse would spare those."
-    ]
+    return [f"Earlier runs hold {count:,} of these answers. Add --reuse, or this run pays for them again."]
 
 
 def offer_in_a_dry_run(
@@ -87,7 +85,7 @@ def reuse(db: Database, runs: Sequence[Run], directory: Directory) -> list[str]:
     unseen = dict.fromkeys(run.student.name for run in runs if not is_reusable(run, directory))
     reused = f"Reusing {counted(answers, 'stored answer')} and {counted(grades, 'grade')}."
     return [reused] * bool(answers or grades) + [
-        f"{name} declares no version, so it is asked afresh. With --app-version, its answers can be reused."
+        f"{name} declares no version, so it is asked again. With --app-version, its answers can be reused."
         for name in unseen
     ]
 

@@ -84,9 +84,9 @@ def generate_suite(lengths: Sequence[int], cases: int = 10, seed: int = 0) -> di
     }
 
 
-def suite_calling(tools: Sequence[str], seed: int = 0) -> dict[str, Any]:
+def suite_calling(tools: Sequence[str]) -> dict[str, Any]:
     """One case, which calls for these of TOOL_NAMES in this order."""
-    return generate_suite([len(tools)], 1, seed) | {"cases": [_case(seed, len(tools), 1, tools)]}
+    return generate_suite([len(tools)], 1, 0) | {"cases": [_case(0, len(tools), 1, tools)]}
 
 
 def parse_lengths(text: str) -> list[int]:

@@ -200,7 +200,7 @@ def _check_judges(
         notices.append("The prompt has changed. Verdicts under the old one are kept, so going back is free.")
     if dropped := {judge.name for judge in before.values()} - {judge.name for judge in judges}:
         notices.append(
-            f"{joined(sorted(dropped))} left the panel. The verdicts are kept, so coming back is free."
+            f"{joined(sorted(dropped))} will no longer judge. The verdicts are kept, so going back is free."
         )
     students = {
         directory.canonical(side.student.name)

@@ -5,13 +5,10 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 
-from markscheme.core.errors import InputError
 from markscheme.core.files import write_whole, writing_in
 from markscheme.core.machine import now
-from markscheme.core.text import printable
 from markscheme.reports.charts import as_svg
 from markscheme.reports.document.contents import Part
 from markscheme.reports.document.examples import as_grid

@@ -57,7 +57,7 @@ class Retrier:
         if attempts > self._retries_for(failure, policy):
             with self._lock:
                 self._given_up += 1
-            self.warn_once(f"failed on a question, which stays owed. {failure}", about=failure.cause)
+            self.warn_once(f"failed on a question, which --resume will retry. {failure}", about=failure.cause)
             raise failure
         # One that has never answered is more likely broken than busy, and waiting longer will not mend it.
         is_busy = self._has_answered or failure.status is not None
