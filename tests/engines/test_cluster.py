@@ -41,7 +41,7 @@ def cluster(workspace, monkeypatch):
 
 
 class Hold:
-    """Keeps the chosen requests waiting at the provider until it is released, and then asks `then`."""
+    """Keeps the chosen requests waiting until it is released, after which it asks `then`."""
 
     def __init__(self, provider, is_chosen, then=lambda seen: None):
         self.held, self._is_chosen, self._released = [], is_chosen, threading.Event()
@@ -52,8 +52,7 @@ class Hold:
         if not self._released.is_set() and self._is_chosen(seen):
             self.held.append(seen)
             self._released.wait(120)
-            return self._then(seen)
-        return None
+        return self._then(seen) if self._released.is_set() else None
 
     def release(self):
         self._released.set()

@@ -6,8 +6,9 @@ import signal
 import sys
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_IMPORTED = ("cli", "api.running", "engines.cluster.worker", "llm.connection", "evaluators.final_answer")
-_CONTEXT.set_forkserver_preload([*(f"markscheme.{name}" for name in _IMPORTED), "psycopg", "alembic.command"])
+_OURS = ("cli.run", "api.running", "engines.cluster.worker", "llm.sdk", "evaluators.final_answer")
+_OTHERS = ("alembic.command", "httpcore2", "psycopg", "pytest", "sqlalchemy.dialects.postgresql")
+_CONTEXT.set_forkserver_preload([*(f"markscheme.{name}" for name in _OURS), *_OTHERS])
 
 
 class Fork:
