@@ -1,4 +1,4 @@
-"""How a cluster's rate grows with its workers, and what each job costs in CPU. Linux only.
+"""How a cluster's rate grows with its workers, with and without a cap, and its CPU a job. Linux only.
 
     python -m benchmarks.cluster_scaling [--questions 480]
 
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from tests.support.cluster import Cluster
 from tests.support.postgres import Postgres
-from tests.support.provider import JUDGES, Provider
+from tests.support.provider import JUDGES, Provider, Says
 from tests.support.workspace import Workspace, job
 
 REPLY_SECONDS = 2
@@ -24,6 +24,9 @@ ON_A_WORKER = 8
 TARGET = 3.4
 CALLS_A_QUESTION, JOBS_A_QUESTION = 2, 3
 QUESTIONS_FOR_CPU = 2_000
+TOKEN_LIMIT = 1_000
+ROOMY_CAP_USD_A_QUESTION, TIGHT_CAP_USD_A_QUESTION = 0.01, 0.002
+"""A question's two replies cost a little over $0.004, so the tight cap stops a run about half way."""
 
 
 def cpu_seconds(root):
@@ -40,12 +43,14 @@ def cpu_seconds(root):
 
 
 @contextlib.contextmanager
-def running(postgres, *, workers, on_a_worker, questions, reply_seconds):
+def running(postgres, *, workers, on_a_worker, questions, reply_seconds, cap=None):
     """A run under way on a fresh database: its workspace, its coordinator and its workers."""
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         provider = stack.enter_context(contextlib.closing(Provider()))
         provider.latency = reply_seconds
+        if reply_seconds:  # Replies that fill their limit cost nearly what was reserved, which strains a cap.
+            provider.script = lambda seen: Says(provider.usual(seen).ljust(4 * TOKEN_LIMIT))
         workspace = stack.enter_context(
             contextlib.closing(Workspace(folder, provider, postgres.new_database()))
         )
@@ -56,21 +61,48 @@ def running(postgres, *, workers, on_a_worker, questions, reply_seconds):
         coordinator = workspace.start(
             *job("--engine=cluster", f"--parallel-per-worker={on_a_worker}", judges=JUDGES[:1]),
             *(f"--parallel-answers={in_all}", f"--parallel-evaluations={in_all}"),
+            *(f"--max-tokens={TOKEN_LIMIT}", f"--evaluator-max-tokens={TOKEN_LIMIT}"),
+            *([f"--max-cost={cap}"] if cap else []),
             cwd=folder,
             env=os.environ | {"MARKSCHEME_DB": workspace.db, "OPENROUTER_BASE_URL": provider.url},
         )
         yield workspace, coordinator, cluster.workers
-        assert coordinator.wait() == 0, workspace.output()
-        assert (provider.sold, provider.sold_again) == (CALLS_A_QUESTION * questions, 0)
+        if coordinator.wait() == 0:
+            assert provider.sold == CALLS_A_QUESTION * questions
+        else:
+            assert "Stopped by the cap" in workspace.output(), workspace.output()
+        assert provider.sold_again == 0
 
 
-def calls_a_second(postgres, workers, questions):
-    """From the first request to the coordinator's exit."""
-    sizes = {"workers": workers, "on_a_worker": ON_A_WORKER, "questions": questions}
+def rate_and_bill(postgres, workers, questions, cap):
+    """Calls a second from the first request to the coordinator's exit, the calls, and the provider's bill."""
+    sizes = {"workers": workers, "on_a_worker": ON_A_WORKER, "questions": questions, "cap": cap}
     with running(postgres, **sizes, reply_seconds=REPLY_SECONDS) as (workspace, coordinator, _):
         coordinator.wait()
         ended = time.monotonic()
-    return workspace.provider.sold / (ended - workspace.provider.requests[0].at)
+    provider = workspace.provider
+    return provider.sold / (ended - provider.requests[0].at), provider.sold, provider.spent
+
+
+def compare_workers(postgres, questions):
+    """Print a row for each run, and return the targets that were missed."""
+    roomy, tight = (round(questions * usd, 6) for usd in (ROOMY_CAP_USD_A_QUESTION, TIGHT_CAP_USD_A_QUESTION))
+    columns = ["Cap, $", "Workers", "Calls", "Bill, $", "Calls a second", "Times one worker", "Load average"]
+    print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
+    of_one, missed = {}, []
+    for cap, workers in ((None, 1), (None, 4), (roomy, 1), (roomy, 4), (tight, 4)):
+        rate, calls, bill = rate_and_bill(postgres, workers, questions, cap)
+        if workers == 1:
+            of_one[cap] = rate
+        speed_up = rate / of_one[cap] if cap in of_one else None
+        row = [cap or "none", workers, calls, f"{bill:.4f}", f"{rate:.1f}"]
+        row += [f"{speed_up:.2f}" if speed_up else "", f"{os.getloadavg()[0]:.1f}"]
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+        if workers > 1 and speed_up and speed_up < TARGET:
+            missed.append(f"Four workers fell short of {TARGET} times one, with a cap of {cap or 'none'}.")
+        if cap and bill > cap:
+            missed.append(f"The bill passed the cap of {cap}.")
+    return missed
 
 
 def cpu_ms_a_job(postgres):
@@ -95,14 +127,11 @@ def main():
     questions = parser.parse_args().questions
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start\n")
     with contextlib.closing(Postgres(durable=True)) as postgres:
-        rates = {workers: calls_a_second(postgres, workers, questions) for workers in (1, 4)}
-        print("| Workers | Calls a second | Times one worker |\n| --- | --- | --- |")
-        for workers, rate in rates.items():
-            print(f"| {workers} | {rate:.1f} | {rate / rates[1]:.2f} |", flush=True)
+        missed = compare_workers(postgres, questions)
         print("\n| Process | CPU ms a job | Jobs a second on one core |\n| --- | --- | --- |")
         for name, cost in cpu_ms_a_job(postgres).items():
             print(f"| {name} | {cost:.1f} | {1_000 / cost:.0f} |")
-    return 0 if rates[4] >= TARGET * rates[1] else f"Four workers fell short of {TARGET} times one."
+    return "\n".join(missed) or 0
 
 
 if __name__ == "__main__":
