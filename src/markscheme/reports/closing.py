@@ -76,9 +76,10 @@ def say_edits(db: Database, runs: Sequence[Run], like: str | None = None) -> Non
 
 def show_results(invocation: Invocation, analysis: Analysis, folders: Sequence[Path]) -> None:
     comparison = _comparison(analysis)
+    has_criteria = any(len(summary.criteria) > 1 for summary in analysis.summaries)
     grids = [
         *overview.headline(analysis),
-        *overview.sections(analysis, ["factor", "criterion"]),
+        *overview.sections(analysis, ["factor", "criterion"] if has_criteria else ["factor"]),
         *ending_grids(analysis, comparison),
     ]
     if invocation.runs[0].batch.horizon:

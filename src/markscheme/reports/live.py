@@ -98,10 +98,9 @@ class LiveProgress:
             self._live.update(parts, refresh=True)
         else:
             progress = ", ".join(f"{name.lower()} {done:,}/{total:,}" for name, (done, total) in bars.items())
-            means = "; ".join(
-                overall_text(s) if s.overall and not s.doubted_judges else accuracy_text(s)
-                for s in (scored if len(scored) <= _MOST_RUNS else ())
-            )
+            is_judged = any(s.overall for s in scored) and not any(s.doubted_judges for s in scored)
+            of_each = overall_text if is_judged else accuracy_text
+            means = "; ".join(map(of_each, scored)) if len(scored) <= _MOST_RUNS else ""
             line = " · ".join(filter(None, (progress.capitalize(), means and f"so far {means}", status)))
             if is_a_notebook():
                 self._rewrite(printable(line))
