@@ -7,7 +7,7 @@ import pytest
 
 from markscheme.core.errors import InputError
 from markscheme.core.experiment import Experiment
-from markscheme.questions.recorded import pieces
+from markscheme.questions import pieces
 from markscheme.runs.plan import read_suite
 
 

@@ -11,8 +11,8 @@ from markscheme.questions.discovery import files_under
 from markscheme.questions.findings import Source
 from markscheme.questions.formats import Row, read_contents, suffix_of
 from markscheme.questions.nesting import flattened, names_in
+from markscheme.questions.pieces import pieces_of
 from markscheme.questions.recorded import ENDINGS, inspect_logs, own_exports, promptfoo_results
-from markscheme.questions.recorded.pieces import pieces_of
 
 _TOOLS = (inspect_logs, promptfoo_results)
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")

@@ -27,8 +27,8 @@ from markscheme.questions.recorded.answer_columns import AnswerColumns, find_ans
 from markscheme.questions.recorded.files import answer_files, tables_of
 from markscheme.questions.recorded.joining import QuestionIndex, id_columns
 from markscheme.questions.recorded.sheets import AnswerSheet, Pile
-from markscheme.questions.recorded.spool import Spool
 from markscheme.questions.selection import conditions, select
+from markscheme.questions.spool import Spool
 from markscheme.questions.wording import question_in
 
 _EMPTY = "has an empty answer, which is graded. For one that is missing, remove the row."

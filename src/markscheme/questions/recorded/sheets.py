@@ -14,7 +14,7 @@ from markscheme.core.records import Json, Recorded
 from markscheme.core.text import printable, shorten
 from markscheme.questions.label_spelling import folded
 from markscheme.questions.limits import MOST_RECORDED, MOST_SHEETS
-from markscheme.questions.recorded.spool import Spool
+from markscheme.questions.spool import Spool
 
 Numbers = NDArray[np.int64]
 _ALIKE = 0.8
