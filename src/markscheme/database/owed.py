@@ -1,7 +1,8 @@
 """The work still owed. Starting, resuming, adding a judge and a pilot are all these two queries."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,6 +23,7 @@ from markscheme.database.tables import student_answers as answers
 
 _FINAL = [status.value for status in FINAL]
 HAS_A_REPLY = (answers.c.status == Status.OK.value) | (answers.c.turn_count > 0)
+_LAST_FEW = 1_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,11 +39,10 @@ class Owed:
 
 def count_owed(db: Database, run: Run) -> Owed:
     unanswered, ungraded = _answers(run, 0, run.end).subquery(), _grades(run, 0, run.end).subquery()
-    count, first = db.read(sa.select(sa.func.count(), sa.func.min(unanswered.c.position)))[0]
-    by_evaluator = db.read(
-        sa.select(ungraded.c.evaluator_id, sa.func.count(), sa.func.min(ungraded.c.position)).group_by(
-            ungraded.c.evaluator_id
-        )
+    of_answers = sa.select(sa.func.count(), sa.func.min(unanswered.c.position))
+    of_grades = sa.select(ungraded.c.evaluator_id, sa.func.count(), sa.func.min(ungraded.c.position))
+    [(count, first)], by_evaluator = db.at_once(
+        [partial(db.read, of_answers), partial(db.read, of_grades.group_by(ungraded.c.evaluator_id))]
     )
     firsts = [position for position in (first, *(row[2] for row in by_evaluator)) if position is not None]
     grades = {row[0]: row[1] for row in by_evaluator}
@@ -50,15 +51,19 @@ def count_owed(db: Database, run: Run) -> Owed:
 
 def is_unfinished(db: Database, run: Run) -> bool:
     """Whether a resume would find work, counting the rest of a pilot."""
-    end = run.question_count if run.horizon is None else run.horizon
-    return bool(db.read(_answers(run, 0, end).limit(1)) or db.read(_grades(run, 0, end).limit(1)))
+    return _has_any(db, run, _answers) or _has_any(db, run, _grades)
 
 
 def owes_an_answer(db: Database, run: Run) -> bool:
     """Counting the rest of a pilot."""
-    return bool(
-        db.read(_answers(run, 0, run.question_count if run.horizon is None else run.horizon).limit(1))
-    )
+    return _has_any(db, run, _answers)
+
+
+def _has_any(db: Database, run: Run, owed: Callable[[Run, int, int], sa.Select[*tuple[Any, ...]]]) -> bool:
+    """Work is done in order, so the last questions are searched first."""
+    end = run.question_count if run.horizon is None else run.horizon
+    spans = ((max(0, end - _LAST_FEW), end), (0, end - _LAST_FEW))
+    return any(db.read(owed(run, *span).limit(1)) for span in spans if span[1] > 0)
 
 
 def has_an_answer(db: Database, run: Run) -> bool:

@@ -1,6 +1,7 @@
 """A run's statuses, timings and scores as arrays, with NaN wherever nothing is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -11,19 +12,31 @@ from numpy.typing import NDArray
 from markscheme.core.records import Status
 from markscheme.database.batches import Run, RunEvaluator
 from markscheme.database.core import Database
-from markscheme.database.questions import by_position
 from markscheme.database.tables import evaluations, run_questions, same, scores
 from markscheme.database.tables import student_answers as answers
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
-_ROWS_AT_ONCE = 5_000
+_ANSWERS_AT_ONCE = 5_000
 _PACKED = 128
+_Stretch = Mapping[str, int]
 
 
 def question_arrays(db: Database, run: Run) -> NDArray[np.int64]:
     """By position: the versions, and 1 where there is a reference."""
     columns = run_questions.c.question_version, sa.cast(run_questions.c.has_reference, sa.Integer)
-    return _fetch(db, by_position(run, *columns), np.int64).T
+    select = (
+        sa.select(run_questions.c.position, *columns)
+        .filter_by(run_id=run.id)
+        .where(_in_stretch(run_questions))
+    )
+    table = np.zeros((2, run.question_count), np.int64)
+
+    def fill(stretch: _Stretch) -> None:
+        rows = _fetch(db, select, stretch, np.int64)
+        table[:, rows[:, 0]] = rows[:, 1:].T
+
+    _by_stretches(db, run, fill)
+    return table
 
 
 def answer_arrays(db: Database, run: Run) -> NDArray[np.float64]:
@@ -36,8 +49,15 @@ def answer_arrays(db: Database, run: Run) -> NDArray[np.float64]:
         sa.case((is_ok & (answers.c.finish_reason == "length"), 1), else_=0),
         sa.cast(answers.c.is_to_redo, sa.Integer),
         *(sa.case((is_ok, measure)) for measure in measures),
-    ).where(answers.c.run_id == run.id, answers.c.position < run.question_count)
-    return np.moveaxis(_spread(db, run, select), 2, 0)
+    ).where(answers.c.run_id == run.id, _in_stretch(answers))
+    table = np.full((len(select.selected_columns) - 2, run.question_count, run.batch.repeats), np.nan)
+
+    def fill(stretch: _Stretch) -> None:
+        rows = _fetch(db, select, stretch, np.float64)
+        table[:, rows[:, 0].astype(int), rows[:, 1].astype(int)] = rows[:, 2:].T
+
+    _by_stretches(db, run, fill)
+    return table
 
 
 def grade_arrays(
@@ -64,9 +84,10 @@ def grade_arrays(
         is_current = same(table, run_questions, "run_id", "position", "question_version")
         # The outer join makes SQLite go through the questions in order, and not seek one for each score.
         joined = run_questions.join(table, is_current, isouter=is_of_most_rows)
-        select = by_position(run, value, sa.func.aggregate_strings(sa.cast(listed, sa.Text), ","))
+        select = sa.select(value, sa.func.aggregate_strings(sa.cast(listed, sa.Text), ","))
+        select = select.where(run_questions.c.run_id == run.id, _in_stretch(run_questions))
         select = select if only is None else select.where(run_questions.c.position.in_(only))
-        return select.select_from(joined).order_by(None)
+        return select.select_from(joined)
 
     # A status or a small whole score shares one number with its cell, which spares the database a sort.
     packed = sa.cast(sa.null(), sa.Double)
@@ -80,9 +101,17 @@ def grade_arrays(
         selects.append(listing(scores, score, cell, is_of_most_rows=False).where(~is_small).group_by(score))
     table = np.full((run.question_count, run.batch.repeats, width), np.nan)
     # One statement, so that a grade stored meanwhile has both its status and its scores, or neither.
-    for value, listed in db.read(sa.union_all(*selects)):
-        numbers = np.fromstring(listed or "", np.int64, sep=",")
-        table.put(*(np.divmod(numbers, _PACKED) if value is None else (numbers, value)))
+    statement = sa.union_all(*selects)
+
+    def fill(stretch: _Stretch) -> None:
+        for value, listed in db.read(statement, stretch):
+            numbers = np.fromstring(listed or "", np.int64, sep=",")
+            table.put(*(np.divmod(numbers, _PACKED) if value is None else (numbers, value)))
+
+    if only is None:
+        _by_stretches(db, run, fill)
+    else:
+        fill({"first": 0, "last": run.question_count - 1})
     return np.split(table, starts[1:], axis=2)
 
 
@@ -90,21 +119,22 @@ def _status_code(table: sa.Table) -> sa.Case[Any]:
     return sa.case({status.value: code for status, code in STATUS_CODES.items()}, value=table.c.status)
 
 
-def _fetch(db: Database, select: sa.Select[*tuple[Any, ...]], dtype: type[Any]) -> NDArray[Any]:
+def _in_stretch(table: sa.Table) -> sa.ColumnElement[bool]:
+    return table.c.position.between(sa.bindparam("first"), sa.bindparam("last"))
+
+
+def _by_stretches(db: Database, run: Run, fill: Callable[[_Stretch], None]) -> None:
+    """A long run is read in parts, which keeps memory low and lets the cores share the work."""
+    end, step = run.question_count, max(1, _ANSWERS_AT_ONCE // run.batch.repeats)
+    db.at_once([partial(fill, {"first": at, "last": min(at + step, end) - 1}) for at in range(0, end, step)])
+
+
+def _fetch(
+    db: Database, select: sa.Select[*tuple[Any, ...]], stretch: _Stretch, dtype: type[Any]
+) -> NDArray[Any]:
     def fetch(connection: sa.Connection) -> NDArray[Any]:
-        parts = [np.empty((0, len(select.selected_columns)), dtype)]
-        with connection.execute(select) as result:
+        with connection.execute(select, stretch) as result:
             # The driver's plain tuples become an array ten times faster than SQLAlchemy's rows.
-            while rows := result.cursor.fetchmany(_ROWS_AT_ONCE):
-                parts.append(np.array(rows, dtype))
-        return np.concatenate(parts)
+            return np.array(result.cursor.fetchall(), dtype).reshape(-1, len(select.selected_columns))
 
     return db.look(fetch)
-
-
-def _spread(db: Database, run: Run, select: sa.Select[*tuple[Any, ...]]) -> NDArray[np.float64]:
-    """Rows of (position, repeat, values…) as questions × repeats × values."""
-    rows = _fetch(db, select, np.float64)
-    table = np.full((run.question_count, run.batch.repeats, rows.shape[1] - 2), np.nan)
-    table[rows[:, 0].astype(int), rows[:, 1].astype(int)] = rows[:, 2:]
-    return table
