@@ -5,24 +5,28 @@ from dataclasses import replace
 
 from markscheme.core.columns import row_of, values_in
 from markscheme.core.records import Question, Suite
-from markscheme.core.text import shorten
+from markscheme.core.text import numeric_digest, shorten
 from markscheme.questions.findings import Source, some
+from markscheme.questions.spool import Spool, like
 
 PLAIN = Suite(questions=())
+MOST_IN_MEMORY = 30_000
 
 
 class Collection:
     def __init__(self, prompt_columns: Sequence[str] = ()) -> None:
         """`prompt_columns` are those that a student prompt reads."""
         self._prompt_columns = prompt_columns
-        self._questions: dict[str, Question] = {}
-        self._places: dict[str, str] = {}
-        self._disputed: set[str] = set()
+        self._met: list[tuple[Question, str]] | Spool[tuple[Question, str]] = []
+        """Each question, and its place in its file."""
+        self._numbers: dict[int, int] = {}
+        self._disputed: set[int] = set()
+        self._has_images = False
         self._kinds: list[tuple[Suite, list[str]]] = []
         """Each way of asking and marking that has been met, and the files that use it."""
 
     def __len__(self) -> int:
-        return len(self._questions) - len(self._disputed)
+        return len(self._met) - len(self._disputed)
 
     def note_kind(self, suite: Suite, source: Source) -> None:
         for index, (known, files) in enumerate(self._kinds):
@@ -33,30 +37,32 @@ class Collection:
         self._kinds.append((suite, [source.name]))
 
     def add(self, question: Question, source: Source, place: str) -> None:
-        # The text alone settles a plain question's name, and costs no hashing.
-        key = question.name if question.inputs or question.image else question.text
-        first = self._questions.setdefault(key, question)
-        if first is not question and (apart := told_apart(first, question, self._prompt_columns)):
+        # The text alone settles a plain question's name.
+        key = numeric_digest(question.name if question.inputs or question.image else question.text)
+        number = self._numbers.setdefault(key, len(self._met))
+        if number == len(self._met):
+            self._met.append((question, place))
+            self._has_images |= bool(question.image)  # Many may share one, which a file would repeat.
+            if number == MOST_IN_MEMORY and not self._has_images:
+                self._met = Spool(self._met)
+            return
+        first, first_place = self._met[number]
+        if apart := told_apart(first, question, self._prompt_columns):
             self.add(apart, source, place)
             return
-        if first is question:
-            self._places[key] = place
-            return
-        file = "" if first.source_file == source.name else f"{first.source_file}, "
+        earlier = first_place if first.source_file == source.name else f"{first.source_file}, {first_place}"
         if conflict(first, question):
-            self._disputed.add(key)  # Nothing says which is right, so skipping leaves out both.
+            self._disputed.add(number)  # Nothing says which is right, so skipping leaves out both.
             source.bad_row(
-                f"asks the same as {file}{self._places[key]} ('{shorten(question.text, 40)}') "
+                f"asks the same as {earlier} ('{shorten(question.text, 40)}') "
                 "but has a different solution, so neither can be asked. Correct or remove one of them, "
                 "or name a column that tells them apart with --context-field.",
                 place,
             )
             return
-        source.notice(
-            "repeats an earlier question, which is asked once.", f"{place} (as {file}{self._places[key]})"
-        )
+        source.notice("repeats an earlier question, which is asked once.", f"{place} (as {earlier})")
         if first.solution is None and question.solution is not None:
-            self._questions[key], self._places[key] = question, place
+            self._met[number] = question, place
 
     def disagreement(self) -> str | None:
         if len(self._kinds) < 2:
@@ -68,8 +74,8 @@ class Collection:
         )
 
     def suite(self) -> Suite:
-        kept = [question for key, question in self._questions.items() if key not in self._disputed]
-        return replace(self._kinds[0][0], questions=kept)
+        kept = (question for number, (question, _) in enumerate(self._met) if number not in self._disputed)
+        return replace(self._kinds[0][0], questions=like(self._met, kept))
 
 
 def _way(suite: Suite) -> tuple[object, ...]:

@@ -14,6 +14,7 @@ from markscheme.questions.findings import Source, Unreadable, quoted, some
 from markscheme.questions.formats import Row
 from markscheme.questions.markings import MARKINGS, chosen_marking
 from markscheme.questions.nesting import names_in
+from markscheme.questions.spool import like
 
 WITHOUT_SOLUTIONS = "--missing-solutions skip|judge"
 _MOST_LAYOUTS = 8
@@ -29,9 +30,9 @@ class Layouts:
         """The parts that the table in hand has as a file of recorded answers, by role."""
         self._met: dict[tuple[tuple[str, str], ...], tuple[dict[str, None], dict[str, None]]] = {}
 
-    def settle(self, rows: list[Row], source: Source) -> Columns:
+    def settle(self, rows: Sequence[Row], source: Source) -> Columns:
         """Chosen for the whole table, so that a row with a gap does not fall back on some other column."""
-        names, records = names_in(rows), [row for _, row in rows]
+        names, records = names_in(rows), like(rows, (row for _, row in rows))
         marked_by = marking.columns(names) if (marking := chosen_marking(source.options)) else []
         names = [name for name in names if name not in marked_by or name == source.options.solution_field]
         columns = find_columns(names, source.options, records)

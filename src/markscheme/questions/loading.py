@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,11 +22,15 @@ from markscheme.questions.formats.documents import NotQuestions
 from markscheme.questions.images import Images
 from markscheme.questions.label_spelling import one_spelling
 from markscheme.questions.layout import Layouts
-from markscheme.questions.limits import MOST_QUESTIONS
+from markscheme.questions.limits import MEGABYTE, MOST_QUESTIONS, check_rows, check_size
 from markscheme.questions.markings import chosen_marking
+from markscheme.questions.nesting import Table
+from markscheme.questions.pieces import pieces_of
 from markscheme.questions.plain import questions_of
 from markscheme.questions.selection import select
+from markscheme.questions.spool import Spool, like
 
+MOST_BYTES_IN_MEMORY = 6 * MEGABYTE
 _CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
 _TOOL_CALL_FLAGS = ("technique", "max_turns")
 SKIPPING = "To go on without the rows that cannot be read, add --skip-unreadable."
@@ -79,8 +84,10 @@ def load_suite(path: Path, options: QuestionOptions, prompt_columns: Sequence[st
     suite = collection.suite()
     refuse_flags_for_other_kinds(path, suite, options)
     refuse_unmatched(suite.questions, options)
-    questions = list(map(one_spelling(suite.questions, findings.notices), suite.questions))
-    chosen = [questions[place] for place in select(questions, options)]
+    questions, respell = suite.questions, one_spelling(suite.questions, findings.notices)
+    questions = like(questions, map(respell, questions))
+    places = select(questions, options)
+    chosen = questions if len(places) == len(questions) else like(questions, (questions[at] for at in places))
     marking = chosen_marking(options)
     return replace(
         suite,
@@ -142,18 +149,45 @@ def noting_faults(source: Source) -> Iterator[None]:
         )
 
 
-def _read(source: Source) -> Suite | list[list[Row]]:
+def _read(source: Source) -> Suite | Sequence[Table]:
     if not source.path.is_file():
         raise Unreadable("is a broken link, or not an ordinary file. Replace or remove it.")
+    if source.path.stat().st_size > MOST_BYTES_IN_MEMORY and (rows := _rows_on_disk(source)):
+        return [rows]
     contents = read_contents(source)
-    if (
-        contents.document
-        and _may_be_another_kind(contents, source)
-        and (reader := next((each for each in READERS.values() if each.recognises(contents.outline)), None))
-    ):
+    if contents.document and (reader := _reader_of(contents, source)):
         json_safe(contents.outline)  # Refuses deep nesting, so that readers may recurse.
         return reader.read(contents.document(), source.path, source.name, source.options)
     return contents.rows()
+
+
+def _rows_on_disk(source: Source) -> Spool[Row] | None:
+    """A long file's, read in pieces. None at any remark, since the whole file may then read otherwise."""
+    check_size(source.path.stat().st_size)
+    findings, rows, size = Findings(), None, 0
+    for piece in pieces_of(replace(source, findings=findings)):
+        if piece.piece is None:
+            return None
+        check_size(size := size + len(piece.piece.lstrip()))
+        rows = rows or Spool[Row]()
+        try:
+            contents = read_contents(piece)
+            if _reader_of(contents, piece):
+                return None
+            for row in chain.from_iterable(contents.rows()):
+                rows.append(row)
+        except Unreadable:
+            return None
+        if findings.problems or findings.notices:
+            return None
+        check_rows(len(rows))
+    return rows
+
+
+def _reader_of(contents: Contents, source: Source) -> SuiteReader | None:
+    if not (contents.document and _may_be_another_kind(contents, source)):
+        return None
+    return next((reader for reader in READERS.values() if reader.recognises(contents.outline)), None)
 
 
 def _may_be_another_kind(contents: Contents, source: Source) -> bool:
@@ -174,7 +208,7 @@ def _add_suite(suite: Suite, source: Source, collection: Collection) -> None:
 
 
 def _add_tables(
-    tables: list[list[Row]], source: Source, collection: Collection, images: Images, layouts: Layouts
+    tables: Sequence[Table], source: Source, collection: Collection, images: Images, layouts: Layouts
 ) -> None:
     if not any(tables) and not source.findings.problems.concern(source.name):
         raise Unreadable("holds no questions. Add some, or remove the file.")

@@ -1,6 +1,6 @@
 """Make columns of what records hold further in: dotted paths, `question.stem`, a passage's questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -9,8 +9,10 @@ from markscheme.questions.cells import list_in
 from markscheme.questions.columns import HOLDERS, LAST_REPLY, named, names_a_question, question_columns
 from markscheme.questions.limits import check_rows
 from markscheme.questions.messages import split_off_reply
+from markscheme.questions.spool import Spool, like
 
 _Row = tuple[str, dict[str, Any]]
+Table = list[_Row] | Spool[_Row]
 _GROUPS = ("paragraphs", "qas", "qa_pairs", "questions")
 _MOST_GROUPS_DEEP = 3
 
@@ -27,20 +29,21 @@ def is_record(value: Any, options: QuestionOptions) -> bool:
     )
 
 
-def flattened(rows: list[_Row], options: QuestionOptions) -> list[_Row]:
+def flattened(rows: Table, options: QuestionOptions) -> Table:
     """Rows that need no change are not copied."""
     if any(_group_in(row) or _side_by_side(row) for _, row in rows[:100]):
-        grouped, rows = rows, []
+        grouped, rows = rows, like(rows, ())
         for place, row in grouped:
-            rows += _ungrouped(place, row, _MOST_GROUPS_DEEP)
+            for one in _ungrouped(place, row, _MOST_GROUPS_DEEP):
+                rows.append(one)
             check_rows(len(rows))
     fields = [options.question_field, options.solution_field, *options.context_field, *options.options_field]
     for path in filter(None, [*fields, *options.answer_field, options.model_field]):
         if "." in path and not named(names_in(rows), path):
-            rows = [(place, _with_path(row, path)) for place, row in rows]
+            rows = like(rows, ((place, _with_path(row, path)) for place, row in rows))
     asked = question_columns(names_in(rows), options)
     if not asked or "." in asked[0] or any(isinstance(row.get(asked[0]), dict) for _, row in rows):
-        rows = [(place, _opened(row)) for place, row in rows]
+        rows = like(rows, ((place, _opened(row)) for place, row in rows))
         asked = question_columns(names_in(rows), options)
     for index, (place, row) in enumerate(rows if asked else ()):
         value = row.get(asked[0])
@@ -51,7 +54,7 @@ def flattened(rows: list[_Row], options: QuestionOptions) -> list[_Row]:
     return rows
 
 
-def names_in(rows: list[_Row]) -> list[str]:
+def names_in(rows: Iterable[_Row]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(row for _, row in rows)))
 
 

@@ -1,10 +1,13 @@
-"""Cut a long JSON Lines or CSV file into pieces that the usual readers take one at a time."""
+"""Cut a long JSON, JSON Lines or CSV file into pieces that the usual readers take one at a time."""
 
 import codecs
 import csv
 import gzip
+import json
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO, cast
 
@@ -15,10 +18,12 @@ from markscheme.questions.formats.delimited import separator_of
 from markscheme.questions.limits import MEGABYTE, MOST_FILE_BYTES, check_rows, check_size
 
 PIECE_BYTES = MEGABYTE
+_BEFORE_A_RECORD = re.compile(r"\s*,\s*(?=\{)")
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def pieces_of(source: Source) -> Iterator[Source]:
-    """The file itself, if it is short or its records cannot be told apart line by line."""
+    """The file itself, if it is short or its records cannot be told apart without reading it all."""
     suffix = suffix_of(source.path)
     try:
         with _opened(source) as file:
@@ -29,6 +34,9 @@ def pieces_of(source: Source) -> Iterator[Source]:
             is_long = len(start) == 2 * PIECE_BYTES and b"\0" not in first and b"\r" not in first
             if is_long and suffix in (".jsonl", ".ndjson") and first[:1] + first[-1:] == b"{}":
                 yield from _of_lines(file, source)
+            elif is_long and suffix == ".json" and _is_a_list_of_records(file):
+                for text, before in _lists_within(file):
+                    yield replace(source, piece=text.encode(), rows_before=before)
             elif (
                 is_long
                 and suffix in (".csv", ".tsv")
@@ -69,6 +77,36 @@ def _of_lines(file: IO[bytes], source: Source) -> Iterator[Source]:
             piece = bytearray(b"\n" * (number - 1))  # So that its lines keep their numbers.
         piece += line
     yield replace(source, piece=bytes(piece))
+
+
+def _is_a_list_of_records(file: IO[bytes]) -> bool:
+    """In strict JSON and UTF-8. Any other file is read whole, so that its faults are named by line."""
+    try:
+        return all(_lists_within(file))
+    except (ValueError, RecursionError):
+        return False
+    finally:
+        file.seek(0)
+
+
+def _lists_within(file: IO[bytes]) -> Iterator[tuple[str, int]]:
+    """A long list as several short ones, each with the number of records before it."""
+    text = codecs.getreader("utf-8-sig")(file)
+    rest, before = re.sub(r"^\s*\[", ",", text.read(PIECE_BYTES)), 0
+    while more := text.read(PIECE_BYTES):
+        end = count = 0
+        with suppress(json.JSONDecodeError):  # The last record is usually cut short.
+            while gap := _BEFORE_A_RECORD.match(rest, end):
+                end, count = _DECODER.raw_decode(rest, gap.end())[1], count + 1
+        if not count:
+            raise ValueError
+        yield f"[{rest[:end].partition(',')[2]}]", before
+        rest, before = rest[end:] + more, before + count
+        check_rows(before)
+    last = "[" + rest.lstrip().removeprefix(",")
+    if not (rest.lstrip()[:1] in ",]" and all(isinstance(item, dict) for item in _DECODER.decode(last))):
+        raise ValueError
+    yield last, before
 
 
 def _under_a_header(start: bytes, first: bytes, source: Source) -> str | None:

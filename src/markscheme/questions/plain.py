@@ -1,6 +1,6 @@
 """From a table's rows to plain questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,13 +10,13 @@ from markscheme.questions import choices, correct_options
 from markscheme.questions.cells import json_safe, metadata_of
 from markscheme.questions.columns import Columns, is_turned_off
 from markscheme.questions.findings import Source, Unreadable
-from markscheme.questions.formats import Row
 from markscheme.questions.images import Images
 from markscheme.questions.layout import WITHOUT_SOLUTIONS, Layouts, for_missing_solutions
 from markscheme.questions.limits import JsonBudget
 from markscheme.questions.markings import chosen_marking
-from markscheme.questions.nesting import flattened, names_in
+from markscheme.questions.nesting import Table, flattened, names_in
 from markscheme.questions.references import references_by_turn, references_in
+from markscheme.questions.spool import Spool, like
 from markscheme.questions.wording import (
     is_turns,
     passage,
@@ -40,15 +40,19 @@ _NO_OPTIONS = (
 
 
 def questions_of(
-    rows: list[Row], source: Source, images: Images, layouts: Layouts
-) -> list[tuple[str, Question]]:
+    rows: Table, source: Source, images: Images, layouts: Layouts
+) -> Iterable[tuple[str, Question]]:
     """Each sound question and its place. `rows` is emptied on the way, to keep memory low."""
-    rows[:] = flattened(rows, source.options)
+    rows = flattened(rows, source.options)
     table = _Table(rows, layouts.settle(rows, source), source, images)
-    found, marking = [], chosen_marking(source.options)
-    rows.reverse()
-    while rows:
-        place, row = rows.pop()
+    # Questions may share one large image, of which a file would hold a copy for each.
+    found: list[tuple[str, Question]] | Spool[tuple[str, Question]] = (
+        [] if table.columns.image else like(rows, ())
+    )
+    marking = chosen_marking(source.options)
+    for index, (place, row) in enumerate(rows):
+        if isinstance(rows, list):
+            rows[index] = place, {}
         try:
             question = table.question(row, place)
             question = marking.read(question, source.options) if marking else question
@@ -63,13 +67,13 @@ def questions_of(
 
 
 class _Table:
-    def __init__(self, rows: list[Row], columns: Columns, source: Source, images: Images) -> None:
+    def __init__(self, rows: Table, columns: Columns, source: Source, images: Images) -> None:
         self.columns, self._source, self._images = columns, source, images
         self._budget, self._turn = JsonBudget(), turn_asked(columns)
         self.if_unsolved = for_missing_solutions(source.options, names_in(rows))
         self._reading = self._choose_reading(rows) if columns.option_columns else None
 
-    def _choose_reading(self, rows: list[Row]) -> correct_options.Reading:
+    def _choose_reading(self, rows: Table) -> correct_options.Reading:
         answered = []
         for _, row in rows:
             with suppress(Unreadable):  # It is reported when the row itself is read.
@@ -180,12 +184,15 @@ def _is_kept(question: Question, choice: str, source: Source, place: str) -> boo
 
 
 def _with_their_options(
-    found: list[tuple[str, Question]], source: Source, *, has_options: bool
-) -> list[tuple[str, Question]]:
+    found: Sequence[tuple[str, Question]], source: Source, *, has_options: bool
+) -> Iterable[tuple[str, Question]]:
     """Without those whose letter names nothing that is sent. Among other answers, 'C' may be a vitamin."""
-    lettered = [(place, question) for place, question in found if correct_options.is_lettered(question)]
-    bare = dict.fromkeys(place for place, question in lettered if not correct_options.are_shown(question))
-    is_multiple_choice = has_options or 2 * len(lettered) > len(found)
+    lettered, bare = 0, dict[str, None]()
+    for place, question in found:
+        if correct_options.is_lettered(question):
+            lettered += 1
+            bare |= {} if correct_options.are_shown(question) else {place: None}
+    is_multiple_choice = has_options or 2 * lettered > len(found)
     for place in bare:
         if is_multiple_choice:
             source.bad_row(_NO_OPTIONS, place)
@@ -193,4 +200,4 @@ def _with_their_options(
             source.notice(
                 "has a letter for its reference and no options, so that letter is the answer.", place
             )
-    return [each for each in found if each[0] not in bare] if bare and is_multiple_choice else found
+    return (each for each in found if not (is_multiple_choice and each[0] in bare))

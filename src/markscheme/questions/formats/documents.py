@@ -33,7 +33,7 @@ def rows_of_document(document: Any, source: Source) -> list[Row]:
     if isinstance(document, list):
         if document and all(isinstance(item, list) for item in document):
             return rows_of_table(list(enumerate(document, 1)), source, unit="item")
-        return rows_of_items(_numbered(document), source)
+        return rows_of_items(_numbered(document, before=source.rows_before), source)
     if isinstance(document, dict) and (items := _items_of_object(document, source)):
         if REPEATED in document:
             raise Unreadable(repeated_key(document))
@@ -60,9 +60,9 @@ def repeated_key(item: dict[str, Any]) -> str:
     return f"has the key '{shorten(item[REPEATED], 40)}' twice. Remove one, or start a new record."
 
 
-def _numbered(items: list[Any], prefix: str = "") -> list[tuple[str, Any]]:
+def _numbered(items: list[Any], prefix: str = "", before: int = 0) -> list[tuple[str, Any]]:
     check_rows(len(items))
-    return [(f"{prefix}item {number}", item) for number, item in enumerate(items, 1)]
+    return [(f"{prefix}item {number}", item) for number, item in enumerate(items, before + 1)]
 
 
 def _items_of_object(document: dict[str, Any], source: Source) -> list[tuple[str, Any]]:

@@ -34,7 +34,7 @@ def read(source: Source) -> Contents:
     def rows() -> list[list[Row]]:
         for line in repaired:
             source.notice(latex.REPAIRED, f"line {line}")
-        if len(values) == 1:
+        if len(values) == 1 and (source.piece is None or isinstance(values[0][1], list)):
             found = rows_of_document(values[0][1], source)
         else:
             items = ((f"line {n}", item) for n, v in values for item in (v if isinstance(v, list) else [v]))

@@ -9,8 +9,8 @@ from markscheme.core.resources import local_or_bundled
 from markscheme.core.text import printable, storable
 from markscheme.questions.discovery import files_under
 from markscheme.questions.findings import Source
-from markscheme.questions.formats import Row, read_contents, suffix_of
-from markscheme.questions.nesting import flattened, names_in
+from markscheme.questions.formats import read_contents, suffix_of
+from markscheme.questions.nesting import Table, flattened, names_in
 from markscheme.questions.pieces import pieces_of
 from markscheme.questions.recorded import ENDINGS, inspect_logs, own_exports, promptfoo_results
 
@@ -47,7 +47,7 @@ def answer_files(given: Sequence[str]) -> dict[Path, str]:
     return {file: storable(file.as_posix() if are_alike else name) for file, name in files.items()}
 
 
-def tables_of(source: Source) -> Iterator[tuple[list[Row], bool]]:
+def tables_of(source: Source) -> Iterator[tuple[Table, bool]]:
     """A few rows at a time; and whether they are of a table in which an empty cell is an empty answer."""
     if tool := next((tool for tool in _TOOLS if tool.recognises(source)), None):
         rows = tool.rows(source)
