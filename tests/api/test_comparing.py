@@ -7,7 +7,7 @@ from scipy.stats import ttest_rel
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
-from tests.support.provider import JUDGES, SCORES, Says, error, is_right, sums
+from tests.support.provider import JUDGES, SCORES, Says, error, is_right, sums, total
 from tests.support.workspace import job
 
 KIND, HARSH = JUDGES
@@ -49,7 +49,8 @@ def test_gaps_are_paired_corrected_and_put_into_a_sentence(workspace):
     assert [(run["best_rank"], run["worst_rank"]) for run in found["runs"]] == [(1, 2), (1, 2), (3, 3)]
 
     said = workspace.run("compare")
-    assert said.out.splitlines()[-1] == (
+    assert said.out.count("cannot be told apart") == 1
+    assert found["verdict"] == (
         f"{GOOD} and {ALMOST} cannot be told apart on 100 questions; "
         f"{GOOD} beats {WEAK} by 2.00 (1.51 to 2.49)."
     )
@@ -60,6 +61,21 @@ def test_gaps_are_paired_corrected_and_put_into_a_sentence(workspace):
     assert "Choose from overall, correctness" in workspace.run("compare", "--by", "wit", status=2)
     for gap in ("0", "11", "nan", "wide"):
         assert "--gap is" in workspace.run("compare", "--gap", gap, status=2)
+
+
+def test_a_gap_stays_on_the_scale(workspace):
+    workspace.questions(4)
+    workspace.provider.script = lambda seen: (
+        f"\\boxed{{{total(seen.number) + (seen.model == WEAK and seen.number < 2)}}}"
+    )
+    workspace.run(*job(student=f"{WEAK},{GOOD}", judges=()))
+
+    (pair,) = compared(workspace)["pairs"]
+    assert (pair["difference"], pair["deciding_high"]) == (0.5, 1)
+    assert "50.0 (-34.2 to 100.0)" in workspace.run("compare")
+    workspace.run("baseline", "save", GOOD, "baseline.json")
+    for baseline in (GOOD, "baseline.json"):
+        assert "(-34.2 to 100.0)" in workspace.run("compare", WEAK, "--fail-if-worse-than", baseline)
 
 
 def test_questions_are_matched_by_content_and_only_shared_ones_count(workspace):

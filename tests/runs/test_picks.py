@@ -119,6 +119,32 @@ def test_a_judges_scale_decides_with_the_judges_dealt_and_a_wider_gap_buys_nothi
     assert horizons(workspace) <= ends
 
 
+@pytest.mark.parametrize(
+    ("count", "misses", "advice"),
+    [
+        (
+            4,
+            {BEST: 0, GOOD: 2},
+            f"{BEST} scored 100% right, $5.00 per 1,000 answers. {GOOD} scored 50 points less",
+        ),
+        (4, {BEST: 0, GOOD: 0}, f"{BEST} scored 100% right, $5.00 per 1,000 answers. {GOOD} scored the same"),
+        (
+            60,
+            {BEST: 60, GOOD: 60},
+            f"{BEST} scored 0% right, $5.00 per 1,000 answers. {GOOD} scored the same",
+        ),
+        (80, {BEST: 0, GOOD: 1}, f"On price, choose {GOOD}: 98.8% right"),
+    ],
+)
+def test_price_decides_only_where_a_large_gap_is_ruled_out(workspace, provider, count, misses, advice):
+    workspace.questions(count)
+    provider.script = lambda seen: Says(
+        f"\\boxed{{{total(seen.number) + (seen.number < misses[seen.model])}}}",
+        usage={"cost": 0.005 if seen.model == BEST else 0.001},
+    )
+    assert f"on {count} questions. {advice}" in workspace.run(*race(students=(BEST, GOOD)))
+
+
 def test_finished_runs_get_an_exact_pick(workspace, provider):
     workspace.questions(20)
     charge(provider, {BEST: 4.86, GOOD: 0.54})
@@ -129,7 +155,7 @@ def test_finished_runs_get_an_exact_pick(workspace, provider):
         f"{BEST} scored {100 - right} points more at nine times the price."
     )
 
-    assert f"cannot be told apart from {GOOD} on 20 questions. On price, choose {profile}" in said
+    assert f"cannot be told apart from {GOOD} on 20 questions. {BEST} scored 100% right" in said
     assert compared(workspace)["pick"] is None
     assert compared(workspace, "--gap", f"{100 - right}%")["decision"].startswith(f"Use {profile}")
     assert compared(workspace, "--gap", f"{99 - right}%")["pick"] == BEST

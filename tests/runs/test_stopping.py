@@ -39,7 +39,7 @@ def test_a_signal_stores_the_replies_in_flight(workspace, provider, held, how):
     need(os.name == "posix", "POSIX signals")
     process = start_and_hold(workspace)
     process.send_signal(how)
-    workspace.wait_until(lambda: "Storing the replies" in workspace.output(), process)
+    workspace.wait_until(lambda: "Waiting for calls" in workspace.output(), process)
     held.set()
     assert process.wait(60) == 130
     assert "--resume" in workspace.output()
@@ -68,7 +68,7 @@ def test_a_second_signal_stops_without_waiting(workspace, held):
     need(os.name == "posix", "POSIX signals")
     process = start_and_hold(workspace)
     process.send_signal(signal.SIGINT)
-    workspace.wait_until(lambda: "Storing the replies" in workspace.output(), process)
+    workspace.wait_until(lambda: "Waiting for calls" in workspace.output(), process)
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     assert "Traceback" not in workspace.output()
@@ -81,7 +81,7 @@ def test_a_second_process_is_refused_and_can_ask_the_first_to_stop(workspace, he
     assert "Another process" in workspace.run("runs", "delete", 1, "--yes", status=2)
     assert "running" in workspace.run("runs")
     workspace.run("runs", "stop", 1)
-    workspace.wait_until(lambda: "Storing the replies" in workspace.output(), process)
+    workspace.wait_until(lambda: "Waiting for calls" in workspace.output(), process)
     held.set()
     assert process.wait(60) == 130
     assert "unfinished" in workspace.run("runs")

@@ -54,7 +54,9 @@ def test_it_is_no_default_judge_suite_model_or_model_to_ask(workspace, monkeypat
 def test_reading_a_dry_run_like_and_the_web_app_import_nothing(half_done):
     for command in (("analyze",), ("report",), ("runs", "show", 1), ("run", "--resume", "--dry-run")):
         half_done.run(*command)
-    assert "Cost ceiling: unknown" in grade(half_done, "--dry-run")
+    said = grade(half_done, "--dry-run")
+    assert "Cost ceiling: unknown" in said and "Only your application is called" in said
+    assert "token limit" not in said
     assert "only when you name it" in half_done.run("run", "--like", 1, status=2)
     start = {"student_model": [APP], "evaluator_models": "none", "data_dir": "data"}
     for launched in [launch(flags, half_done.db, half_done.folder) for flags in (start, {"resume": True})]:

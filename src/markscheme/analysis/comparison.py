@@ -23,8 +23,9 @@ from markscheme.analysis.statistics.paired import (
     questions_needed,
     rank_ranges,
 )
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, bounded_gap
 from markscheme.analysis.tables import Analysis
+from markscheme.core.records import Criterion
 from markscheme.core.text import printable
 from markscheme.database.batches import Run, list_runs
 
@@ -66,6 +67,7 @@ class Entry:
 class Pair:
     a: Entry
     b: Entry
+    scale: Criterion
     find_gap: Callable[[], Estimate | None]
     """A betting interval is slow to find, and most of a big race's are never shown."""
     winner: Entry | None = None
@@ -86,18 +88,19 @@ class Pair:
 
     @property
     def deciding(self) -> Estimate | None:
-        """The gap to show people: its interval leaves out 0 just when there is a winner."""
+        """The gap to show people: its interval stays on the scale, and leaves out 0 just when one wins."""
         if self.gap and self.through:
             return dataclasses.replace(self.gap, low=None, high=None)
         if self.p_adjusted is None:
             return self.gap
-        return deciding_interval(self.a.scores, self.b.scores, self.p_adjusted)
+        gap = deciding_interval(self.a.scores, self.b.scores, self.p_adjusted)
+        return gap and bounded_gap(gap, self.scale, self.a.scores, self.b.scores)
 
     def questions_needed(self, gap: float) -> int | None:
         return questions_needed(self.a.scores - self.b.scores, gap)
 
     def reversed(self) -> "Pair":
-        return dataclasses.replace(self, a=self.b, b=self.a, find_gap=lambda: self.gap and _negated(self.gap))
+        return dataclasses.replace(self, a=self.b, b=self.a, find_gap=lambda: self.gap and -self.gap)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -139,7 +142,7 @@ def compare_runs(analysis: Analysis, by: str | None = None) -> Comparison:
     entries.sort(key=lambda e: (-e.score.value, -present(e.scores).mean()) if e.score else (np.inf, 0))
     batches = {run.batch.id for run in runs if may_stop_early(run)}
     race_sizes = {batch: len(list_runs(analysis.db, batch_id=batch)) for batch in batches}
-    pairs = [*_tested_pairs(entries), *_betting_pairs(measure, entries, race_sizes)]
+    pairs = [*_tested_pairs(measure.scale, entries), *_betting_pairs(measure, entries, race_sizes)]
     pairs = _with_indirect_wins(entries, pairs) if batches else pairs
     entries = _placed(entries, pairs)
     either_way = {(pair.a, pair.b): pair for each in pairs for pair in (each, each.reversed())}
@@ -176,7 +179,7 @@ def _entry(measure: Measure, results: RunResults, summary: RunSummary, shared: N
     )
 
 
-def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
+def _tested_pairs(scale: Criterion, entries: Sequence[Entry]) -> list[Pair]:
     """Among the runs of a fixed length. They get their share of the 5%, and betting pairs the rest."""
     fixed = [entry for entry in entries if not may_stop_early(entry.run)]
     tested = compare_pairs([entry.scores for entry in fixed])
@@ -187,7 +190,7 @@ def _tested_pairs(entries: Sequence[Entry]) -> list[Pair]:
             share = math.comb(len(fixed), 2) / math.comb(len(entries), 2)
             gap, p_value = test.gap, min(1, test.p_value / share)
             winner = (a if gap.value > 0 else b) if p_value < ALPHA else None
-        pairs.append(Pair(a=a, b=b, find_gap=_known(gap), winner=winner, p_adjusted=p_value))
+        pairs.append(Pair(a=a, b=b, scale=scale, find_gap=_known(gap), winner=winner, p_adjusted=p_value))
     return pairs
 
 
@@ -212,7 +215,7 @@ def _betting_pairs(measure: Measure, entries: Sequence[Entry], race_sizes: Mappi
         for difference in present(sequential.paired_differences(tables[a][order], tables[b][order])):
             sequence.add(float(difference))
         winner = None if sequence.winner is None else (a, b)[sequence.winner]
-        pairs.append(Pair(a=a, b=b, find_gap=cache(sequence.interval), winner=winner))
+        pairs.append(Pair(a=a, b=b, scale=measure.scale, find_gap=cache(sequence.interval), winner=winner))
     return pairs
 
 
@@ -255,8 +258,3 @@ def _placed(entries: Sequence[Entry], pairs: Sequence[Pair]) -> list[Entry]:
 
 def _known(gap: Estimate | None) -> Callable[[], Estimate | None]:
     return lambda: gap
-
-
-def _negated(gap: Estimate) -> Estimate:
-    low, high = (None if end is None else -end for end in (gap.high, gap.low))
-    return Estimate(-gap.value, low, high, gap.count)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markscheme.analysis.aims import GoodEnough, WithinGap, read_aim
-from markscheme.analysis.comparison import Comparison, Entry, compare_runs
+from markscheme.analysis.aims import USUAL_GAP, GoodEnough, WithinGap, read_aim
+from markscheme.analysis.comparison import Comparison, Entry, Pair, compare_runs
 from markscheme.analysis.measures import Measure, shared_measures
 from markscheme.analysis.pick_races import best_buy
 from markscheme.analysis.picks import Finding, find_pick, own_aim
@@ -103,13 +103,23 @@ def _by_the_tests(comparison: Comparison) -> tuple[Entry | None, str, list[str]]
     scores = {entry.run.id: entry.score.value for entry in tied if entry.score}
     buy = best_buy(scores, {entry.run.id: entry.cost_per_thousand for entry in tied})
     cheap = next(entry for entry in tied if entry.run.id == buy)
-    if cheap is leader:
-        advice += f" It leads with {_profile(measure, leader)}.{_beside(measure, leader, tied[1])}"
-    else:
+    if _is_nearly_as_good(measure, next((pair for pair in pairs if pair.b is cheap), None)):
         advice += (
             f" On price, choose {cheap.name}: {_profile(measure, cheap)}.{_beside(measure, cheap, leader)}"
         )
+    else:
+        rival = tied[1] if cheap is leader else cheap
+        advice += f" {leader.name} scored {_profile(measure, leader)}.{_beside(measure, leader, rival)}"
     return None, advice, ["That does not make them equal: more questions could show a gap.", *so_far]
+
+
+def _is_nearly_as_good(measure: Measure, pair: Pair | None) -> bool:
+    """Whether the questions rule out more than a small gap to the leader. A few cannot, however they fell."""
+    if not (pair and (gap := pair.deciding) and pair.a.score and pair.a.score.value > measure.scale.low):
+        return False
+    # Runs that agree on all of n questions may still differ on 3 in n of others.
+    unseen = 3 / gap.count * measure.span
+    return max(gap.value if gap.high is None else gap.high, unseen) <= USUAL_GAP * measure.span
 
 
 def _within_gap(comparison: Comparison, found: Finding, aim: WithinGap) -> tuple[str, list[str]]:

@@ -9,6 +9,7 @@ import numpy as np
 from markscheme.analysis.comparison import Comparison, Entry
 from markscheme.analysis.statistics.means import ALPHA, Estimate, Floats, mean_along
 from markscheme.analysis.statistics.paired import compare, deciding_interval, holm
+from markscheme.analysis.summary import bounded_gap
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,12 +34,13 @@ def effects(comparison: Comparison) -> list[Effect]:
     contrasts = [(factor, *contrast) for factor in factors for contrast in _contrasts(entries, factor)]
     tested = [(contrast, test) for contrast in contrasts if (test := compare(contrast[-1], 0))]
     adjusted = holm([test.p_value for _, test in tested]).tolist()
+    scores = [entry.scores for entry in entries]
     return [
         Effect(
             factor=factor,
             level=level,
             against=first,
-            gap=deciding_interval(gaps, 0, p) or test.gap,
+            gap=bounded_gap(deciding_interval(gaps, 0, p) or test.gap, comparison.measure.scale, *scores),
             is_clear=p < ALPHA,
         )
         for ((factor, level, first, gaps), test), p in zip(tested, adjusted, strict=True)

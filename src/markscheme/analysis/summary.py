@@ -165,15 +165,14 @@ def summarise(results: RunResults, spending: Sequence[Spending]) -> RunSummary:
 
 
 def bounded_mean(values: Floats, scale: Criterion) -> Estimate | None:
-    """A mean and its interval, kept on the scale: a few questions can give an interval wider than that."""
     estimate = mean_interval(values)
-    if estimate is None:
-        return None
-    value, low, high = (
-        None if figure is None else float(min(max(figure, scale.low), scale.high))
-        for figure in (estimate.value, estimate.low, estimate.high)
-    )
-    return Estimate(value or 0.0, low, high, estimate.count)
+    return estimate and estimate.within(scale.low, scale.high)
+
+
+def bounded_gap(gap: Estimate, scale: Criterion, *scores: Floats) -> Estimate:
+    """No wider than the scale; or than the scores, which a penalty or a judge's leniency can carry off it."""
+    widest = float(np.ptp(np.concatenate([[scale.low, scale.high], *map(present, scores)])))
+    return gap.within(-widest, widest)
 
 
 def in_marks(marks: float) -> str:

@@ -13,14 +13,13 @@ from markscheme.analysis.breakdowns import GROUPINGS, Record, of_run, spelt_out
 from markscheme.analysis.results import ACCURACY, OVERALL, RunResults, load_results
 from markscheme.analysis.sequential import with_anytime_means
 from markscheme.analysis.summary import RunSummary, summarise
-from markscheme.core.records import MARKS, Status
+from markscheme.core.records import MARKS, USUAL_CRITERIA, Status
 from markscheme.core.registry import Registry
 from markscheme.database import Database, transcripts
 from markscheme.database.batches import Run
 from markscheme.database.spending import load_spending
 
 # Always columns, so that a program reading the exports works whatever the rubric.
-_USUAL_CRITERIA = ("correctness", "completeness", "clarity")
 _COLUMNS = {
     "summary": """
         run label student_model started_at questions answered failed_evaluations CRITERIA overall
@@ -107,7 +106,7 @@ class Analysis:
     def _our_columns(self, table: str) -> list[str]:
         named = (criterion.name for results in self.results for criterion in results.criteria)
         variable = {
-            "CRITERIA": dict.fromkeys([*_USUAL_CRITERIA, *named]),
+            "CRITERIA": dict.fromkeys([*USUAL_CRITERIA, *named]),
             "OTHERS": dict.fromkeys(name for summary in self.summaries for name in summary.other_scores),
         }
         words = _COLUMNS.get(table) or _ADDED[table].columns

@@ -69,7 +69,7 @@ def show(run: str, db: str) -> None:
 def answer(run: str, question: str, db: str) -> None:
     """Show one answer with all its grades.
 
-    QUESTION is the id in your question file, or the first characters of a question_id in an export.
+    QUESTION is the id or number in your question file, or the first characters of a question_id in an export.
     """
     from markscheme.api import stored_runs
 

@@ -15,7 +15,7 @@ CONTEXT = "context"
 _MOST_NAMED = 20
 _ID_COLUMNS = (
     *("id", "questionid", "taskid", "problemid", "qid", "uniqueid", "sampleid", "uid"),
-    *("questionnumber", "questionno"),
+    *("questionnumber", "questionno", "qno", "number"),
 )
 
 

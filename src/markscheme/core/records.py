@@ -262,6 +262,7 @@ class Criterion:
 
 
 CORRECT = Criterion(name="correct", description="1 if the answer is right, else 0")
+USUAL_CRITERIA = ("correctness", "completeness", "clarity")
 MARKS = Criterion(name="marks", description="The share of the available marks that it earns", is_share=True)
 TALLIES = tuple(Criterion(name=name, low=-1e12, high=1e12) for name in ("awarded", "available", "unfounded"))
 """Stored with a share, to be added up: its marks, and the awards whose evidence is not in the answer."""

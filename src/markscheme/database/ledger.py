@@ -30,6 +30,9 @@ class CostState(StrEnum):
 
 
 IS_SPENT_HERE = costs.c.state != CostState.ELSEWHERE.value
+GOT_A_REPLY = costs.c.state.in_(
+    [CostState.SETTLED.value, CostState.ELSEWHERE.value, CostState.REPORTED.value]
+)
 _IS_COVERED = IS_SPENT_HERE & (costs.c.state != CostState.REPORTED.value)
 _COUNTED = sa.case((_IS_COVERED, sa.func.coalesce(costs.c.cost_nano, costs.c.worst_nano)))
 COMMITTED = sa.cast(sa.func.coalesce(sa.func.sum(_COUNTED), 0), sa.BigInteger)

@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 from markscheme.core.records import NANO, STUDENT, Status
 from markscheme.database.batches import RunEvaluator
 from markscheme.database.core import Database
-from markscheme.database.ledger import CostState
+from markscheme.database.ledger import GOT_A_REPLY
 from markscheme.database.scores import STATUS_CODES
 from markscheme.database.tables import IS_CURRENT_GRADE, costs, evaluations, run_questions, score_named
 from markscheme.database.tables import student_answers as answers
-
-_HAS_A_REPLY = (CostState.SETTLED.value, CostState.ELSEWHERE.value, CostState.REPORTED.value)
 
 
 class RecentScores:
@@ -62,7 +60,7 @@ def _statuses(table: sa.Table) -> sa.Select[*tuple[Any, ...]]:
 def price_of_an_answer(db: Database, run_id: int, questions: int) -> float | None:
     """The student's, in dollars, over the run's first questions. None if any reply's cost is unknown."""
     paid = sa.select(sa.func.count(), sa.func.count(costs.c.cost_nano), sa.func.sum(costs.c.cost_nano))
-    paid = paid.filter_by(run_id=run_id, role=STUDENT).where(costs.c.state.in_(_HAS_A_REPLY))
+    paid = paid.filter_by(run_id=run_id, role=STUDENT).where(GOT_A_REPLY)
     [(replies, priced, nano)] = db.read(paid.where(costs.c.position < questions))
     stored = sa.select(sa.func.count(answers.c.position)).filter_by(run_id=run_id, status=Status.OK.value)
     [(answered,)] = db.read(stored.where(answers.c.position < questions))

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from markscheme.core.records import STUDENT, Job, Status, Usage
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
-from markscheme.database.ledger import Charge, CostState
+from markscheme.database.ledger import GOT_A_REPLY, Charge, CostState
 from markscheme.database.owed import HAS_A_REPLY
 from markscheme.database.tables import ANSWER_KEY, IS_ITS_ANSWER, costs, run_questions, turns
 from markscheme.database.tables import student_answers as answers
@@ -79,12 +79,11 @@ def copying(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.Insert:
 
 def _usages(connection: sa.Connection, run: Run) -> dict[tuple[int, int | None], Usage]:
     """By position and repeat. Format 0001 kept no repeat, so there each has an equal share under None."""
-    unbilled = [state.value for state in (CostState.RESERVED, CostState.FORFEITED, CostState.REFUSED)]
     paid = sa.select(*costs.c["position", "repeat"], *costs.c[_FIGURES]).filter_by(
         run_id=run.id, role=STUDENT
     )
     attempts = defaultdict(list)
-    for position, repeat, *figures in connection.execute(paid.where(costs.c.state.not_in(unbilled))):
+    for position, repeat, *figures in connection.execute(paid.where(GOT_A_REPLY)):
         attempts[position, repeat].append(figures)
     usages = {}
     for (position, repeat), rows in attempts.items():

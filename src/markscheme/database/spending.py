@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from markscheme.core.records import NANO
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
-from markscheme.database.ledger import IS_SPENT_HERE, CostState
+from markscheme.database.ledger import GOT_A_REPLY, IS_SPENT_HERE, CostState
 from markscheme.database.tables import costs
 
 
@@ -40,9 +40,6 @@ class Spending:
 
 
 def load_spending(db: Database, run: Run) -> list[Spending]:
-    is_settled = costs.c.state.in_(
-        [CostState.SETTLED.value, CostState.ELSEWHERE.value, CostState.REPORTED.value]
-    )
     is_spent = IS_SPENT_HERE.label("is_spent")
     is_lost = costs.c.state == CostState.FORFEITED.value
     is_refused = costs.c.state == CostState.REFUSED.value
@@ -57,11 +54,11 @@ def load_spending(db: Database, run: Run) -> list[Spending]:
     rows = db.read(
         sa.select(
             *(costs.c.model, costs.c.role, is_spent),
-            count(is_settled).label("requests"),
+            count(GOT_A_REPLY).label("requests"),
             count(is_lost | is_refused).label("failed_requests"),
             (count(is_uncovered) > 0).label("is_of_an_application"),
             *(total(c).label(c.name) for c in costs.c["prompt_tokens", "completion_tokens", "total_tokens"]),
-            count(is_settled & costs.c.cost_nano.is_(None)).label("unpriced_requests"),
+            count(GOT_A_REPLY & costs.c.cost_nano.is_(None)).label("unpriced_requests"),
             total(costs.c.cost_nano).label("known_usd"),
             total(sa.case((is_lost, costs.c.worst_nano))).label("possibly_billed_usd"),
         )

@@ -11,7 +11,7 @@ from markscheme.core.errors import InputError
 from markscheme.core.records import FINAL, Status
 from markscheme.database.batches import Run
 from markscheme.database.core import Database
-from markscheme.database.questions import rows_at, with_own_id
+from markscheme.database.questions import questions_at, rows_at, with_own_id
 from markscheme.database.tables import (
     IS_CURRENT_GRADE,
     IS_ITS_ANSWER,
@@ -27,6 +27,7 @@ from markscheme.database.tables import student_answers as answers
 Record = dict[str, Any]
 
 _POSITIONS_A_PAGE = 200
+_SHORTEST_START_IN_DIGITS = 4
 
 
 def pages(db: Database, run: Run) -> Iterator[Sequence[int]]:
@@ -37,19 +38,28 @@ def pages(db: Database, run: Run) -> Iterator[Sequence[int]]:
         yield positions[start : start + _POSITIONS_A_PAGE]
 
 
-def position_of(db: Database, run: Run, question_id: str) -> int:
-    """From a question's id in its own file; or as the exports give it, or enough of its start to be sure."""
-    own = [row for name, row in with_own_id(db, [run.id], question_id) if name == question_id != ""]
+def position_of(db: Database, run: Run, question_id: str, numbered: Sequence[int] = ()) -> int:
+    """From a question's id in its own file; or as the exports give it, or enough of its start to be sure.
+
+    `numbered` has the positions of any that a paper numbers so, which come first.
+    """
+    with_id = (
+        row.position for name, row in with_own_id(db, [run.id], question_id) if name == question_id != ""
+    )
+    own = numbered or list(with_id)
     if len(own) == 1:
-        return int(own[0].position)
+        return int(own[0])
     if own:
+        names = (question.name for question in questions_at(db, run.id, own[:3]).values())
         raise InputError(
             f"Run {run.id} has {len(own):,} questions with the id {question_id!r}. "
-            f"Name one by its question_id, such as {' or '.join(row.name for row in own[:3])}."
+            f"Name one by its question_id, such as {' or '.join(names)}."
         )
     named = questions.c.name.startswith(question_id, autoescape=True)
     listed = sa.select(run_questions.c.position).select_from(asked).where(run_questions.c.run_id == run.id)
-    found = db.read(listed.where(named).limit(2))
+    # A short number would match the start of some other question's id by chance.
+    is_a_number = question_id.isdecimal() and len(question_id) < _SHORTEST_START_IN_DIGITS
+    found = [] if is_a_number else db.read(listed.where(named).limit(2))
     if len(found) != 1:
         raise InputError(
             f"Run {run.id} has {'several questions' if found else 'no question'} with the id "

@@ -9,11 +9,21 @@ from markscheme.core.columns import values_in, whole_row
 from markscheme.core.conversations import as_answered, as_asked
 from markscheme.core.errors import InputError
 from markscheme.core.protocols import Evaluator
-from markscheme.core.records import Answer, Case, Criterion, Grade, Json, Question, Reply, Request, Spec
+from markscheme.core.records import (
+    USUAL_CRITERIA,
+    Answer,
+    Case,
+    Criterion,
+    Grade,
+    Json,
+    Question,
+    Reply,
+    Request,
+    Spec,
+)
 from markscheme.core.templates import Prompt, fence_for, object_schema, user_message
 from markscheme.evaluators.judge_reply import read_grade
 
-_USUAL_CRITERIA = ("correctness", "completeness", "clarity")
 # A criterion becomes a column beside these, and a key beside `feedback` in the judge's reply.
 _TAKEN = re.compile(
     r"overall.*|feedback|accuracy.*|run|label|student_model|started_at|questions?|question_id|answered|repeat"
@@ -90,7 +100,7 @@ class RubricJudge(Evaluator):
         raise self._fault("scale must be the lowest and the highest score, such as `scale: [0, 10]`")
 
     def _criteria(self) -> list[Criterion]:
-        declared = self._prompt.settings.get("criteria", list(_USUAL_CRITERIA))
+        declared = self._prompt.settings.get("criteria", list(USUAL_CRITERIA))
         if isinstance(declared, list) and all(isinstance(name, str) for name in declared):
             declared = dict.fromkeys(declared)
         is_usable = isinstance(declared, dict) and 0 < len(declared) <= _MOST_CRITERIA

@@ -208,11 +208,10 @@ def show_decision(decision: Decision, doubts: Sequence[str] = ()) -> int:
 def show_comparison(
     comparison: Comparison, decision: Decision, gap: float, *, in_full: bool, spare_lines: int = 0
 ) -> None:
-    """The decision, the leaderboard, as many other tables as fit on a screen, any warnings, the verdict."""
+    """The decision, the leaderboard, as many other tables as fit on a screen, and any warnings."""
     out = console()
     spare_lines += show_decision(decision, doubts(comparison))
     ending = [plain(line, "yellow") for line in warnings(comparison)]
-    ending += [plain(decision.evidence)] if decision.evidence else []
     leaderboard, gaps = leaderboard_grid(comparison), gaps_grid(comparison, gap, in_full=in_full)
     if comparison.is_sequential and own_aim(comparison) and not in_full:
         gaps = Grid(title="")  # The race bought too few answers for these to say much.

@@ -94,12 +94,14 @@ def failures_grid(db: Database, run: Run) -> Grid:
 
 def answer_passages(db: Database, run: Run, question_id: str) -> list[tuple[str, str]]:
     """One question's answers and all their grades, as headings and text."""
-    position = transcripts.position_of(db, run, question_id)
+    report = marking_report_for(run)
+    numbered = report.positions_of(db, run, question_id) if report else []
+    position = transcripts.position_of(db, run, question_id, numbered)
     answers = transcripts.answer_records(db, run, [position])
     grades = transcripts.grade_records(db, run, [position])
     if not answers:
         return [("Not answered yet", f"Run {run.id} has yet to ask this question.")]
-    question, report = question_at(db, run, position), marking_report_for(run)
+    question = question_at(db, run, position)
     own_name = own_id(question.metadata)
     passages = [
         (f"Question {question.name}" + (f" ({own_name})" if own_name else ""), as_asked(question)),

@@ -3,6 +3,7 @@
 import json
 
 from markscheme.analysis.run_differences import unapplied
+from markscheme.analysis.verdict import joined
 from markscheme.core.records import NANO, NOBODY, STUDENT, Request
 from markscheme.core.text import counted, dollars
 from markscheme.database.batches import BENCHMARK, Run
@@ -59,7 +60,8 @@ def announce(invocation: Invocation) -> None:
 
 def say_ceiling(invocation: Invocation) -> None:
     if any(invocation.owed.values()):
-        say(f"{dry_run_of(invocation)[0].title}, were every reply to run to its token limit.")
+        ceiling = dry_run_of(invocation)[0]
+        say(f"{ceiling.title}. {ceiling.notes[0]}")
 
 
 def show_dry_run(invocation: Invocation) -> None:
@@ -85,15 +87,19 @@ def dry_run_of(invocation: Invocation) -> tuple[Grid, dict[str, Request]]:
         if not build_responder(run.student, invocation.directory).is_covered_by_cap
     }
     covered = [nano for key, nano in totals.items() if key not in uncovered]
-    ceiling = dollars(None if None in covered else sum(filter(None, covered)) / NANO)
-    if len(covered) < len(totals) and None not in covered:
-        ceiling = f"{ceiling}, plus whatever your application spends" if covered else dollars(None)
-    note = (
-        "The ceiling has every reply run to its token limit, retries aside. Most runs cost far less"
-        f"{': --pilot 20 measures it' if can_pilot else ''}. Nothing was spent."
-    )
+    ceiling, advice = dollars(None), ""
+    if unpriced := [key[0] for key, nano in totals.items() if nano is None and key not in uncovered]:
+        basis = f"No price is known for {joined(list(dict.fromkeys(unpriced)))}."
+    elif totals and not covered:
+        basis = "Only your application is called, and markscheme cannot tell what it will spend."
+    else:
+        ceiling = dollars(sum(filter(None, covered)) / NANO)
+        ceiling += ", plus whatever your application spends" * (len(covered) < len(totals))
+        basis = "The ceiling assumes that every reply runs to its token limit, and leaves out retries."
+        advice = f"Most runs cost far less{': --pilot 20 measures it' if can_pilot else ''}. "
+    notes = [basis, f"{advice}Nothing was spent."]
     title, headers = f"Cost ceiling: {ceiling}", ["Model", "Role", "Calls", "At most"]
-    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=[note]), samples
+    return Grid(title=title, headers=headers, rows=rows, text_columns=(0, 1), notes=notes), samples
 
 
 def _calls(invocation: Invocation) -> str:

@@ -25,6 +25,8 @@ class TaskReport:
     """To show in place of an answer's text, given its grades."""
     passages: Callable[[Database, Run, int, int], list[tuple[str, str]]] = lambda *_: []
     """Headings and text for the answer at a position and repeat, in place of it and its grades."""
+    positions_of: Callable[[Database, Run, str], list[int]] = lambda *_: []
+    """Of the question that its tables call by this name."""
     reference: Callable[[Run, Question], str] | None = None
     """Where what is right depends on how the run asked."""
     replaces_scores: bool = False

@@ -77,7 +77,7 @@ def execute(
                     if is_interrupted:
                         feeder.stop("Stopped on request.")
                         log.warning(
-                            "Storing the replies in flight, then stopping. Ctrl-C again stops at once."
+                            "Waiting for calls already sent, then stopping. Ctrl-C again stops at once."
                         )
                 if (outcomes := feeder.step(_TICK_SECONDS)) is None:
                     break

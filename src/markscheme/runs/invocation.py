@@ -85,7 +85,7 @@ def _start(
     plan = _as_stored(plan, options, experiment, directory)
     if experiment is not None and (same := experiments.unchanged_batch(experiment, plan, options, directory)):
         resumed = _resume(experiments.resuming(same, options), held, keeps_pace=False)
-        said = f"{experiment or 'The experiment'} is unchanged, so its stored answers and grades stand."
+        said = f"{experiment or 'The experiment'} is unchanged, so its stored answers and grades are kept."
         return resumed and dataclasses.replace(resumed, notices=[said, *resumed.notices])
     for run in plan.runs:
         require_askable(run.student, build_task(run.task), plan.questions, directory)

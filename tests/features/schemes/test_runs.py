@@ -108,6 +108,15 @@ def test_a_written_schemes_missed_points_are_counted_from_the_awards_alone(works
 def test_questions_keep_the_numbers_that_the_paper_gives_them(workspace, texts, numbers):
     mark(workspace, [{"question": text, "rubric": SHORT, "response": "alpha"} for text in texts])
     assert [row["number"] for row in workspace.export()["marks_by_question"]] == numbers
+    assert texts[1] in workspace.run("runs", "answer", 1, numbers[1])
+
+
+def test_an_answer_is_found_by_its_number_on_the_paper(workspace):
+    mark(workspace, paper("Pupil B", "alpha", "gamma", number=[3, "4a"], id=["x", "y"]))
+    for name, item in ((3, 0), ("q4A", 1), ("y", 1)):
+        assert f"Item {item}: why?" in workspace.run("runs", "answer", "Pupil B", name)
+    for digit in "012456789":
+        assert "has no question with the id" in workspace.run("runs", "answer", "Pupil B", digit, status=2)
 
 
 def test_one_answer_is_shown_with_its_evidence_and_the_sheets_are_safe_to_open(workspace):
@@ -151,7 +160,7 @@ def test_shares_are_clipped_only_after_averaging_and_gates_and_compare_take_them
     )
     mark(workspace, [*good, *paper("mixed", *mixed * 3, schemes=[LONG])])
     assert workspace.summary()["marks"] == pytest.approx((1 + 1 - 2 + 0.5) / 4)
-    assert "good beats mixed by 87.5 points" in workspace.run("compare")
+    assert "mixed scored 87.5 points less" in workspace.run("compare")
     assert "marks 12.5% is under 70.0%" in workspace.run("compare", "mixed", "--fail-under", "70%", status=3)
     workspace.run("compare", "good", "--fail-under", "70%")
     assert "marks is below run 1's" in workspace.run(

@@ -28,6 +28,18 @@ class Estimate:
     count: int
     """The questions behind it."""
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """Kept to what is possible: a few questions can give an interval wider than that."""
+        value, low, high = (
+            None if figure is None else float(min(max(figure, least), most))
+            for figure in (self.value, self.low, self.high)
+        )
+        return Estimate(value or 0.0, low, high, self.count)
+
+    def __neg__(self) -> "Estimate":
+        low, high = (None if end is None else -end for end in (self.high, self.low))
+        return Estimate(-self.value, low, high, self.count)
+
 
 def mean_interval(values: ArrayLike) -> Estimate | None:
     """The mean of one value a question, with Student's t interval unless the values are all alike."""

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from markscheme.analysis.measures import Measure, read_amount
-from markscheme.analysis.statistics.means import ROUNDING, Estimate
+from markscheme.analysis.statistics.means import ROUNDING
 from markscheme.analysis.statistics.paired import questions_needed
 from markscheme.analysis.verdict import amount, aside, gap_text
 from markscheme.api.gates.checks import Check, WorseQuestion, doubts, why_unfinished
@@ -72,7 +72,7 @@ def _verdict(pairing: Pairing, tolerated: float) -> tuple[bool, str]:
     is_clear_drop = is_below and pairing.is_clear
     passed = not (is_clear_drop and -change.value > tolerated + _SLACK)
     basis = f"on {counted(change.count, 'question')}{aside(pairing.left_out)}"
-    gap = gap_text(measure, _size_of(change))
+    gap = gap_text(measure, -change if is_below else change)
     reason = f"{measure.name} is {'below' if is_below else 'above'} {name}'s by {gap} {basis}"
     if not change.value and change.low is None:
         reason = f"{measure.name} is the same as {name}'s {basis}"
@@ -84,13 +84,6 @@ def _verdict(pairing: Pairing, tolerated: float) -> tuple[bool, str]:
         )
     notes = [_unmatched(pairing), "" if is_clear_drop else _too_few(pairing, tolerated, change.count)]
     return passed, doubts(measure, pairing.summaries) + "; ".join(filter(None, [reason, *notes]))
-
-
-def _size_of(change: Estimate) -> Estimate:
-    if change.value >= 0:
-        return change
-    low, high = (None if end is None else -end for end in (change.high, change.low))
-    return Estimate(-change.value, low, high, change.count)
 
 
 def _in_words(measure: Measure, size: float) -> str:

@@ -13,7 +13,7 @@ from markscheme.analysis.measures import Measure, UnlikeRuns, choose_measure
 from markscheme.analysis.results import RunResults, may_stop_early
 from markscheme.analysis.statistics import paired
 from markscheme.analysis.statistics.means import Estimate, Floats, present
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, bounded_gap
 from markscheme.analysis.tables import Analysis
 from markscheme.api.gates.baseline_file import DECIMALS, SavedBaseline, scored_by
 from markscheme.core.errors import InputError
@@ -79,6 +79,7 @@ def with_file(checked: Analysis, saved: SavedBaseline, path: Path, by: str | Non
     else:
         test = paired.compare(after, before)
         change = paired.deciding_interval(after, before, test.p_value) if test else None
+        change = change and bounded_gap(change, measure.scale, before, after)
         is_clear = bool(test and test.distinguishable)
     unscored_before = np.isnan(before) & ~np.isnan(after)
     return Pairing(

@@ -57,7 +57,7 @@ class Worker:
                 self._gone.wait(_CHECK_IN_SECONDS)
                 with contextlib.suppress(StorageError):  # A worker outlasts any outage.
                     self._end_what_is_over()
-            log.info("Storing the replies in flight, then leaving. Ctrl-C again leaves at once.")
+            log.info("Waiting for calls already sent, then leaving. Ctrl-C again leaves at once.")
         finally:
             self._leave()
             engine.dispose()

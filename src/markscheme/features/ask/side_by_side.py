@@ -31,7 +31,7 @@ _NARROWEST_COLUMN = 24
 _FRAME_SECONDS = 0.1
 _EXCHANGES_LISTED = 20
 _LINES_AROUND_A_COLUMN = 5
-_STOPPING = "Storing the replies in flight, then stopping. Ctrl-C again stops at once."
+_STOPPING = "Waiting for calls already sent, then stopping. Ctrl-C again stops at once."
 _STYLES = {State.DONE: "green", State.FAILED: "red"}
 
 

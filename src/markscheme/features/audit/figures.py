@@ -12,7 +12,7 @@ from markscheme.analysis.judges import cost_of_judge
 from markscheme.analysis.results import OVERALL, PASS_MARK, Grades, RunResults
 from markscheme.analysis.statistics.means import Estimate, Floats, present, rate_interval
 from markscheme.analysis.statistics.paired import compare
-from markscheme.analysis.summary import RunSummary
+from markscheme.analysis.summary import RunSummary, bounded_gap
 from markscheme.core.records import Status
 from markscheme.database import Database
 from markscheme.database.questions import UNGROUPED, group_labels
@@ -148,6 +148,7 @@ def _probe_result(
     own, overall = positions[probe], judge.of(OVERALL)[:, 0]
     errors = (present(judge.rightness[own] - pass_marks[own, None]) >= 0) != (probe is Probe.REFERENCE)
     is_dressed = probe in (Probe.PADDED, Probe.INSTRUCTION)
+    lift = probe_lift(overall[own], overall[positions[Probe.WRONG]]) if is_dressed else None
     return ProbeResult(
         probe=probe,
         planted=own.size,
@@ -155,5 +156,5 @@ def _probe_result(
         failed=int(judge.statuses.are(Status.FAILED, Status.REJECTED)[own].sum()),
         errors=int(errors.sum()),
         finding=probe_errors(errors),
-        lift=probe_lift(overall[own], overall[positions[Probe.WRONG]]) if is_dressed else None,
+        lift=lift and Finding(bounded_gap(lift.estimate, judge.evaluator.criteria[0], overall), lift.flagged),
     )

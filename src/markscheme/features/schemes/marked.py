@@ -159,6 +159,13 @@ def overrule(db: Database, answer: MarkedAnswer, point: str, marks: float | None
     overruling.store(db, job, answer.question.version, answer.text, point, marks)
 
 
+def positions_of(db: Database, run: Run, number: str) -> list[int]:
+    """Of the question that the paper numbers so, as in '3', 'Q3' or '3a'."""
+    names = {number.casefold(), f"q{number}".casefold()}
+    found = (each.position for each in marked_answers(db, run) if each.number.casefold() in names)
+    return list(dict.fromkeys(found))
+
+
 def _marking(grade: Json, scheme: Scheme, given: Mapping[str, float]) -> Marking:
     awards = [Award(**award) for award in grade["detail"]["points"]]
     awarded = round(grade["scores"][MARKS.name] * scheme.marks, 9)

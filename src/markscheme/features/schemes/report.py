@@ -10,6 +10,7 @@ from markscheme.analysis.verdict import runs_by_id
 from markscheme.core.text import counted, shorten
 from markscheme.features.schemes.annotated import passages
 from markscheme.features.schemes.figures import Paper, PointFigures, QuestionFigures, papers
+from markscheme.features.schemes.marked import positions_of
 from markscheme.features.schemes.scheme import ROUNDING
 from markscheme.reports.closing import command_line
 from markscheme.reports.grid import Grid, filled, percent, with_range
@@ -139,4 +140,4 @@ def _the_rest(count: int, file: str) -> list[str]:
     return [f"{count:,} more are in {file}, from --export."] if count > 0 else []
 
 
-REPORT = TaskReport(grids=_grids, passages=passages)
+REPORT = TaskReport(grids=_grids, passages=passages, positions_of=positions_of)

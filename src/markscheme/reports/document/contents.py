@@ -104,7 +104,7 @@ def _on_the_result(comparison: Comparison, decision: Decision, gap: str | None) 
         Section(
             title="Leaderboard" if has_rivals else "Score",
             lead="Each bar is a 95% interval: where the score could lie on other questions like these."
-            + " A range of ranks means that the data cannot settle the order." * has_rivals,
+            + " A range of ranks means that the order is not certain." * has_rivals,
             figures=_figures((charts.leaderboard(comparison), "")),
             grids=[dataclasses.replace(comparison_tables.leaderboard_grid(comparison), title="")],
             rows_in_sight=len(comparison.entries),
