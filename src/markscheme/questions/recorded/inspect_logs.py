@@ -12,7 +12,7 @@ from markscheme.questions.findings import Source, Unreadable
 from markscheme.questions.formats import Row, read_contents, suffix_of
 from markscheme.questions.limits import MEGABYTE, MOST_FILE_BYTES, JsonBudget, check_rows, check_size
 from markscheme.questions.messages import without_a_begun_reply
-from markscheme.questions.recorded.pieces import opening_of
+from markscheme.questions.pieces import opening_of
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -18,7 +18,7 @@ from markscheme.questions.formats import Row, read_contents, suffix_of
 from markscheme.questions.formats.decoding import read_text
 from markscheme.questions.limits import JsonBudget, check_rows
 from markscheme.questions.messages import is_chat, without_a_begun_reply
-from markscheme.questions.recorded.pieces import opening_of
+from markscheme.questions.pieces import opening_of
 
 _JSON = rb'\A\s*\{\s*(?:"evalId":[^,]*,\s*)?"results":\s*\{\s*"version":\s*\d,\s*"timestamp":'
 _YAML = rb"\A(?:evalId:.*\s+)?results:\s+version: \d\s+timestamp:"
