@@ -125,11 +125,11 @@ def test_review_says_what_a_corrected_score_still_takes(workspace, opened):
                 db, [(sampling.load_item(db, each), sampling.Label(mark=1)) for each in jobs]
             )
 
-    marked(20)
+    marked(8)
     shown = words_on(opened("review").toggle[0].set_value(True).run())
     assert "Mark at least 10 more here." in shown and "markscheme" not in shown
     assert "Raise “Answers from each run”" in words_on(opened("review", review_size="5"))
-    marked(30)
+    marked(20)
     assert "A corrected score needs" not in words_on(opened("review"))
 
 

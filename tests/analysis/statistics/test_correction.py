@@ -26,6 +26,22 @@ def test_the_corrected_interval_covers_and_beats_the_labels_alone(
     assert narrowing >= least_narrowing
 
 
+@pytest.mark.parametrize("count", [6, 7, 9])
+def test_the_interval_covers_with_a_handful_of_labels(random, count):
+    for rate, passes_right, passes_wrong in [
+        (0.7, 0.95, 0.2),
+        (0.7, 0.7, 0.7),
+        (0.3, 0.95, 0.6),
+        (0.8, 0.99, 0.5),
+    ]:
+        truth = random.random((500, 100)) < rate
+        judged = random.random(truth.shape) < np.where(truth, passes_right, passes_wrong)
+        labels = np.where(np.arange(100) < count, truth, GAP)
+        covered = coverage(list(map(corrected_mean, labels, judged)), rate)
+        report(coverage=covered)
+        assert covered >= 0.93
+
+
 @pytest.mark.parametrize("judged", [[1, 1, 1, 1, 1, 1], [1, 0, 1, 1, 0, GAP]])
 def test_a_constant_judge_or_too_few_other_questions_leave_the_labels_mean(judged):
     estimate = corrected_mean([1, 0, 1, 1, GAP, GAP], judged)

@@ -76,7 +76,7 @@ def test_a_sitting_is_blind_resumable_and_correctable(workspace, provider, typin
     assert stored_marks(workspace) == [0, 0.5, 1]
     assert workspace.summary() == before
     assert "Nothing is owed" in workspace.run("run", "--resume")
-    assert "needs 10 random labels" in workspace.run("analyze")
+    assert "needs 6 random labels" in workspace.run("analyze")
 
 
 def test_labels_correct_a_judge_that_passes_wrong_answers_and_chosen_ones_do_not(workspace, provider):

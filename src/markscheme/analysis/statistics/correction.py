@@ -5,7 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markscheme.analysis.statistics.means import Estimate, Floats, Z, is_constant
+from markscheme.analysis.statistics.means import Estimate, Floats, Z, is_constant, wilson
+
+_FEWEST_FOR_A_NORMAL_CURVE = 10
 
 
 def corrected_mean(
@@ -32,7 +34,10 @@ def corrected_mean(
         estimate += trust * float(rest.mean())
         variance += trust**2 * float(rest.var(ddof=1)) / rest.size
     margin = Z * math.sqrt(variance)
-    value, bottom, top = low + span * np.clip([estimate, estimate - margin, estimate + margin], 0, 1)
+    ends = [estimate - margin, estimate + margin]
+    if truth.size < _FEWEST_FOR_A_NORMAL_CURVE:
+        ends += wilson(float(truth.mean()), truth.size)
+    value, bottom, top = low + span * np.clip([estimate, min(ends), max(ends)], 0, 1)
     return Estimate(float(value), float(bottom), float(top), truth.size)
 
 

@@ -22,7 +22,7 @@ PERSON = RunEvaluator(
     id=numeric_digest({"kind": "person"}), name="person", spec={"kind": "person"}, criteria=[CORRECT]
 )
 """On no run's panel, so its marks are never owed and enter no mean."""
-FEWEST_LABELS = 10
+FEWEST_LABELS = 6
 _HALF_A_MARK = 0.5 - 1e-9
 _LEAST_SEEN = 0.8
 """The share of a stretch of the draw that must have been looked at, for it to count as the sample."""
