@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from markscheme.core.errors import MarkschemeError
 from markscheme.core.protocols import CallContext, OnDelta, RetryPolicy, Sleep
@@ -26,6 +26,14 @@ class Stopped(MarkschemeError):
     """The run is stopping, so the call was not sent."""
 
 
+class Listener(Protocol):
+    def begin(self) -> OnDelta:
+        """An attempt begins. Says who to tell as its reply streams in."""
+
+    def fail(self, failure: CallFailure) -> None:
+        """The attempt has failed, and may be made again."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Calls:
     db: Database
@@ -35,7 +43,7 @@ class Calls:
     """Raises Stopped once the run is stopping, even for a wait of 0."""
     answers_per_question: int = 1
 
-    def buy(self, unit: Unit, request: Request, listen: Callable[[], OnDelta] | None = None) -> None:
+    def buy(self, unit: Unit, request: Request, listener: Listener | None = None) -> None:
         """Get a reply, and store the unit's rows for it in one transaction with its cost.
 
         Raises CallFailure, CapReached or Stopped, with every attempt's cost recorded.
@@ -56,7 +64,7 @@ class Calls:
             context = CallContext(
                 deadline=deadline(),
                 is_capped=is_capped,
-                on_delta=listen() if listen else None,
+                on_delta=listener.begin() if listener else None,
                 cut_off_after=unit.cut_off_after,
                 question=unit.question,
                 answers_per_question=self.answers_per_question,
@@ -68,6 +76,8 @@ class Calls:
                 if not responder.is_covered_by_cap:  # An application may have paid for work before it failed.
                     cost["cost_nano"] = None
                 ledger.record(self.db, batch, [], cost)
+                if listener:
+                    listener.fail(failure)
                 raise
             rows: Sequence[Row] = []
             replacing = None if unit.cut_off_after is None else job

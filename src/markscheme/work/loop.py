@@ -1,10 +1,10 @@
 """Do one job: take its next step, buy the reply, store it, and go round. It knows nothing of threads."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from markscheme.core.errors import MarkschemeError
-from markscheme.core.protocols import OnDelta, RetryPolicy, Sleep
+from markscheme.core.protocols import RetryPolicy, Sleep
 from markscheme.core.records import FINAL, NOBODY, STUDENT, Job, Request, Status
 from markscheme.database import changes, ledger
 from markscheme.database.batches import Run
@@ -16,14 +16,14 @@ from markscheme.llm.failures import OF_THE_ACCOUNT, OF_THE_QUESTION, CallFailure
 from markscheme.students import build_responder
 from markscheme.tasks import build_task
 from markscheme.work.answering import Answering
-from markscheme.work.calls import Calls, CapReached, Stopped
+from markscheme.work.calls import Calls, CapReached, Listener, Stopped
 from markscheme.work.grading import Grading
 from markscheme.work.unit import CRASHED, Halt, Outcome, Unit
 
 log = logging.getLogger(__name__)
 
-Listeners = Mapping[int, Callable[[], OnDelta]]
-"""By run: is told that an attempt begins, and says who to tell as its reply streams in."""
+Listeners = Mapping[int, Listener]
+"""By run."""
 
 
 class JobRunner:

@@ -31,6 +31,7 @@ from markscheme.engines import Lane
 from markscheme.engines.threads import ThreadEngine
 from markscheme.features.ask.exchanges import Column, Exchange, State, find_exchange, with_cost_ratios
 from markscheme.llm.directory import DEFAULT_MODEL, Directory
+from markscheme.llm.failures import TRANSIENT, CallFailure, Cause
 from markscheme.runs.cost_estimate import require_prices
 from markscheme.runs.plan import Plan, store_plan
 from markscheme.students import build_responder
@@ -124,9 +125,8 @@ class Asking:
         self.notices = notices
         self._db, self._exchange = db, find_exchange(db, runs[0].batch.id)
         self._streams = {column.run_id: _Stream(column) for column in self._exchange.columns}
-        listeners = {run_id: stream.begin for run_id, stream in self._streams.items()}
         options = options.changed(parallel_answers=len(runs))
-        self._engine = ThreadEngine(Inputs(db), runs, directory, options, listeners, halts_together=False)
+        self._engine = ThreadEngine(Inputs(db), runs, directory, options, self._streams, halts_together=False)
         self._finished = threading.Event()
         for run in runs:
             self._engine.submit(Job(run.id, 0, 0), Lane("student", run.label))
@@ -175,12 +175,18 @@ class _Stream:
         self.column = column
         self.ended: Column | None = None
         self._pieces: list[tuple[str, str]] = []
+        self._trouble: str | None = None
         self._began = time.monotonic()
 
     def begin(self) -> OnDelta:
         """A new attempt drops a broken one's words."""
         pieces = self._pieces = []
         return lambda text, reasoning: pieces.append((text, reasoning))
+
+    def fail(self, failure: CallFailure) -> None:
+        self._pieces = []
+        if failure.cause in TRANSIENT and failure.cause is not Cause.ADJUSTED:
+            self._trouble = f"The last attempt failed, and it is being tried again: {failure}"
 
     def now(self) -> Column:
         if self.ended:
@@ -190,7 +196,8 @@ class _Stream:
         reasoning = "\n\n".join(filter(None, ("".join(thought for _, thought in pieces), tagged)))
         state = State.ANSWERING if text.strip() else State.THINKING if reasoning else State.WAITING
         seconds = time.monotonic() - self._began
-        return replace(self.column, state=state, text=text, reasoning=reasoning, seconds=seconds)
+        error = self._trouble if state is State.WAITING else None
+        return replace(self.column, state=state, text=text, reasoning=reasoning, seconds=seconds, error=error)
 
 
 def _students(options: Experiment, directory: Directory) -> list[ResponderSpec]:
