@@ -1,6 +1,7 @@
 """One process at a time on a batch, by a lock that the system frees when that process dies."""
 
 import contextlib
+import threading
 from typing import Self
 
 import sqlalchemy as sa
@@ -14,6 +15,8 @@ _LOCK_CLASS = 0x6D6B7363
 # Long enough to outlast another process's glance at the lock, or a server noticing a killed client.
 _WAIT_SECONDS = 2
 _LOCK_NOT_AVAILABLE = "55P03"
+_glancing = threading.Lock()
+"""Or one thread's glance at a lock could look, to another thread, like a process at work."""
 _IS_HELD = sa.text(
     "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = :class AND objid = :batch "
     "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
@@ -80,7 +83,7 @@ def is_running(db: Database, batch_id: int) -> bool:
         return bool(db.read(_IS_HELD, {"class": _LOCK_CLASS, "batch": batch_id}))
     try:
         # Two glances can meet, so one refusal is not enough.
-        with _file_lock(db, batch_id).acquire(timeout=0.01, poll_interval=0.005):
+        with _glancing, _file_lock(db, batch_id).acquire(timeout=0.01, poll_interval=0.005):
             return False
     except Timeout:
         return True
