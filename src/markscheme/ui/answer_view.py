@@ -117,11 +117,11 @@ def show_answer(db: Database, results: RunResults, position: int, repeat: int) -
     if answer["status"] != Status.OK:
         if turns:
             show_reply(question, Answer(text=turns[-1].reply.text, turns=turns))
-        widgets.warn([answer["error"] or answer["cause"] or "The request failed."])
+        widgets.failure(answer["error"] or answer["cause"] or "The request failed.")
         widgets.note("A failure counts in no score.")
         return
     if answer["finish_reason"] == "length":
-        widgets.warn(["Cut off at the token limit, and marked as written."])
+        widgets.warn(["The reply was cut off at the token limit, and was marked as written."])
     if answer["reasoning"]:
         with st.expander("Reasoning"):
             widgets.passage(answer["reasoning"])

@@ -61,14 +61,17 @@ def literal(text: str) -> str:
 
 def excerpt(text: str, width: int) -> str:
     """About `width` characters for a table's cell, with the mathematics kept and never cut in two."""
-    line = " ".join(printable(text[: 20 * width]).split())
-    parts, done, end = [], 0, width
+    line = " ".join(printable(text[: 20 * width + _LONGEST_FORMULA]).split())
+    parts: list[str] = []
+    done, end = 0, width
     for span in _SPANS.finditer(line):
-        if span.start() >= end or len(span[0]) > 3 * width:
+        if span.start() >= end:
             break
+        if len(span[0]) > 3 * width and span.start():  # One that opens the text is kept, or nothing would be.
+            return "".join([*parts, _escaped(line[done : span.start()]), "…"])
         parts += [_escaped(line[done : span.start()]), _span(span, may_display=False)]
         # A formula is far shorter on the page than in its source.
-        done, end = span.end(), max(end + len(span[0]) // 2, span.end())
+        done, end = span.end(), max(end + min(len(span[0]) // 2, width), span.end())
     rest = line[done:] if len(line) <= end else line[done : end + 1].rpartition(" ")[0] + " …"
     return "".join([*parts, _escaped(rest if done or len(rest) > 2 else shorten(line, width))])
 

@@ -26,8 +26,8 @@ def has_default_key() -> bool:
 
 def is_at_hand(name: str) -> bool:
     """Whether its provider has a key, and lists it or could not be asked."""
-    known, offers = directory(), _offers(settings_version())
-    return known.has_key(known.locate(name)[0]) and (not offers or known.canonical(name) in offers)
+    offers = _offers(settings_version())
+    return _has_key(name) and (not offers or directory().canonical(name) in offers)
 
 
 def choose_models(
@@ -66,9 +66,6 @@ def suggested(preferred: Sequence[str]) -> list[str]:
     """Whichever can be called first: these, the latest students, the cheapest, the local model."""
     known, offers = directory(), _offers(settings_version())
 
-    def is_usable(name: str) -> bool:
-        return known.has_key(known.locate(name)[0])
-
     latest = dict.fromkeys(
         run.student.name for run in reversed(store.benchmark_runs()) if run.student.max_tokens
     )
@@ -81,7 +78,7 @@ def suggested(preferred: Sequence[str]) -> list[str]:
         sorted(priced, key=priced.__getitem__)[:1],
         preferred,
     )
-    usable = ([name for name in names if is_usable(name)] for names in choices)
+    usable = ([name for name in names if _has_key(name)] for names in choices)
     return next(filter(None, usable), [DEMO_MODEL])[:_MOST_SUGGESTED]
 
 
@@ -92,6 +89,11 @@ def key_advice() -> None:
             "models, put `OPENROUTER_API_KEY=…` in a file named `.env` in the app's working folder.",
             icon=":material/key:",
         )
+
+
+def _has_key(name: str) -> bool:
+    known = directory()
+    return known.has_key(known.locate(name)[0])
 
 
 def _described(name: str, offer: Offer | None) -> str:

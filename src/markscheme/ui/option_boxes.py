@@ -68,7 +68,7 @@ def box(name: str, standing: Experiment, bind: Binding, when_empty: str = "") ->
     usual = getattr(standing, name)
     if types == [bool]:
         if usual:  # A command has no way to turn most of these off.
-            st.checkbox(label, True, disabled=True, help="From your settings.")
+            st.checkbox(label, True, disabled=True, help="This is turned on in your settings.")
             return None
         return st.checkbox(label, help=about, **bind(name, False)) or None
     shown = printable(as_text(_CHOICES.get(usual, usual) if len(types) > 1 else usual))

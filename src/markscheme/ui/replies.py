@@ -15,11 +15,12 @@ from markscheme.features.ask import asking as ask
 from markscheme.features.ask.asking import Asking
 from markscheme.features.ask.exchanges import Column, Exchange, State
 from markscheme.reports.grid import duration
-from markscheme.ui import models, widgets
+from markscheme.ui import models, timers, widgets
 
 _FRAME_SECONDS = 0.3
 _DOUBLE_CLICK_SECONDS = 2
 _TONES = {State.DONE: "good", State.FAILED: "warn", State.UNFINISHED: "warn"}
+_OVER_THE_CAP = "Its reply could cost more than your standing cap leaves. Raise MARKSCHEME_MAX_COST in .env."
 _askings: WeakValueDictionary[tuple[int, object], Asking] = WeakValueDictionary()
 """Every visitor's, by id and time, since a reload makes a new visitor while the replies go on."""
 
@@ -81,13 +82,12 @@ def redrawn_until_done(askings: Sequence[Asking], draw: Callable[[], None]) -> N
     """Then the whole page is drawn again, once, with what was stored."""
     busy = [asking for asking in askings if not asking.wait(0)]
 
-    @st.fragment(run_every=_FRAME_SECONDS if busy else None)
     def frame() -> None:
         if any(asking.wait(0) for asking in busy):
             st.rerun()
         draw()
 
-    frame()
+    timers.repeat(frame, _FRAME_SECONDS if busy else None)
 
 
 def title(column: Column) -> None:
@@ -97,9 +97,9 @@ def title(column: Column) -> None:
 
 def ending(column: Column) -> None:
     if column.error:
-        widgets.warn([column.error])
+        widgets.failure(_OVER_THE_CAP if column.error == ask.OVER_THE_CAP else column.error)
     if column.cut_off:
-        widgets.warn(["Cut off at the token limit."])
+        widgets.warn(["The reply was cut off at the token limit."])
     tokens, accepted = column.completion_tokens, column.accepted_prediction_tokens
     widgets.facts(
         [

@@ -10,7 +10,7 @@ from markscheme.core.lent import is_lent
 from markscheme.core.settings import is_code
 from markscheme.database.batches import Run
 from markscheme.evaluators import class_if_installed
-from markscheme.ui import models, starting, widgets, wording
+from markscheme.ui import models, starting, widgets
 from markscheme.ui.option_boxes import boxes
 
 _CHANGEABLE = ("max_cost", "timeout", "max_tokens", "evaluator_max_tokens", "service_tier", "retry_rejected")
@@ -51,7 +51,7 @@ def changes(runs: Sequence[Run]) -> None:
     flags["pilot"] = runs[0].batch.horizon if any(flags[n] for n in flags if n != "max_cost") else None
     is_ready = False
     with right:
-        with wording.errors_shown():
+        with widgets.errors_shown():
             starting.show_cost(starting.resume_flags(runs, flags))
             is_ready = True
         if (

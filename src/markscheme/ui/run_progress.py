@@ -1,7 +1,6 @@
 """A batch as it runs: its squares, its spending, and the buttons that stop and resume it."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -14,13 +13,12 @@ from markscheme.database.batches import Run
 from markscheme.database.locks import is_running, request_stop
 from markscheme.reports.early_endings import pilot_grid
 from markscheme.reports.scores import judge_warnings
-from markscheme.ui import models, navigation, resuming, run_trouble, starting, store, widgets, wording
+from markscheme.ui import models, navigation, resuming, run_trouble, starting, store, timers, widgets
 from markscheme.ui.board import race_board
 
 _SQUARES_A_ROW = 300
 _ANSWERS_A_SECOND = 10_000
 """A big run is read less often, so that watching it leaves the machine to the run."""
-_IDLE_SECONDS = 2
 _STATES = {
     RunState.RUNNING: ("Running", "busy"),
     RunState.UNFINISHED: ("Stopped, with work owed", "warn"),
@@ -36,7 +34,7 @@ def is_starting() -> bool:
     if not (started := starting.latest()):
         return False
     if error := started.launch.error:
-        widgets.problem(f"The run could not go on. {wording.reworded(error)}")
+        widgets.problem(f"The run could not go on. {error}")
         st.button("Dismiss", on_click=st.session_state.pop, args=("started", None))
     if (
         any(run.batch.id > started.after_batch for run in store.benchmark_runs())
@@ -49,44 +47,20 @@ def is_starting() -> bool:
     return True
 
 
-@contextlib.contextmanager
-def kept_current() -> Iterator[None]:
-    """Redraw the page when a run starts or ends, here or in a terminal."""
-    # Taken before anything is drawn, so that a change in between is not missed.
-    before = _situation()
-
-    @st.fragment(run_every=0.5 if _is_launching() else _IDLE_SECONDS)
-    def check() -> None:
-        if _situation() != before:
-            st.rerun()
-
-    yield
-    check()
-
-
-def _situation() -> object:
-    db, runs = store.database(), store.benchmark_runs()
-    watched = {run.batch.id for run in runs[-1:]} | {st.session_state.get("followed", 0)} - {0}
-    live = [batch_id for batch_id in sorted(watched) if db and is_running(db, batch_id)]
-    return [(run.id, run.batch.epoch) for run in runs], live, _is_launching()
-
-
 def follow(batch_id: int, below: Callable[[Analysis], None]) -> None:
     """Draw the batch, and `below` it whatever else should keep up with it."""
 
     def runs() -> list[Run]:
         return [run for run in store.benchmark_runs() if run.batch.id == batch_id]
 
-    db = store.database()
     size = sum(run.end * run.batch.repeats for run in runs())
-    is_live = _is_launching(batch_id) or bool(db and is_running(db, batch_id))
+    is_live = _is_live(batch_id)
 
-    @st.fragment(run_every=max(1, size / _ANSWERS_A_SECOND) if is_live else None)
     def draw() -> None:
         if not (analysis := store.analysis_of(runs())).results:
             return
         _status(analysis, is_live=is_live)
-        wording.warn(judge_warnings(analysis.summaries))
+        widgets.warn(judge_warnings(analysis.summaries))
         version = race_board(analysis, _window(analysis, is_live=is_live), is_running=is_live)
         if version is not None:
             widgets.pick_runs([results.run.id for results in analysis.results])
@@ -94,23 +68,24 @@ def follow(batch_id: int, below: Callable[[Analysis], None]) -> None:
             navigation.go_to("answers")
         run_trouble.failures(analysis.db, analysis.summaries)
         below(analysis)
+        if is_live and not _is_live(batch_id):
+            st.rerun()
 
-    st.session_state["followed"] = batch_id
-    draw()
+    timers.repeat(draw, max(1, size / _ANSWERS_A_SECOND) if is_live else None)
 
 
-def _is_launching(batch_id: int | None = None) -> bool:
-    started = starting.latest()
-    return bool(started and started.launch.is_alive and batch_id in (None, started.after_batch + 1))
+def _is_live(batch_id: int) -> bool:
+    """This visitor's own process counts even before it takes the lock, and after it lets go."""
+    started, db = starting.latest(), store.database()
+    is_launched = started and started.launch.is_alive and batch_id == started.after_batch + 1
+    return bool(is_launched or (db and is_running(db, batch_id)))
 
 
 def _status(analysis: Analysis, *, is_live: bool) -> None:
     summaries = analysis.summaries
     runs = [summary.run for summary in summaries]
     run, batch = runs[0], runs[0].batch
-    states = {state_of(analysis.db, summary) for summary in summaries}
-    if is_live and states & {RunState.UNFINISHED, RunState.PILOTED}:
-        states.add(RunState.RUNNING)  # Its process has yet to take the lock, or to let go of it.
+    states = {RunState.RUNNING} if is_live else {state_of(analysis.db, summary) for summary in summaries}
     state = next(state for state in _STATES if state in states)
     spent = describe_spent((part for summary in summaries for part in summary.spending), batch.cap_nano)
     failed = sum(summary.failed_answers + summary.failed_evaluations for summary in summaries)
@@ -128,10 +103,16 @@ def _status(analysis: Analysis, *, is_live: bool) -> None:
         if state is RunState.RUNNING:
             if st.button("Stop", icon=":material/stop:"):
                 request_stop(analysis.db, batch.id)
-                st.toast("Storing the replies in flight, then stopping.")
+                st.toast("The run will stop once the replies in flight are stored.")
         elif state in (RunState.UNFINISHED, RunState.PILOTED):
             resuming.button(runs)
-        if st.button("Results", icon=":material/leaderboard:", type="secondary" if is_live else "primary"):
+        # With no key it would be another button once the run ends, and lose a click made just then.
+        if st.button(
+            "Results",
+            key="to-results",
+            icon=":material/leaderboard:",
+            type="secondary" if is_live else "primary",
+        ):
             widgets.pick_runs([summary.run.id for summary in summaries])
             navigation.go_to("results")
     if state is RunState.RUNNING:
@@ -153,7 +134,7 @@ def _window(analysis: Analysis, *, is_live: bool) -> range:
         return range(end)
     if is_live:
         first = max(map(frontier, analysis.results)) // width * width
-        widgets.note(f"Following questions {first + 1:,} to {min(first + width, end):,} of {end:,}.")
+        widgets.note(f"The squares follow questions {first + 1:,} to {min(first + width, end):,} of {end:,}.")
     else:
         first = st.selectbox(
             "Squares shown",

@@ -36,7 +36,7 @@ def while_running(summaries: Sequence[RunSummary]) -> None:
     )
     if quiet > _QUIET_SECONDS:
         said.append(f"Nothing has come back for {duration(quiet)}. Stop keeps whatever is stored.")
-    wording.warn(said)
+    widgets.warn(said)
 
 
 def why_stopped(summaries: Sequence[RunSummary]) -> None:
@@ -45,7 +45,7 @@ def why_stopped(summaries: Sequence[RunSummary]) -> None:
     has_failures = any(summary.failed_answers + summary.failed_evaluations for summary in summaries)
     has_ended = any(line.startswith("Ended.") for line in lines) if lines else has_failures
     if run.batch.stop_reason and (has_ended or not lines):
-        wording.warn([run.batch.stop_reason])
+        widgets.warn([run.batch.stop_reason])
     elif has_ended:
         widgets.warn(["Some requests failed, and count in no score. Resume tries them again."])
     else:

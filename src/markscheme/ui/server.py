@@ -64,14 +64,16 @@ def serve(host: str, port: int | None) -> None:
 
     from streamlit.web import bootstrap
 
+    from markscheme.ui.news import routes
     from markscheme.ui.shell import show_app, show_failure, warm_up
 
     bootstrap.load_config_options(settings)
     middleware = guards()
     settings["server.allowedHosts"] = config.get_option("server.allowedHosts")
-    st.App(show_app, lifespan=warm_up, middleware=middleware, on_script_error=show_failure).run(
-        config=settings
+    app = st.App(
+        show_app, lifespan=warm_up, routes=routes(), middleware=middleware, on_script_error=show_failure
     )
+    app.run(config=settings)
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 import streamlit as st
 
 from markscheme.core.errors import MarkschemeError
-from markscheme.ui import address, going, navigation, store, widgets
+from markscheme.ui import address, navigation, news, store, widgets
 from markscheme.ui.assets import ASSETS, asset
 
 
@@ -26,7 +26,7 @@ def show_app() -> None:
     st.set_page_config(page_title=f"{page.title} · markscheme")
     address.keep(widgets.PLAIN, False)
     st.toggle("Plain text", key=widgets.PLAIN, persist_state="session")
-    going.announce()
+    news.announce(redraws_page=page.title in ("Live", "Tools"))
     try:
         page.run()
     except MarkschemeError as error:

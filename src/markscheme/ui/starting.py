@@ -60,6 +60,11 @@ def latest() -> Started | None:
     return st.session_state.get("started")
 
 
+def alive() -> list[Path]:
+    """The logs of the processes that any visitor started, and that have yet to end."""
+    return [log for log, started in list(_started.items()) if started.launch.is_alive]
+
+
 def ask_for_cap(key: str) -> str | None:
     """As it is typed: `show_cost` checks it. Left empty, the user's standing cap still holds."""
     cap: str | None = option_boxes.box(
@@ -81,21 +86,16 @@ def show_cost(flags: Flags, said: Collection[str] = ()) -> Quote:
 
     `said` are notices that the page already shows.
     """
-    try:
-        stored = [(run.id, run.batch.epoch) for run in store.benchmark_runs()]
-        quoted = _quote(
-            flags, repr([options_of(flags), default_database(), stored]), models.settings_version()
-        )
-    except InputError as error:
-        raise InputError(wording.reworded(str(error))) from error
+    stored = [(run.id, run.batch.epoch) for run in store.benchmark_runs()]
+    quoted = _quote(flags, repr([options_of(flags), default_database(), stored]), models.settings_version())
     cap = quoted.runs[0].batch.cap_nano if quoted.runs else None
     stop = "No cap is set." if cap is None else f"It stops at the cap of {dollars(cap / NANO)}."
-    note = f"That has every reply run to its token limit; most runs cost far less. {stop}"
+    note = f"That is the cost if every reply runs to its token limit; most runs cost far less. {stop}"
     widgets.table(dataclasses.replace(quoted.ceiling, notes=[note]))
     for notice in quoted.notices:
         if notice not in said:
             widgets.note(wording.reworded(notice))
-    wording.warn(quoted.warnings)
+    widgets.warn(quoted.warnings)
     return quoted
 
 

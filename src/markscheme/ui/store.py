@@ -15,6 +15,7 @@ from markscheme.analysis.results import RunResults
 from markscheme.analysis.tables import Analysis
 from markscheme.api.defaults import default_database
 from markscheme.core.errors import MarkschemeError
+from markscheme.core.machine import now
 from markscheme.core.records import FINAL
 from markscheme.database import Database
 from markscheme.database.batches import Run, list_runs
@@ -25,6 +26,8 @@ _MOST_RUNS_KEPT = 64
 _RUNS_AT_ONCE = 4
 _STOPPED_RUN_SECONDS = 60
 """A cluster's workers may store a few last replies after a run has stopped."""
+_NEW_RUN_SECONDS = 10
+"""A batch is stored, with any recorded answers, a moment before its process takes the lock."""
 
 _opening, _loading = threading.Lock(), threading.Lock()
 _open: dict[tuple[str, int], Database] = {}
@@ -117,7 +120,8 @@ def _load(db: Database, run: Run) -> Analysis:
     key = (db, repr(run))
     if key in _kept and time.monotonic() < _kept[key][1]:
         return _kept[key][0]
-    was_running = is_running(db, run.batch.id)
+    is_new = (now() - run.batch.created_at).total_seconds() < _NEW_RUN_SECONDS
+    was_running = is_new or is_running(db, run.batch.id)
     analysis = Analysis.of(db, [run])
     summary = analysis.summaries[0]
     if not summary.owed:

@@ -1,4 +1,7 @@
-"""Pieces that every page uses. Whatever they are given is shown as text."""
+"""Pieces that every page uses.
+
+Whatever they are given is shown as text. Errors, warnings and tables' notes name controls, not flags.
+"""
 
 import contextlib
 import re
@@ -12,6 +15,7 @@ from markscheme.core.text import printable, shorten
 from markscheme.database.batches import Run
 from markscheme.reports.grid import Grid
 from markscheme.ui import address, going, markup, navigation, store
+from markscheme.ui.wording import reworded
 
 PLAIN = "plain"
 """The key of the Plain text switch, which the shell draws."""
@@ -66,12 +70,17 @@ def empty_state(title: str, advice: str, *, link: bool = False) -> None:
 
 
 def problem(words: str) -> None:
-    st.error(markup.literal(words), icon=":material/error:")
+    st.error(markup.literal(reworded(words)), icon=":material/error:")
 
 
 def warn(sentences: Iterable[str]) -> None:
-    if words := "\n".join(sentences):
-        st.warning(markup.literal(words), icon=":material/warning:")
+    if words := "\n".join(map(reworded, sentences)):
+        failure(words)
+
+
+def failure(words: str) -> None:
+    """In a provider's or an application's own words, whose flags are not ours to rename."""
+    st.warning(markup.literal(words), icon=":material/warning:")
 
 
 @contextlib.contextmanager
@@ -80,7 +89,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except MarkschemeError as error:
-        problem(error.worded(str(error.option).replace("_", " ").capitalize()))
+        problem(str(error))
 
 
 def is_plain() -> bool:
@@ -117,11 +126,12 @@ def table(grid: Grid) -> None:
     warn(grid.warnings)
     body = "".join(row(cells, "td") for cells in grid.rows[:_MOST_ROWS])
     hidden = len(grid.rows) - _MOST_ROWS
-    rest = [f"{hidden:,} more rows are in the downloads."] if hidden > 0 else []
+    rest = [f"{hidden:,} more rows are among the “CSV files” on the Results page."] if hidden > 0 else []
+    notes = map(reworded, [*rest, *grid.notes])
     parts = [
         grid.title and f"<h3>{_safe(grid.title)}</h3>",
         body and f"<div><table><thead>{row(grid.headers, 'th')}</thead><tbody>{body}</tbody></table></div>",
-        *(f'<p class="ms-note">{_COMMAND.sub(_AS_CODE, _safe(words))}</p>' for words in (*rest, *grid.notes)),
+        *(f'<p class="ms-note">{_COMMAND.sub(_AS_CODE, _safe(words))}</p>' for words in notes),
     ]
     st.html(f'<section class="ms-grid">{"".join(parts)}</section>')
 
@@ -141,7 +151,7 @@ def maths_table(grid: Grid, widths: Mapping[int, int], key: str) -> None:
             card_title(grid.title)
         st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows), width="stretch")
         for words in grid.notes:
-            note(words)
+            note(reworded(words))
 
 
 def tables(grids: Iterable[Grid]) -> None:

@@ -1,11 +1,6 @@
 """What the pages call each option, and the terminal's messages in those words."""
 
-import contextlib
 import re
-from collections.abc import Iterable, Iterator
-
-from markscheme.core.errors import MarkschemeError
-from markscheme.ui import widgets
 
 LABELS = {
     "data_dir": "Questions",
@@ -75,28 +70,20 @@ _FLAG = re.compile(
 _PHRASES = {
     "`markscheme models` lists the names": "The box of models lists the names",
     "To run without a key, type `make demo`, or name": "To run without a key, name",
+    ", from --export": ", among the “CSV files” on the Results page",
+    "with --by accuracy": "by accuracy, under “Rank by”",
+    r"; --resume --run (\d+) (--max-tokens)": r"; resuming run \1 on the Live page with \2",
+    r"(and|;|with) --resume(?= [a-z])": r"\1 “Resume” on the Live page",
+    "^a ": "A ",
 }
+"""Patterns for what no control's name can stand in for."""
 
 
 def reworded(message: str) -> str:
     """With controls in place of flags, and the user's own names for the files that they uploaded."""
     for phrase, ours in _PHRASES.items():
-        message = message.replace(phrase, ours)
+        message = re.sub(phrase, ours, message)
     return _FLAG.sub(_control, _UPLOAD.sub(lambda found: "" if found[1] else "The upload", message))
-
-
-def warn(sentences: Iterable[str]) -> None:
-    widgets.warn(
-        reworded(words[0].upper() + words[1:] if words[:2] == "a " else words) for words in sentences
-    )
-
-
-@contextlib.contextmanager
-def errors_shown() -> Iterator[None]:
-    try:
-        yield
-    except MarkschemeError as error:
-        widgets.problem(reworded(str(error)))
 
 
 def _control(found: re.Match[str]) -> str:

@@ -22,7 +22,7 @@ _AS_FILTERED = 0
 
 
 def show() -> None:
-    widgets.heading("Answers", "Each model's answer beside the reference, with every grade.")
+    widgets.heading("Answers", "Read each model's answer beside the reference, with every grade.")
     if not (known := store.benchmark_runs()):
         advice = "After a run, this is where you see why a model lost a question."
         widgets.empty_state("No answers yet", advice, link=True)

@@ -93,7 +93,7 @@ def _show_newest(asking: Asking | None, typed: str) -> None:
     for notice in asking.notices:
         widgets.note(notice)
     if any(column.error == OVER_THE_CAP for column in exchange.columns):
-        widgets.note("To go on, raise MARKSCHEME_MAX_COST in .env. Reloading the page starts a new count.")
+        widgets.note("The cap covers all your pauses together. Reloading the page starts a new count.")
 
 
 def _verdict(column: Column) -> None:
@@ -133,7 +133,7 @@ def _totals_grid(exchanges: Sequence[Exchange]) -> Grid:
         "Of cheapest",
     ]
     note = (
-        f"Over {counted(len(exchanges), 'pause')} in typing; at most the last {_TOTALLED} count. "
+        f"These cover {counted(len(exchanges), 'pause')} in typing; at most the last {_TOTALLED} count. "
         "“Of cheapest” compares the mean cost of a reply."
     )
     return Grid(title="Totals", headers=[*headers, "Marked right"], rows=rows, notes=[note])

@@ -20,21 +20,20 @@ _LATEST = 6
 
 
 def show() -> None:
-    with run_progress.kept_current():
-        title, choice = st.columns([3, 2], vertical_alignment="center")
-        with title:
-            widgets.heading("Live", "One square an answer. Click a square to read it.")
-        if run_progress.is_starting():
-            return
-        if not (runs := store.benchmark_runs()):
-            advice = (
-                "Start one here or with “markscheme run” in a terminal, and its squares fill in on this page."
-            )
-            widgets.empty_state("No run to watch yet", advice, link=True)
-            return
-        with choice:
-            batch_id = _choose_batch(runs)
-        run_progress.follow(batch_id, _latest_answers)
+    title, choice = st.columns([3, 2], vertical_alignment="center")
+    with title:
+        widgets.heading("Live", "Each square is an answer. Click one to read it.")
+    if run_progress.is_starting():
+        return
+    if not (runs := store.benchmark_runs()):
+        advice = (
+            "Start one here or with “markscheme run” in a terminal, and its squares fill in on this page."
+        )
+        widgets.empty_state("No run to watch yet", advice, link=True)
+        return
+    with choice:
+        batch_id = _choose_batch(runs)
+    run_progress.follow(batch_id, _latest_answers)
 
 
 def _choose_batch(runs: Sequence[Run]) -> int:

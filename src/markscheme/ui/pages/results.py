@@ -12,12 +12,13 @@ from markscheme.ui import address, store, widgets
 from markscheme.ui.results.downloads import csv_files, html_report
 from markscheme.ui.results.findings import Findings, find
 from markscheme.ui.results.views import views_of
+from markscheme.ui.wording import LABELS
 
 
 def show() -> None:
     title, downloads = st.columns([3, 2], vertical_alignment="center")
     with title:
-        widgets.heading("Results", "Which to use, at what price, and how far to trust it.")
+        widgets.heading("Results", "See which model to use, at what price, and how far to trust the figure.")
     if not (known := store.benchmark_runs()):
         advice = "After a run, this page gives the verdict, the leaderboard and a report to send."
         widgets.empty_state("No results yet", advice, link=True)
@@ -72,9 +73,11 @@ def _choose_aim() -> tuple[str | None, str | None]:
     """The gap and the bar, as typed."""
     gap, bar = (address.keep(key, "").strip() or None for key in ("gap", "good_enough"))
     with st.popover("Aim", type="primary" if gap or bar else "secondary"):
-        st.text_input("Good enough", key="good_enough", placeholder="Such as 80%", persist_state="session")
+        st.text_input(
+            LABELS["good_enough"], key="good_enough", placeholder="Such as 80%", persist_state="session"
+        )
         widgets.note("Pick the cheapest run that reaches this score.")
-        st.text_input("Gap", key="gap", placeholder="Such as 5%", persist_state="session")
+        st.text_input(LABELS["gap"], key="gap", placeholder="Such as 5%", persist_state="session")
         widgets.note("Or else pick a run that is within this much of the best.")
     return gap, bar
 

@@ -43,7 +43,7 @@ def show() -> None:
         flags = chosen | _models(standing, preview) | flags
     is_demo = flags.get("data_dir") == DEMO_SET and flags["student_model"] == [DEMO_MODEL]
     usual: Flags = DEMO_FLAGS if is_demo else {}
-    with of_prompts, wording.errors_shown():
+    with of_prompts, widgets.errors_shown():
         flags |= _prompts(with_defaults(usual), preview, flags)
     flags |= {name: value for name, value in usual.items() if flags.get(name) is None}
     with summary:

@@ -9,7 +9,7 @@ from markscheme.database import Database
 from markscheme.database.exchanges import ASK, exchange_openings
 from markscheme.features.ask.asking import Asking
 from markscheme.features.ask.exchanges import Column, Exchange, State, find_exchange
-from markscheme.ui import address, models, replies, store, widgets
+from markscheme.ui import address, models, replies, store, timers, widgets
 
 _REASONERS = ("deepseek/deepseek-r1", "google/gemini-2.5-flash", "openai/gpt-oss-120b", "qwen/qwen3-32b")
 _OPENING = 110
@@ -54,7 +54,9 @@ def _ask(prompt: str, names: list[str], **how: Any) -> None:
 
 
 def _show_under_way(asking: Asking) -> None:
-    st.button("Stop", icon=":material/stop:", on_click=asking.stop, help="Replies under way still finish.")
+    st.button(
+        "Stop", icon=":material/stop:", on_click=asking.stop, help="Replies that are under way still finish."
+    )
     _show_prompt(asking.poll())
     replies.redrawn_until_done([asking], lambda: _show_columns(asking.poll()))
 
@@ -67,7 +69,7 @@ def _show_history(db: Database, labels: dict[int, str]) -> None:
     names = [student.name for student in chosen.students]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox("History", list(labels), format_func=labels.__getitem__, key="exchange")
-        advice = "Asks this exchange's own models, with the same settings."
+        advice = "This asks the exchange's own models, with the same settings."
         is_repeated = st.button("Ask again", icon=":material/refresh:", help=advice, disabled=bool(asking))
     if is_repeated:
         _ask(
@@ -79,13 +81,12 @@ def _show_history(db: Database, labels: dict[int, str]) -> None:
         return
     _show_columns(chosen)
 
-    @st.fragment(run_every=_LOOK_AGAIN_SECONDS)
     def look_again() -> None:
         if find_exchange(db, chosen.id) != chosen:
             st.rerun()
 
     if any(column.state is State.UNFINISHED for column in chosen.columns):
-        look_again()  # A terminal may still be at work on it.
+        timers.repeat(look_again, _LOOK_AGAIN_SECONDS)  # A terminal may still be at work on it.
 
 
 def _show_prompt(exchange: Exchange) -> None:

@@ -13,7 +13,7 @@ from markscheme.features.chains import generator
 from markscheme.features.chains.figures import technique_of
 from markscheme.features.chains.tool_calls import TECHNIQUES
 from markscheme.llm.directory import DEFAULT_MODEL
-from markscheme.ui import address, answer_view, models, run_progress, starting, store, widgets
+from markscheme.ui import address, answer_view, models, run_progress, start_button, starting, store, widgets
 
 _EXAMPLE = "examples/tools/release.yaml"
 _WRITTEN = "chains.yaml"
@@ -25,27 +25,22 @@ _TECHNIQUES = (
 
 
 def show() -> None:
-    with run_progress.kept_current():
-        widgets.heading(
-            "Tools", "How long a chain of tool calls can each model get right, and asked which way?"
-        )
-        models.key_advice()
-        _keep_the_chain()
-        batches = [run.batch.id for run in store.benchmark_runs() if technique_of(run)]
-        form = st.expander(
-            "Set up a chain", not batches, key=f"set-up-{max(batches, default=0)}", on_change="rerun"
-        )
-        if form.open:
-            with form:
-                _set_up()
-        if run_progress.is_starting():
-            return
-        if batches:
-            run_progress.follow(batches[-1], _side_by_side)
-        else:
-            widgets.empty_state(
-                "No chain attempted yet", "Start one above. Each model and technique gets a row."
-            )
+    widgets.heading("Tools", "How long a chain of tool calls can each model get right, and asked which way?")
+    models.key_advice()
+    _keep_the_chain()
+    batches = [run.batch.id for run in store.benchmark_runs() if technique_of(run)]
+    form = st.expander(
+        "Set up a chain", not batches, key=f"set-up-{max(batches, default=0)}", on_change="rerun"
+    )
+    if form.open:
+        with form:
+            _set_up()
+    if run_progress.is_starting():
+        return
+    if batches:
+        run_progress.follow(batches[-1], _side_by_side)
+    else:
+        widgets.empty_state("No chain attempted yet", "Start one above. Each model and technique gets a row.")
 
 
 def _keep_the_chain() -> None:
@@ -79,13 +74,11 @@ def _set_up() -> None:
         )
         flags: starting.Flags = {"student_model": names, "technique": techniques, "evaluator_models": "none"}
         flags |= {"data_dir": chain, "max_cost": starting.ask_for_cap("tools_cap")}
-        is_ready = False
+        quote = None
         if chain and names and techniques:
             with widgets.errors_shown():
-                starting.show_cost(flags)
-                is_ready = True
-        if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not is_ready):
-            starting.start(flags)
+                quote = starting.show_cost(flags)
+        if start_button.show("Start", starting.filled(flags), quote):
             st.rerun()
 
 

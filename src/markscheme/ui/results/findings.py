@@ -9,17 +9,11 @@ from markscheme.analysis.decision import comparison_to_decide_by, decide
 from markscheme.analysis.measures import UnlikeRuns
 from markscheme.analysis.tables import Analysis
 from markscheme.api.comparing import has_a_score
-from markscheme.core.errors import InputError
 from markscheme.features.pairwise import document
 from markscheme.features.pairwise.figures import preferences_among
 from markscheme.reports import comparison_tables
 from markscheme.reports.document.contents import Part
-
-_CONTROLS = {
-    "with --by accuracy": "by accuracy, under “Rank by”",
-    "--good-enough is": "“Good enough” is",
-    "--gap is": "“Gap” is",
-}
+from markscheme.ui.wording import reworded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,14 +40,11 @@ def find(analysis: Analysis, by: str | None, gap: str | None, good_enough: str |
         comparison = comparison_to_decide_by(analysis, by, gap, good_enough)
     except UnlikeRuns as error:
         is_expected = preferences and not (by or any(run.judges for run in runs))
-        return _unranked(analysis, preferences, [] if is_expected else [_naming_controls(error)])
+        return _unranked(analysis, preferences, [] if is_expected else [reworded(str(error))])
     if preferences and not has_a_score(comparison):
         return _unranked(analysis, preferences, [])
-    try:
-        chosen_gap(comparison.measure, gap)
-        decision = decide(comparison, gap, good_enough)
-    except InputError as error:
-        raise InputError(_naming_controls(error)) from error
+    chosen_gap(comparison.measure, gap)  # The Gaps tab needs it even where the decision does not.
+    decision = decide(comparison, gap, good_enough)
     return Findings(
         analysis=analysis,
         comparison=comparison,
@@ -61,8 +52,8 @@ def find(analysis: Analysis, by: str | None, gap: str | None, good_enough: str |
         gap=gap,
         good_enough=good_enough,
         doubts=comparison_tables.doubts(comparison),
-        advice=decision.advice,
-        grounds=decision.grounds,
+        advice=reworded(decision.advice),
+        grounds=reworded(decision.grounds),
         warnings=comparison_tables.warnings(comparison),
     )
 
@@ -77,10 +68,3 @@ def _unranked(analysis: Analysis, preferences: Part | None, why: Sequence[str]) 
         grounds=preferences.basis,
         warnings=[*why, *preferences.warnings],
     )
-
-
-def _naming_controls(error: InputError) -> str:
-    words = str(error)
-    for flag, control in _CONTROLS.items():
-        words = words.replace(flag, control)
-    return words

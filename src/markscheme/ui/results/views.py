@@ -96,7 +96,9 @@ def _strengths(comparison: Comparison) -> None:
         widgets.note(f"These questions are all of one {_GROUPINGS[key or 'topic'].lower()}, or do not say.")
     else:
         draw(chart, stretch=False)
-        widgets.note("The mean in each group, with its number of questions. A small group's mean is rough.")
+        widgets.note(
+            "Each cell is a group's mean, with its number of questions. A small group's mean is rough."
+        )
 
 
 def _task(analysis: Analysis) -> None:

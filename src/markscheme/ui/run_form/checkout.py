@@ -2,20 +2,16 @@
 
 import math
 import shlex
-from collections.abc import Sequence
 
 import streamlit as st
 
 from markscheme.api.background import as_arguments
 from markscheme.api.defaults import default_database
 from markscheme.api.quoting import Quote
-from markscheme.core.experiment import PACE, Experiment, options_in
+from markscheme.core.experiment import Experiment
 from markscheme.core.records import DEFAULT_DATABASE
-from markscheme.database.batches import Run
 from markscheme.database.location import Location
-from markscheme.database.locks import is_running
-from markscheme.database.owed import is_unfinished
-from markscheme.ui import going, navigation, starting, store, widgets, wording
+from markscheme.ui import going, start_button, starting, widgets
 from markscheme.ui.option_boxes import box
 from markscheme.ui.run_form import draft, prompts
 from markscheme.ui.run_form.questions import Preview
@@ -23,16 +19,6 @@ from markscheme.ui.starting import Flags
 
 _QUOTED_UNASKED = 3_000
 """Beyond this many answers a dry run takes seconds, so the first waits for a click."""
-_TAKEN_BY_A_RESUME = (
-    "pilot",
-    "until_decided",
-    "gap",
-    "good_enough",
-    "evaluator_max_tokens",
-    "reuse",
-    *options_in(PACE),
-)
-_PLAY = ":material/play_arrow:"
 
 
 def show(flags: Flags, preview: Preview | None, standing: Experiment) -> Flags | None:
@@ -41,19 +27,17 @@ def show(flags: Flags, preview: Preview | None, standing: Experiment) -> Flags |
     flags = flags | {"max_cost": box("max_cost", standing, draft.bound)}
     flags = starting.filled(flags | {"reuse": draft.current().get("reuse") or None})
     quote = None
-    with wording.errors_shown():
+    with widgets.errors_shown():
         quote = _quote(flags, preview)
     if "reuse" in flags or (quote and (quote.overlapping or quote.twins)):
         if quote and quote.overlapping and not (quote.twins or "reuse" in flags or standing.reuse):
             run = quote.overlapping
-            wording.warn(
+            widgets.warn(
                 [f"Run {run.id} put some of these questions to {run.student.name}. This run buys its own."]
             )
         box("reuse", standing, draft.bound)
-    if quote and quote.twins:
-        _offer_twins(quote.twins, flags)
-    else:
-        _start_button("Start the run", flags if quote else None, is_primary=True)
+    if start_button.show("Start the run", flags, quote):
+        going.watch(None)
     if quote:
         with st.expander("The same, in a terminal", type="compact"):
             widgets.code(_command(flags))
@@ -83,51 +67,6 @@ def _quote(flags: Flags, preview: Preview | None) -> Quote | None:
     if judges := quote.runs[0].judges:
         widgets.note(prompts.scored(judges[0].criteria))
     return quote
-
-
-def _offer_twins(twins: Sequence[Run], flags: Flags) -> None:
-    db, batch, first = store.database(), twins[0].batch, f"Run {twins[0].id}"
-    if db and is_running(db, batch.id):
-        widgets.warn([f"{first} has these settings, and is running now."])
-        if st.button("Watch it", type="primary", icon=":material/grid_view:", width="stretch"):
-            going.watch(batch.id)
-        return
-    options = starting.options_of(flags)
-    is_the_pilot = options.pilot and options.pilot == batch.horizon
-    if db and any(is_unfinished(db, run) for run in twins):
-        state = "is a pilot" if batch.horizon else "has stopped with work owed"
-        widgets.warn([f"{first} has these settings, and {state}. Resuming it buys only what it lacks."])
-        if is_the_pilot and st.button("See the pilot", type="primary", width="stretch"):
-            going.watch(batch.id)
-        if not is_the_pilot and st.button(
-            f"Resume {first.lower()}", type="primary", icon=_PLAY, width="stretch"
-        ):
-            starting.resume(
-                twins,
-                {name: options.given.get(name) or None for name in _TAKEN_BY_A_RESUME}
-                | {"max_cost": options.max_cost},
-            )
-            going.watch(batch.id)
-    else:
-        widgets.warn([f"{first} has these settings, and is finished."])
-        if st.button("See its results", type="primary", icon=":material/leaderboard:", width="stretch"):
-            widgets.pick_runs([run.id for run in twins])
-            navigation.go_to("results")
-    _start_button("Start a new run from what is stored" if options.reuse else "Buy it all again", flags)
-
-
-def _start_button(label: str, flags: Flags | None, *, is_primary: bool = False) -> None:
-    # A click can arrive together with the edit that should have disabled the button.
-    is_pressed = st.button(
-        label,
-        type="primary" if is_primary else "secondary",
-        icon=_PLAY if is_primary else None,
-        width="stretch",
-        disabled=not flags,
-    )
-    if is_pressed and flags:
-        starting.start(flags)
-        going.watch(None)
 
 
 def _command(flags: Flags) -> str:

@@ -12,7 +12,7 @@ from markscheme.core.resources import bundled, local_or_bundled, named_prompt, u
 from markscheme.core.text import listed, printable, read_text, storable
 from markscheme.evaluators import build_evaluator
 from markscheme.runs.panel import read_marking
-from markscheme.ui import markup, starting, widgets, wording
+from markscheme.ui import markup, starting, widgets
 from markscheme.ui.run_form import draft
 from markscheme.ui.wording import LABELS
 
@@ -67,7 +67,7 @@ def of_judges(standing: Experiment) -> str | None:
     )
     above = st.container()
     path = _edited(option, name, known, "Judge prompt", 360)
-    with above, wording.errors_shown():
+    with above, widgets.errors_shown():
         widgets.note(scored(build_evaluator(read_marking(path, None)).criteria))
     return None if path == known[usual] else path
 

@@ -13,7 +13,7 @@ from markscheme.questions.formats import FORMATS
 from markscheme.reports.grid import ABSENT, Grid
 from markscheme.reports.layouts import layout_grids
 from markscheme.runs.plan import read_suite, usual_judges
-from markscheme.ui import models, starting, widgets, wording
+from markscheme.ui import models, starting, widgets
 from markscheme.ui.option_boxes import boxes
 from markscheme.ui.run_form import draft
 from markscheme.ui.run_form.uploads import upload
@@ -55,18 +55,18 @@ def choose(standing: Experiment, others: Flags) -> tuple[Flags, Preview | None]:
         "Source", SOURCES, required=True, label_visibility="collapsed", **draft.bound("source", READY_MADE)
     )
     flags, preview = {}, None
-    with wording.errors_shown():
+    with widgets.errors_shown():
         flags = starting.filled(_files(source, offered_sets(standing)))
     if not flags:
         return flags, None
     place = st.container()
     with st.expander("Columns, and how many"):
         flags |= boxes([*(OF_ANSWERS if source == RECORDED else ()), *OF_QUESTIONS], standing, draft.bound)
-    with place, wording.errors_shown():
+    with place, widgets.errors_shown():
         preview = _preview(starting.filled(flags | others), repr(standing))
         widgets.maths_table(preview.grid, {0: 110, 1: 50}, "preview")
         widgets.tables(preview.layouts)
-        wording.warn(preview.notices)
+        widgets.warn(preview.notices)
     return flags, preview
 
 
@@ -77,10 +77,14 @@ def _files(source: str | None, sets: Sequence[str]) -> Flags:
         return {"data_dir": chosen}
     if source == UPLOADED:
         if not (path := upload("data_dir", "Question files, and any images that they name")):
-            widgets.note(f"Any of {endings}. A table needs a question column and a solution column.")
+            widgets.note(
+                f"A file can be any of {endings}. A table needs a question column and a solution column."
+            )
         return {"data_dir": path}
     if not (answers := upload("answers", "Answers that you already hold: a log, or a class's work")):
-        widgets.note(f"Any of {endings} or .eval. A table needs a question column and a response column.")
+        widgets.note(
+            f"A file can be any of {endings} or .eval. A table needs a question column and a response column."
+        )
         return {}
     with st.expander("Questions, if they are in another file"):
         path = upload("paper", "Question files") or st.selectbox(
