@@ -79,7 +79,7 @@ def main():
         build(tiny, 10)
         app, rows = App(folder, provider, db=tiny), {}
         try:
-            tab = Tab(browser.new_page(viewport={"width": 1360, "height": 1200}), app.url, [])
+            tab = Tab(browser.new_page(viewport={"width": 1360, "height": 1200}), app.url)
             tab.page.set_default_timeout(120_000)
             starting = timed(app, lambda: (tab.open("live"), tab.sees(LAST_PARTS["Live"])))
             for number, title in enumerate(LAST_PARTS):

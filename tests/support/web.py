@@ -15,6 +15,8 @@ from tests.support.provider import KEY
 
 PATIENCE_SECONDS = 60
 STREAMLIT = ("streamlit", "run", ROOT / "app.py", "--server.port", "0")
+ASKS_FOR_STATISTICS = "[browser]\ngatherUsageStats = true\n"
+"""A working folder's own settings for Streamlit, which the app must overrule."""
 _USERS_OWN = re.compile(r".*_API_KEY|.*_BASE_URL|OPENAI_.*|MARKSCHEME_.*|STREAMLIT_.*|FORCE_COLOR|COLUMNS")
 _OFFLINE = [
     "--disable-background-networking",
@@ -22,6 +24,8 @@ _OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+_THRIFTY = ["--disable-gpu", "--disable-software-rasterizer"]
+"""Without a graphics card, Chromium would spend most of its time imitating one."""
 
 
 def find_chromium():
@@ -34,16 +38,16 @@ def chromium():
 
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=[*_OFFLINE, *_THRIFTY])
         yield browser
         browser.close()
 
 
-def wait_until(condition):
+def wait_until(condition, pause=lambda: time.sleep(0.05)):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (found := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.05)
+        pause()
     return found
 
 
@@ -84,12 +88,6 @@ class App:
         self._processes.append(process)
         return process
 
-    def run(self, *arguments, status=0):
-        process = self.start("markscheme", *arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        said = process.communicate()[0].decode()
-        assert process.returncode == status, said
-        return said
-
     @property
     def log(self):
         return (self.folder / "app.log").read_text(encoding="utf-8")
@@ -111,66 +109,143 @@ class App:
 
 
 class Tab:
-    def __init__(self, page, url, frames):
-        self.page, self.url, self.frames = page, url, frames
+    """Each action waits for the redraw that it causes, so that the next never meets a page that is moving."""
+
+    def __init__(self, page, url):
+        self.page, self.url, self.frames = page, url, []
+        self._asked = self._clicked = self._begun = self._drawn = 0
+        self._fragment = ""
+        page.on("websocket", self._listen)
+
+    def _listen(self, socket):
+        from streamlit.proto.BackMsg_pb2 import BackMsg
+        from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+        def sent(frame):
+            said = BackMsg.FromString(frame)
+            if said.HasField("rerun_script"):
+                self._asked, self._fragment = self._asked + 1, said.rerun_script.fragment_id
+                widgets = said.rerun_script.widget_states.widgets
+                if not any('"due"' in widget.json_trigger_value for widget in widgets):  # A timer's tick.
+                    self._clicked = self._asked
+
+        def received(frame):
+            self.frames.append(frame)
+            said = ForwardMsg.FromString(frame)
+            fragments = said.metadata.run.fragment_ids
+            if said.HasField("new_session") and (not fragments or self._fragment in fragments):
+                self._begun = self._asked
+            if said.HasField("script_finished") and said.script_finished != said.FINISHED_EARLY_FOR_RERUN:
+                self._drawn = self._begun
+
+        socket.on("framesent", sent)
+        socket.on("framereceived", received)
+
+    @contextlib.contextmanager
+    def redrawn(self):
+        """The page's own state cannot tell a redraw that has ended from one that has yet to begin."""
+        before = self._asked
+        yield
+        wait_until(
+            lambda: self._drawn >= max(before + 1, self._clicked), lambda: self.page.wait_for_timeout(30)
+        )
+        self.page.locator('[data-test-script-state="notRunning"]').wait_for()
 
     def open(self, name=""):
-        self.page.goto(f"{self.url}/{name}")
-        self.sees_page(name.capitalize() or "Run")
+        with self.redrawn():
+            self.page.goto(f"{self.url}/{name}")
+        self.sees_page(name.partition("?")[0].capitalize() or "Run")
+
+    def reload(self):
+        with self.redrawn():
+            self.page.reload()
 
     def go_to(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+        self.click(self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first)
         self.sees_page(title)
 
     def sees_page(self, title):
-        self.page.get_by_role("heading", name=title, exact=True, level=1).wait_for()
-        self.settle()
+        self.page.locator("h1").filter(has_text=re.compile(f"^{title}$")).wait_for()
 
-    def settle(self):
-        self.page.locator('[data-test-script-state="notRunning"]').wait_for()
+    def text(self, words):
+        """From the start of a word: "Complete" is not in "Autocomplete", nor "1 of" in "21 of"."""
+        pattern = re.compile(rf"(?<!\w){re.escape(words)}") if isinstance(words, str) else words
+        return self.page.get_by_text(pattern).filter(visible=True)
 
-    def sees(self, words):
-        self.page.get_by_text(words).filter(visible=True).first.wait_for()
+    def sees(self, *phrases):
+        for words in phrases:
+            self.text(words).first.wait_for()
+
+    def click(self, control):
+        with self.redrawn():
+            control.click()
 
     def button(self, name):
         """A button's name may begin with its icon's, and end with its shortcut."""
         return self.page.get_by_role("button", name=re.compile(rf"(^|\s){re.escape(name)}( Shortcut .)?$"))
 
     def press(self, name):
-        self.button(name).click()
+        self.click(self.button(name))
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.button(name).click()
+        return started.value.path().read_bytes()
+
+    def tick(self, label):
+        self.click(self.page.get_by_text(label, exact=True))
+
+    def unfold(self, title):
+        self.page.locator("summary").filter(has=self.page.get_by_text(title, exact=True)).first.click()
 
     def switch_to(self, name):
-        self.page.get_by_role("radio", name=name, exact=True).click()
+        self.click(self.page.get_by_role("radio", name=name, exact=True))
+
+    def view(self, name):
+        self.click(self.page.get_by_role("tab", name=name))
 
     def fill(self, label, text, key="Enter"):
-        box = self.page.get_by_label(label, exact=True)
+        box = self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea"))
         box.fill(text)
-        box.press(key)
+        with self.redrawn():
+            box.press(key)
+
+    def select(self, label, option, search=None):
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.click()
+        if search:
+            box.fill(search)
+        self.click(self.page.get_by_role("option").filter(has_text=option).first)
 
     def choose(self, label, *names):
         """Replace what a box of models holds."""
         box = self.page.get_by_test_id("stMultiSelect").filter(has_text=label)
-        box.wait_for()
-        self.settle()
+        box.get_by_role("combobox").wait_for()
         if (clear := box.get_by_role("button", name="Clear all")).count():
-            clear.click()
+            self.click(clear)
         for name in names:
             box.get_by_role("combobox").fill(name)
-            self.page.get_by_role("option").filter(has_text=re.compile(f"^{name} · ")).first.click()
+            self.click(self.page.get_by_role("option").filter(has_text=re.compile(f"{name}( · |$)")).first)
         self.page.keyboard.press("Escape")
 
-    def upload(self, files):
-        self.switch_to("Upload files")
+    def upload(self, label, files):
         payloads = [
-            {"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in files.items()
+            {
+                "name": name,
+                "mimeType": "text/plain",
+                "buffer": data if isinstance(data, bytes) else data.encode(),
+            }
+            for name, data in files.items()
         ]
-        self.page.get_by_test_id("stFileUploader").filter(has_text="Question files").locator(
-            "input"
-        ).set_input_files(payloads)
+        with self.redrawn():
+            box = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
+            box.locator("input").set_input_files(payloads)
 
     def squares(self, label, word=""):
-        row = self.page.get_by_role("group", name=label, exact=True)
-        return row.get_by_role("button", name=re.compile(rf"^Question \d+: {word}"))
+        return self.page.locator(f'[role="group"][aria-label="{label}"] button[aria-label*=": {word}"]')
+
+    def row(self, words):
+        return self.page.locator("tr").filter(has_text=words).filter(visible=True)
 
     def card(self, title):
         heading = self.page.locator(".ms-card-title").filter(has=self.page.get_by_text(title, exact=True))

@@ -192,4 +192,7 @@ def test_an_excerpt_never_cuts_a_formula():
     for width in range(5, 70):
         assert excerpt(text, width).replace("\\$", "").count("$") % 2 == 0
     assert excerpt(text, 20).endswith("…") and "long" not in excerpt(text, 20)
+    wide = "$" + " + ".join(f"x_{n}" for n in range(99)) + "$"
+    assert excerpt(f"{wide} is what?", 10).replace("\u200b", "") == f"{wide} …"
+    assert excerpt(f"Find {wide}.", 10) == "Find …"
     assert as_read(excerpt("x" * 99, 10)) == "x" * 9 + "…"

@@ -12,6 +12,7 @@ import streamlit as st
 from markscheme.database.batches import list_runs
 from markscheme.features.schemes.marked import marked_answers, overrule
 from markscheme.ui.pages import results
+from markscheme.ui.wording import reworded
 from tests.support.provider import Says, sums, total
 from tests.support.schemes import examiner
 from tests.support.workspace import job
@@ -66,7 +67,8 @@ def test_it_ranks_what_compare_ranks_and_its_files_say_the_same(workspace, page,
         assert aimed != compared["decision"] and aimed in words_on(page(**{key: typed}))
         assert aimed.startswith(tables_in(downloads)["decision"][0]["text"])
     st.set_option("client.showErrorDetails", "full")  # The checkout's settings may have been read first.
-    assert page(gap="0,5").exception[0].message.startswith("“Gap” is '0,5'. Give a number")
+    refusal = reworded(page(gap="0,5").exception[0].message)
+    assert refusal.startswith("“Near enough to the best” is '0,5'. Give a number")
 
 
 def test_with_no_judge_in_common_nothing_is_ranked_until_a_score_is_chosen(workspace, page, downloads):

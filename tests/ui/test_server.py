@@ -2,6 +2,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
@@ -9,20 +10,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.needs import ROOT, need
-from tests.support.web import STREAMLIT, App, Tab, fetch
+from tests.support.web import ASKS_FOR_STATISTICS, App, Tab, fetch
 
 pytestmark = pytest.mark.xdist_group("browser")
 
 ELSEWHERE_ON_LOOPBACK = "127.0.0.2"
-
-
-@pytest.fixture
-def started(tmp_path, provider):
-    need(find_spec("streamlit"), "the ui extra")
-    apps = []
-    yield lambda *command: apps.append(App(tmp_path, provider, command)) or apps[-1]
-    for app in apps:
-        app.close()
 
 
 def is_free(address, port):
@@ -45,39 +37,41 @@ def greeting(app, host):
         return int(connection.recv(100).split()[1])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
-@pytest.mark.parametrize(
-    "command",
-    [STREAMLIT, ("markscheme", "ui", "--port", "0")],
-    ids=["streamlit", "markscheme"],
-)
-def test_from_any_folder_the_app_is_private(started, tmp_path, context, command):
-    (tmp_path / ".streamlit").mkdir()
-    (tmp_path / ".streamlit/config.toml").write_text("[browser]\ngatherUsageStats = true\n")
-    app = started(*command)
-    assert (greeting(app, "localhost"), greeting(app, "elsewhere.invalid")) == (101, 403)
-    port = urlsplit(app.url).port
-    assert is_free(ELSEWHERE_ON_LOOPBACK, port) and not is_free("127.0.0.1", port)
-    assert fetch(app.url)["Content-Security-Policy"].startswith("default-src 'self'")
-
+def assert_private(app, tab):
     from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-    page, frames = context.new_page(), []
-    page.on("websocket", lambda opened: opened.on("framereceived", lambda frame: frames.append(frame)))
-    Tab(page, app.url, frames).open("live")
-    page.close()
-    sessions = [
-        said.new_session for said in map(ForwardMsg.FromString, frames) if said.HasField("new_session")
-    ]
+    assert (greeting(app, "localhost"), greeting(app, "elsewhere.invalid")) == (101, 403)
+    port = urlsplit(app.url).port
+    if sys.platform == "linux":  # Others have no second loopback address.
+        assert is_free(ELSEWHERE_ON_LOOPBACK, port) and not is_free("127.0.0.1", port)
+    assert fetch(app.url)["Content-Security-Policy"].startswith("default-src 'self'")
+    messages = map(ForwardMsg.FromString, tab.frames)
+    sessions = [said.new_session for said in messages if said.HasField("new_session")]
     assert {session.config.gather_usage_stats for session in sessions} == {False}
 
 
-def test_the_command_shows_the_database_that_it_is_given(started, tmp_path, context):
+def test_under_streamlit_run_the_app_is_private_and_hides_a_databases_password(app, tab):
+    need(find_spec("psycopg"), "the postgres extra")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        app.configure(MARKSCHEME_DB=f"postgresql://me:hunter2@127.0.0.1:{closed.getsockname()[1]}/runs")
+        tab.open("results")
+        tab.sees("Cannot open postgresql://me:***@127.0.0.1")
+    assert not any(b"hunter2" in frame for frame in tab.frames)
+    assert_private(app, tab)
+
+
+def test_the_command_is_private_and_shows_the_database_that_it_is_given(tmp_path, provider, context):
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit/config.toml").write_text(ASKS_FOR_STATISTICS)
     (tmp_path / "other.db").write_text("Not a database at all, but long enough to be read as one.")
-    tab = Tab(context.new_page(), started("markscheme", "ui", "--port", "0", "--db", "other.db").url, [])
-    tab.open("results")
-    expect(tab.page.get_by_test_id("stAlertContentError")).to_contain_text("other.db")
-    tab.page.close()
+    command = ("markscheme", "ui", "--port", "0", "--db", "other.db")
+    with closing(App(tmp_path, provider, command)) as app, closing(context.new_page()) as page:
+        tab = Tab(page, app.url)
+        tab.open("results")
+        expect(page.get_by_test_id("stAlertContentError")).to_contain_text("other.db")
+        assert_private(app, tab)
+        assert fetch(f"{app.url}/runs-fingerprint")["Content-Type"].startswith("text/plain")
 
 
 def test_a_copy_of_the_script_without_its_settings_refuses_to_serve_the_network(tmp_path, workspace):
@@ -100,13 +94,3 @@ def test_a_taken_port_a_bad_database_and_a_missing_extra_are_each_a_sentence(wor
     assert "database URL" in said and "cret" not in said
     monkeypatch.setattr("markscheme.cli.ui.find_spec", lambda name: None)
     assert 'pip install ".[ui]"' in workspace.run("ui", status=2)
-
-
-def test_a_databases_password_never_reaches_the_page(app, tab):
-    need(find_spec("psycopg"), "the postgres extra")
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        app.configure(MARKSCHEME_DB=f"postgresql://me:hunter2@127.0.0.1:{closed.getsockname()[1]}/runs")
-        tab.open("results")
-        tab.sees("Cannot open postgresql://me:***@127.0.0.1")
-    assert not any(b"hunter2" in frame for frame in tab.frames)
