@@ -51,7 +51,7 @@ def test_with_no_judge_no_key_is_needed_and_a_missing_answer_is_no_score(workspa
     monkeypatch.delenv("OPENROUTER_API_KEY")
     workspace.write("held.json", held(["a-100"], 4)[:3] + held(["b-100"], 4))
     said = workspace.run("run", "--answers", "held.json")
-    assert "1 answer is missing" in said
+    assert "leave out 1 missing answer" in said
     assert len(next(workspace.folder.glob("benchmarking/b-100*/answers.jsonl")).read_text().splitlines()) == 4
     row = summaries(workspace)["a-100"]
     wanted = {
