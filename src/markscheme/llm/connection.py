@@ -57,6 +57,7 @@ class Connection:
 
     def look_up(self, path: str) -> Any:
         """What a GET gives, or None where it fails: the first real call will say why."""
+        self.open()  # On a busy machine, importing the SDK can take longer than the deadline allows.
         try:
             return self.parse(b"".join(self.exchange(path, None, time.monotonic() + _LOOK_UP_SECONDS)))
         except CallFailure:
