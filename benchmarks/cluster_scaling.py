@@ -1,6 +1,6 @@
 """How a cluster's rate grows with its workers, with and without a cap, and its CPU a job. Linux only.
 
-    python -m benchmarks.cluster_scaling [--questions 480]
+    python -m benchmarks.cluster_scaling [--questions 480] [--reply-seconds 2]
 
 Everything runs on this machine: PostgreSQL (with fsync on), the workers, the coordinator and a
 stand-in provider. Each question is three jobs: an answer, one judge's grade and the checker's.
@@ -19,7 +19,6 @@ from tests.support.postgres import Postgres
 from tests.support.provider import JUDGES, Provider, Says
 from tests.support.workspace import Workspace, job
 
-REPLY_SECONDS = 2
 ON_A_WORKER = 8
 TARGET = 3.4
 CALLS_A_QUESTION, JOBS_A_QUESTION = 2, 3
@@ -74,24 +73,24 @@ def running(postgres, *, workers, on_a_worker, questions, reply_seconds, cap=Non
         assert provider.sold_again == 0
 
 
-def rate_and_bill(postgres, workers, questions, cap):
+def rate_and_bill(postgres, workers, questions, cap, reply_seconds):
     """Calls a second from the first request to the coordinator's exit, the calls, and the provider's bill."""
     sizes = {"workers": workers, "on_a_worker": ON_A_WORKER, "questions": questions, "cap": cap}
-    with running(postgres, **sizes, reply_seconds=REPLY_SECONDS) as (workspace, coordinator, _):
+    with running(postgres, **sizes, reply_seconds=reply_seconds) as (workspace, coordinator, _):
         coordinator.wait()
         ended = time.monotonic()
     provider = workspace.provider
     return provider.sold / (ended - provider.requests[0].at), provider.sold, provider.spent
 
 
-def compare_workers(postgres, questions):
+def compare_workers(postgres, questions, reply_seconds):
     """Print a row for each run, and return the targets that were missed."""
     roomy, tight = (round(questions * usd, 6) for usd in (ROOMY_CAP_USD_A_QUESTION, TIGHT_CAP_USD_A_QUESTION))
     columns = ["Cap, $", "Workers", "Calls", "Bill, $", "Calls a second", "Times one worker", "Load average"]
     print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
     of_one, missed = {}, []
     for cap, workers in ((None, 1), (None, 4), (roomy, 1), (roomy, 4), (tight, 4)):
-        rate, calls, bill = rate_and_bill(postgres, workers, questions, cap)
+        rate, calls, bill = rate_and_bill(postgres, workers, questions, cap, reply_seconds)
         if workers == 1:
             of_one[cap] = rate
         speed_up = rate / of_one[cap] if cap in of_one else None
@@ -124,10 +123,11 @@ def cpu_ms_a_job(postgres):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--questions", type=int, default=480)
-    questions = parser.parse_args().questions
+    parser.add_argument("--reply-seconds", type=float, default=2, help="raise it on a busy machine")
+    given = parser.parse_args()
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} at the start\n")
     with contextlib.closing(Postgres(durable=True)) as postgres:
-        missed = compare_workers(postgres, questions)
+        missed = compare_workers(postgres, given.questions, given.reply_seconds)
         print("\n| Process | CPU ms a job | Jobs a second on one core |\n| --- | --- | --- |")
         for name, cost in cpu_ms_a_job(postgres).items():
             print(f"| {name} | {cost:.1f} | {1_000 / cost:.0f} |")
