@@ -37,6 +37,7 @@ class Tally:
     replies: int = 0
     bill_usd: float = 0
     kills: int = 0
+    faults: int = 0
     stops_at_the_cap: int = 0
     highest_share_of_cap: float = 0
     stored: int = 0
@@ -66,6 +67,7 @@ class Soak:
         with self.lock:
             self.tally.stored_and_bought_again += request in self.stored_requests
             if self.faulty.random() < self.faults:
+                self.tally.faults += 1
                 return dataclasses.replace(self.faulty.choice(PASSING_FAULTS), then_close=True)
             receipt = f" receipt-{next(self.serials):07d}".translate(_LETTERS)
             self.requests_by_receipt[receipt.strip()] = request
@@ -186,14 +188,14 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--capped", action="store_true", help="under a cap, raised each time it is reached")
     given, faults = parser.parse_args(), []
-    columns = ["Kind", "Kills", "Stored replies", "Bought again", "In flight and bought again"]
+    columns = ["Kind", "Kills", "Faults", "Stored replies", "Bought again", "In flight and bought again"]
     columns += ["Stops at the cap", "Highest share of the cap", "Promises"]
     print(f"| {' | '.join(columns)} |\n{'| --- ' * len(columns)}|")
     for kind in given.kinds.split(","):
         tally, broken = soak(
             kind, kills=given.kills, faults=given.faults, seed=given.seed, is_capped=given.capped
         )
-        row = [kind, tally.kills, tally.stored, tally.stored_and_bought_again]
+        row = [kind, tally.kills, tally.faults, tally.stored, tally.stored_and_bought_again]
         row += [tally.in_flight_and_bought_again, tally.stops_at_the_cap, f"{tally.highest_share_of_cap:.0%}"]
         print(f"| {' | '.join(map(str, row))} | {'BROKEN' if broken else 'kept'} |", flush=True)
         faults += [f"{kind}: {promise}" for promise in broken]

@@ -198,7 +198,10 @@ def figures(workspace, name, runs):
         return [{"drafts": newest.read_text(encoding="utf-8-sig").count("Adds 1000")}]
     if name == "pick":
         compared = json.loads(workspace.run("compare", *runs, "--json").out)
-        return [{"pick": compared["pick"]}, *(_only(row, "score", "questions") for row in compared["runs"])]
+        return [
+            {"pick": compared["pick"]},
+            *(_at_the_decision(workspace, row["run"]) for row in compared["runs"]),
+        ]
     if name == "pairwise":
         pairs = json.loads(workspace.run("compare", *range(runs[0] - 3, runs[0]), "--json").out)
         return [
@@ -207,6 +210,14 @@ def figures(workspace, name, runs):
     summary = json.loads(workspace.run("analyze", "--run", ",".join(map(str, runs)), "--json").out)["summary"]
     counts = ("answered", "graded", "owed", "settled", "failed_answers", "failed_evaluations")
     return [_only(row, *counts, "overall", "overall_low", "accuracy", "marks") for row in summary]
+
+
+def _at_the_decision(workspace, run):
+    """The printed score also counts the answers that were then on their way, and their number varies."""
+    query = f"""SELECT max(horizon), avg(value) FROM scores JOIN runs ON runs.id = run_id
+        WHERE run_id = {run} AND position < coalesce(horizon, position + 1)"""  # noqa: S608
+    [(questions, score)] = rows_of(workspace, query)
+    return {"decided_after": questions, "score": round(score, 9)}
 
 
 def _only(row, *names):
