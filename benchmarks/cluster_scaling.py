@@ -25,7 +25,7 @@ CALLS_A_QUESTION, JOBS_A_QUESTION = 2, 3
 QUESTIONS_FOR_CPU = 2_000
 TOKEN_LIMIT = 1_000
 ROOMY_CAP_USD_A_QUESTION, TIGHT_CAP_USD_A_QUESTION = 0.01, 0.002
-"""A question's two replies cost a little over $0.004, so the tight cap stops a run about half way."""
+"""A question's two replies cost about $0.0055, so the tight cap stops a run a third of the way."""
 
 
 def cpu_seconds(root):
