@@ -26,6 +26,10 @@ _OFFLINE = [
 ]
 _THRIFTY = ["--disable-gpu", "--disable-software-rasterizer"]
 """Without a graphics card, Chromium would spend most of its time imitating one."""
+_AFTER_PENDING_TIMERS = "new Promise(done => setTimeout(() => requestAnimationFrame(done), 20))"
+"""Streamlit gathers what it receives for 10 ms before it draws."""
+_IS_AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
 
 
 def find_chromium():
@@ -75,7 +79,8 @@ class App:
     def configure(self, **variables):
         usual = {"OPENROUTER_API_KEY": KEY, "MARKSCHEME_DB": self.db}
         lines = [f"{name}={value}" for name, value in (usual | variables).items()]
-        (self.folder / ".env").write_text("\n".join(lines), encoding="utf-8")
+        (written := self.folder / "new.env").write_text("\n".join(lines), encoding="utf-8")
+        written.replace(self.folder / ".env")  # An open page may read it at any moment.
 
     def start(self, *command, **streams):
         process = subprocess.Popen(
@@ -149,7 +154,8 @@ class Tab:
         wait_until(
             lambda: self._drawn >= max(before + 1, self._clicked), lambda: self.page.wait_for_timeout(30)
         )
-        self.page.locator('[data-test-script-state="notRunning"]').wait_for()
+        self.page.evaluate(_AFTER_PENDING_TIMERS)
+        self.page.wait_for_function(_IS_AT_REST)
 
     def open(self, name=""):
         with self.redrawn():
@@ -178,7 +184,7 @@ class Tab:
 
     def click(self, control):
         with self.redrawn():
-            control.click()
+            control.click(delay=20)  # As a finger does, which gives the page's timers notice.
 
     def button(self, name):
         """A button's name may begin with its icon's, and end with its shortcut."""
@@ -196,7 +202,9 @@ class Tab:
         self.click(self.page.get_by_text(label, exact=True))
 
     def unfold(self, title):
-        self.page.locator("summary").filter(has=self.page.get_by_text(title, exact=True)).first.click()
+        self.page.locator("summary").filter(has=self.page.get_by_text(title, exact=True)).first.click(
+            delay=20
+        )
 
     def switch_to(self, name):
         self.click(self.page.get_by_role("radio", name=name, exact=True))

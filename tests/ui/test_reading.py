@@ -177,7 +177,7 @@ def test_review_is_blind_takes_keys_and_twenty_marks_correct_three_runs(terminal
     tab.open("review")
     tab.fill("Answers from each run", "7")
     tab.sees("0 of 21 answers marked")
-    tab.button("Wrong").wait_for()
+    tab.page.wait_for_function("() => Boolean(window.onReviewKey)")
     with tab.redrawn():
         keyboard.down("n")  # The box still has the focus.
     tab.sees("Mark at least 17 more here.")

@@ -17,6 +17,7 @@ from markscheme.database.batches import list_runs
 from markscheme.ui import navigation, starting
 from markscheme.ui.run_form import experiment_files
 from markscheme.ui.wording import reworded
+from tests.support.postgres import PASSWORD
 from tests.support.provider import JUDGES, STUDENT, Says, error, sums
 from tests.support.workspace import job
 
@@ -106,7 +107,8 @@ def test_the_page_and_a_command_make_the_same_plan(workspace, data, standing):
     workspace.run("run", "--data-dir", data, "--student", STUDENT, status=None)
     of_the_page, of_the_command = plans(workspace)
     assert of_the_page == of_the_command
-    assert command[-1] == "--db=benchmarking.db"
+    shown = workspace.db.replace(PASSWORD, "***").removeprefix(f"{workspace.folder}/")
+    assert command[-1] == f"--db={shown}"
 
 
 def test_a_rejected_figure_starts_nothing_even_when_it_arrives_with_the_click(workspace):

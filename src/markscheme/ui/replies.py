@@ -17,7 +17,7 @@ from markscheme.features.ask.exchanges import Column, Exchange, State
 from markscheme.reports.grid import duration
 from markscheme.ui import models, timers, widgets
 
-_FRAME_SECONDS = 0.3
+_FRAME_SECONDS = 0.2
 _DOUBLE_CLICK_SECONDS = 2
 _TONES = {State.DONE: "good", State.FAILED: "warn", State.UNFINISHED: "warn"}
 _OVER_THE_CAP = "Its reply could cost more than your standing cap leaves. Raise MARKSCHEME_MAX_COST in .env."
