@@ -128,7 +128,8 @@ def show_answer(db: Database, results: RunResults, position: int, repeat: int) -
     grades = [each for each in transcripts.grade_records(db, run, [position]) if each["repeat"] == repeat]
     if marked and marked.markings:
         marked_view.show_marked(db, marked)
-        grades = [grade for grade in grades if "points" not in grade["detail"]]
+        # Few schemes have a final answer, so the checker's silence is no news.
+        grades = [g for g in grades if "points" not in g["detail"] and g["status"] != Status.ABSTAINED]
     elif any("check_pass" in (turn.observation or {}) for turn in turns) and not widgets.is_plain():
         _show_attempts(turns)
     elif (report := report_for(run)) and report.answer_grid:

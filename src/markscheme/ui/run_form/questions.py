@@ -60,12 +60,13 @@ def choose(standing: Experiment, others: Flags) -> tuple[Flags, Preview | None]:
     if not flags:
         return flags, None
     place = st.container()
-    with st.expander("Columns, and how many"):
+    with (details := st.expander("Columns, and how many")):
         flags |= boxes([*(OF_ANSWERS if source == RECORDED else ()), *OF_QUESTIONS], standing, draft.bound)
     with place, widgets.errors_shown():
         preview = _preview(starting.filled(flags | others), repr(standing))
         widgets.maths_table(preview.grid, {0: 110, 1: 50}, "preview")
-        widgets.tables(preview.layouts)
+        with details if source == READY_MADE else st.container():  # Only an upload is likely to be misread.
+            widgets.tables(preview.layouts)
         widgets.warn(preview.notices)
     return flags, preview
 
