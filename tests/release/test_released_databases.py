@@ -87,7 +87,9 @@ def test_every_reading_command_works_on_it(workspace, provider, expected):
     listing, tables = workspace.run("runs"), workspace.run("analyze", "--all")
     labels = [word for run in runs for word in run["label"].split()]
     assert [word for word in labels if word not in listing or word not in tables] == []
-    questions = {int(row["run"]): row["question_id"] for row in workspace.export()["answers"]}
+    answered = """SELECT run_id, name FROM student_answers JOIN run_questions USING (run_id, position)
+        JOIN questions ON questions.id = question_id WHERE status = 'ok'"""
+    questions = dict(work.rows_of(workspace, answered))
     for run in one_of_each_kind(workspace, runs):
         number = run["run"]
         if run["answered"]:
