@@ -29,7 +29,8 @@ _THRIFTY = ["--disable-gpu", "--disable-software-rasterizer"]
 _AFTER_PENDING_TIMERS = "new Promise(done => setTimeout(() => requestAnimationFrame(done), 20))"
 """Streamlit gathers what it receives for 10 ms before it draws."""
 _IS_AT_REST = """() => document.querySelector('[data-test-script-state="notRunning"]')
-    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
+    && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+    && !document.getAnimations().some(each => each.effect.target?.tagName == "DETAILS")"""
 
 
 def find_chromium():
@@ -154,6 +155,9 @@ class Tab:
         wait_until(
             lambda: self._drawn >= max(before + 1, self._clicked), lambda: self.page.wait_for_timeout(30)
         )
+        self._settle()
+
+    def _settle(self):
         self.page.evaluate(_AFTER_PENDING_TIMERS)
         self.page.wait_for_function(_IS_AT_REST)
 
@@ -202,9 +206,9 @@ class Tab:
         self.click(self.page.get_by_text(label, exact=True))
 
     def unfold(self, title):
-        self.page.locator("summary").filter(has=self.page.get_by_text(title, exact=True)).first.click(
-            delay=20
-        )
+        summary = self.page.locator("summary").filter(has=self.page.get_by_text(title, exact=True))
+        summary.first.click(delay=20)
+        self._settle()
 
     def switch_to(self, name):
         self.click(self.page.get_by_role("radio", name=name, exact=True))
@@ -219,11 +223,25 @@ class Tab:
             box.press(key)
 
     def select(self, label, option, search=None):
-        box = self.page.get_by_role("combobox", name=label, exact=True)
-        box.click()
-        if search:
-            box.fill(search)
-        self.click(self.page.get_by_role("option").filter(has_text=option).first)
+        self._pick(self.page.get_by_role("combobox", name=label, exact=True), option, search)
+
+    def _pick(self, box, words, search):
+        """A list closes when the page scrolls, so the page moves first, and a closed list is reopened."""
+        option = self.page.get_by_role("option").filter(has_text=words).first
+
+        def is_offered():
+            if box.get_attribute("aria-expanded") != "true":
+                box.press("ArrowDown")
+            if search and box.input_value() != search:
+                box.fill(search)
+            self._settle()
+            return option.is_visible()
+
+        box.wait_for()
+        box.evaluate("box => box.scrollIntoView({block: 'center', behavior: 'instant'})")
+        self._settle()
+        wait_until(is_offered)
+        self.click(option)
 
     def choose(self, label, *names):
         """Replace what a box of models holds."""
@@ -232,8 +250,7 @@ class Tab:
         if (clear := box.get_by_role("button", name="Clear all")).count():
             self.click(clear)
         for name in names:
-            box.get_by_role("combobox").fill(name)
-            self.click(self.page.get_by_role("option").filter(has_text=re.compile(f"{name}( · |$)")).first)
+            self._pick(box.get_by_role("combobox"), re.compile(f"{name}( · |$)"), name)
         self.page.keyboard.press("Escape")
 
     def upload(self, label, files):

@@ -253,6 +253,10 @@ def test_a_stopped_run_says_where_its_key_came_from_or_that_it_was_killed(worksp
             "Raise --evaluator-max-tokens or --timeout.",
             "Raise “Most tokens in a grade” or “Seconds allowed for a call”.",
         ),
+        (
+            "3 more are in a.csv, from --export.",
+            "3 more are in a.csv, among the “CSV files” on the Results page.",
+        ),
         ("Try `markscheme run --resume`, i--, x--limit", "Try `markscheme run --resume`, i--, x--limit"),
     ],
 )

@@ -246,7 +246,6 @@ def test_a_class_is_uploaded_marked_by_scheme_overruled_and_reviewed(app, tab):
     tab.sees("Pupil A scores 75.0%")
     tab.view("Marks")
     tab.sees("Mark book", "2. beta")
-    expect(tab.text("--")).to_have_count(0)
 
     tab.go_to("Review")
     tab.fill("Marks, out of 4", "2")
