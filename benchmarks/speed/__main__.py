@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed.bench import Bench, Spoilt
 from benchmarks.speed.drivers import isolation
-from benchmarks.speed.parts import PARTS, QUICK, Scale, Target, print_table
+from benchmarks.speed.parts import PARTS, QUICK, USUAL, Scale, Target, print_table
 from benchmarks.speed.tools import FLOOR, Promptfoo, PythonDriver
 
 _VERDICTS = {True: "met", False: "**missed**", None: "not measured"}
@@ -21,7 +21,7 @@ def _arguments():
         return Path(text).absolute()  # Not resolved: a virtual environment's Python is a link.
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all but long")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that everything runs")
     parser.add_argument("--rounds", type=int, metavar="N", help="runs to take a median of; default: 3")
     parser.add_argument("--keep", type=path, metavar="DIR", help="work here, and leave every run's files")
@@ -74,7 +74,7 @@ def _find_peers(arguments):
 def main():
     arguments = _arguments()
     isolation.start_again_isolated()
-    peers, parts = _find_peers(arguments), arguments.parts or list(PARTS)
+    peers, parts = _find_peers(arguments), arguments.parts or USUAL
     scale = QUICK if arguments.quick else Scale()
     scale = dataclasses.replace(scale, rounds=arguments.rounds or scale.rounds)
     if arguments.keep:

@@ -12,6 +12,7 @@ CROWD = 512
 # Some threads are always between calls, so two pools of 256 would seldom all be in flight.
 CROWD_POOL, CROWD_REPLY_SECONDS = 288, 4
 OWED = 5
+MOST_MEGABYTES = 150
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,20 +121,31 @@ def growth(bench, scale, _):
     return [
         _at_most("Time for ten times the questions", 11, large.seconds / small.seconds),
         _at_most("Memory for ten times the questions", 1.3, large.megabytes / small.megabytes),
-        _under(f"Memory at {counts[1]:,} questions", 150, large.megabytes, " MB"),
+        _under(f"Memory at {counts[1]:,} questions", MOST_MEGABYTES, large.megabytes, " MB"),
     ]
+
+
+def long(bench, scale, _):
+    count = 100 * scale.growth
+    reading = bench.run(OURS, count)
+    row = [f"{count:,}", f"{reading.seconds:.1f}", f"{reading.cpu_ms_a_call:.1f}", f"{reading.megabytes:.0f}"]
+    print_table(["Questions", "Seconds", "CPU ms a call", "Peak MB"], [row])
+    return [_under(f"Memory at {count:,} questions", 1.3 * MOST_MEGABYTES, reading.megabytes, " MB")]
 
 
 def resume(bench, scale, _):
     counts = (100, scale.history)
-    short, long = readings = [_resumed(bench, count, scale.rounds) for count in counts]
+    short, lengthy = readings = [_resumed(bench, count, scale.rounds) for count in counts]
     rows = [
         [f"{count:,}", f"{r.seconds_to_first_call:.2f}", f"{r.seconds:.1f}", f"{r.cpu_seconds:.1f}"]
         for count, r in zip(counts, readings, strict=True)
     ]
     print_table(["Answers already stored", "First request, s", "Whole resume, s", "CPU s"], rows)
-    delay = long.seconds_to_first_call - short.seconds_to_first_call
-    return [_at_most(f"Delay to a resume's first request from {counts[1]:,} answers", 2, delay, " s")]
+    delay = lengthy.seconds_to_first_call - short.seconds_to_first_call
+    return [
+        _at_most(f"Delay to a resume's first request from {counts[1]:,} answers", 2, delay, " s"),
+        _at_most(f"A whole resume from {counts[1]:,} answers", 3, lengthy.seconds, " s"),
+    ]
 
 
 def _resumed(bench, answered, rounds):
@@ -161,4 +173,7 @@ def crowd(bench, scale, _):
     return [Target(f"{CROWD} calls in flight with no error", measured, peak >= CROWD and not errors)]
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (floor, peers, start_up, growth, resume, crowd)}
+PARTS = {
+    part.__name__.replace("_", "-"): part for part in (floor, peers, start_up, growth, resume, crowd, long)
+}
+USUAL = [name for name in PARTS if name != "long"]
