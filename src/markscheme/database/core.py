@@ -122,7 +122,7 @@ class Database:
 
     def at_once(self, readings: Sequence[Callable[[], Any]]) -> list[Any]:
         """Their results. A long query is the database's work, which several cores can share."""
-        if self._rehearsing or len(readings) < 2:
+        if self._rehearsing:
             return [reading() for reading in readings]
         with ThreadPoolExecutor(READERS) as pool:
             return list(pool.map(operator.call, readings))

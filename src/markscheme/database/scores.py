@@ -1,7 +1,6 @@
 """A run's statuses, timings and scores as arrays, with NaN wherever nothing is stored."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -16,7 +15,7 @@ from markscheme.database.tables import evaluations, run_questions, same, scores
 from markscheme.database.tables import student_answers as answers
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
-_ANSWERS_AT_ONCE = 5_000
+_ANSWERS_AT_ONCE = 2_000
 _PACKED = 128
 _Stretch = Mapping[str, int]
 
@@ -30,12 +29,9 @@ def question_arrays(db: Database, run: Run) -> NDArray[np.int64]:
         .where(_in_stretch(run_questions))
     )
     table = np.zeros((2, run.question_count), np.int64)
-
-    def fill(stretch: _Stretch) -> None:
+    for stretch in _stretches(run):
         rows = _fetch(db, select, stretch, np.int64)
         table[:, rows[:, 0]] = rows[:, 1:].T
-
-    _by_stretches(db, run, fill)
     return table
 
 
@@ -51,12 +47,9 @@ def answer_arrays(db: Database, run: Run) -> NDArray[np.float64]:
         *(sa.case((is_ok, measure)) for measure in measures),
     ).where(answers.c.run_id == run.id, _in_stretch(answers))
     table = np.full((len(select.selected_columns) - 2, run.question_count, run.batch.repeats), np.nan)
-
-    def fill(stretch: _Stretch) -> None:
+    for stretch in _stretches(run):
         rows = _fetch(db, select, stretch, np.float64)
         table[:, rows[:, 0].astype(int), rows[:, 1].astype(int)] = rows[:, 2:].T
-
-    _by_stretches(db, run, fill)
     return table
 
 
@@ -102,16 +95,10 @@ def grade_arrays(
     table = np.full((run.question_count, run.batch.repeats, width), np.nan)
     # One statement, so that a grade stored meanwhile has both its status and its scores, or neither.
     statement = sa.union_all(*selects)
-
-    def fill(stretch: _Stretch) -> None:
+    for stretch in _stretches(run) if only is None else [{"first": 0, "last": run.question_count - 1}]:
         for value, listed in db.read(statement, stretch):
             numbers = np.fromstring(listed or "", np.int64, sep=",")
             table.put(*(np.divmod(numbers, _PACKED) if value is None else (numbers, value)))
-
-    if only is None:
-        _by_stretches(db, run, fill)
-    else:
-        fill({"first": 0, "last": run.question_count - 1})
     return np.split(table, starts[1:], axis=2)
 
 
@@ -123,10 +110,10 @@ def _in_stretch(table: sa.Table) -> sa.ColumnElement[bool]:
     return table.c.position.between(sa.bindparam("first"), sa.bindparam("last"))
 
 
-def _by_stretches(db: Database, run: Run, fill: Callable[[_Stretch], None]) -> None:
-    """A long run is read in parts, which keeps memory low and lets the cores share the work."""
+def _stretches(run: Run) -> list[_Stretch]:
+    """A long run is read in parts, which keeps memory low."""
     end, step = run.question_count, max(1, _ANSWERS_AT_ONCE // run.batch.repeats)
-    db.at_once([partial(fill, {"first": at, "last": min(at + step, end) - 1}) for at in range(0, end, step)])
+    return [{"first": at, "last": min(at + step, end) - 1} for at in range(0, end, step)]
 
 
 def _fetch(
