@@ -34,6 +34,15 @@ def test_the_migrations_build_exactly_the_tables_that_the_code_describes(db_url)
     Database(db_url, create=False).close()
 
 
+@pytest.mark.both_databases
+def test_the_index_of_reservations_leaves_out_settled_costs(db_url):
+    Database(db_url).close()
+    engine = Location.parse(db_url).engine(writing=False)
+    [index] = sa.inspect(engine).get_indexes("costs")
+    engine.dispose()
+    assert "'reserved'" in str(index["dialect_options"][f"{engine.name}_where"])
+
+
 def test_a_new_file_is_the_same_as_a_migrated_one(tmp_path):
     Database(tmp_path / "new.db").close()
     engine = Location.parse(tmp_path / "migrated.db").engine(writing=True)

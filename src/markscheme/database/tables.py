@@ -220,8 +220,12 @@ costs = Table(
     sqlite_with_rowid=False,
 )
 
-_IN_FLIGHT = costs.c.state == "reserved"
-sa.Index("reservations", costs.c.run_id, costs.c.state, sqlite_where=_IN_FLIGHT, postgresql_where=_IN_FLIGHT)
+
+@sa.event.listens_for(sa.Index("reservations", costs.c.run_id, costs.c.state), "before_create")
+def _only_calls_in_flight(index: sa.Index, connection: sa.Connection, **_: Any) -> None:
+    """Set here, since naming PostgreSQL's option would load its dialect for every command."""
+    index.dialect_kwargs[f"{connection.dialect.name}_where"] = costs.c.state == "reserved"
+
 
 gate_results = Table(
     "gate_results",

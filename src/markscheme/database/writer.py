@@ -1,6 +1,7 @@
 """One thread that commits many threads' rows together, so that they share each sync to disk."""
 
 import functools
+import importlib
 import queue
 import threading
 from collections import defaultdict
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 
 from markscheme.core.records import FINAL, Status
 from markscheme.database import tables
@@ -25,7 +26,7 @@ _PARENTS_FIRST = tables.metadata.sorted_tables
 @functools.cache
 def upsert(table: sa.Table, dialect: str) -> sa.Insert:
     """Insert, and where the row is there already, replace it only if it is not final."""
-    statement: Any = (sqlite if dialect == "sqlite" else postgresql).insert(table)
+    statement: Any = importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     is_open: sa.ColumnElement[bool]
     if table in (tables.student_answers, tables.evaluations):
         is_open = table.c.status.in_(
