@@ -21,7 +21,9 @@ def _arguments():
         return Path(text).absolute()  # Not resolved: a virtual environment's Python is a link.
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all but long")
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all but long"
+    )
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that everything runs")
     parser.add_argument("--rounds", type=int, metavar="N", help="runs to take a median of; default: 3")
     parser.add_argument("--keep", type=path, metavar="DIR", help="work here, and leave every run's files")

@@ -24,7 +24,7 @@ from markscheme.database.read_only import companions
 log = logging.getLogger(__name__)
 
 _SETTLING_SECONDS = 0.5
-_LOOK_EVERY_SECONDS = 0.01
+_LOOK_EVERY_SECONDS = 0.05
 _SPARE_BYTES = 8 << 20
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import socket
 import ssl
 import threading
@@ -25,6 +26,8 @@ _OPTIONS: openai.RequestOptions = {
     "headers": {"x-stainless-retry-count": openai.omit, "x-stainless-read-timeout": openai.omit},
     "idempotency_key": "unused",  # It is never sent, and making one is a system call.
     "max_retries": 0,
+    "params": {},  # Given, these two are not deep-copied from the defaults for each call.
+    "security": {"bearer_auth": True},
 }
 _lock = threading.Lock()
 _deadlines: dict["Client", float] = {}
@@ -67,7 +70,9 @@ class Client(openai.OpenAI):
     ) -> Iterator[httpx2.Response]:
         """POST the body, or GET. The reply is left unread; an error status raises its `refusal`."""
         seconds = max(deadline - time.monotonic(), 0.001)
-        options = _OPTIONS | {"timeout": httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))}
+        # A socket with a timeout is polled before each use. Only on Windows does hanging up not wake it.
+        each_use = seconds if os.name == "nt" else None
+        options = _OPTIONS | {"timeout": httpx2.Timeout(each_use, connect=min(seconds, _CONNECT_SECONDS))}
         send: Any = self.get if body is None else functools.partial(self.post, content=body)
         self._refusal = refusal
         with _lock:

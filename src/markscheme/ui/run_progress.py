@@ -103,7 +103,7 @@ def _status(analysis: Analysis, *, is_live: bool) -> None:
         if state is RunState.RUNNING:
             if st.button("Stop", icon=":material/stop:"):
                 request_stop(analysis.db, batch.id)
-                st.toast("The run will stop once the replies in flight are stored.")
+                st.toast("The run will stop once the calls already sent are stored.")
         elif state in (RunState.UNFINISHED, RunState.PILOTED):
             resuming.button(runs)
         # With no key it would be another button once the run ends, and lose a click made just then.
