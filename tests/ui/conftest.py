@@ -8,6 +8,7 @@ The database is SQLite, unless a test is marked `on_postgres`. To run them all o
 """
 
 import os
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,6 +16,12 @@ import pytest
 from tests.support.provider import KEY, Provider
 from tests.support.web import ASKS_FOR_STATISTICS, PATIENCE_SECONDS, App, Tab
 from tests.support.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its page as `__main__`, which multiprocessing would run in each child."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
