@@ -16,7 +16,7 @@ from markscheme.llm.directory import Directory
 from markscheme.work.loop import JobRunner, Listeners
 from markscheme.work.unit import Halt, Outcome
 
-_MOST_WAITING = 32
+_MOST_WAITING = 16
 
 
 class ThreadEngine(Engine):

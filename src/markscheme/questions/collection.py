@@ -10,7 +10,7 @@ from markscheme.questions.findings import Source, some
 from markscheme.questions.spool import Spool, like
 
 PLAIN = Suite(questions=())
-MOST_IN_MEMORY = 30_000
+MOST_IN_MEMORY = 5_000
 
 
 class Collection:

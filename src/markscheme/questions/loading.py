@@ -30,7 +30,7 @@ from markscheme.questions.plain import questions_of
 from markscheme.questions.selection import select
 from markscheme.questions.spool import Spool, like
 
-MOST_BYTES_IN_MEMORY = 6 * MEGABYTE
+MOST_BYTES_IN_MEMORY = 2 * MEGABYTE
 _CODE_FLAGS = ("tier", "problem", "mode", "skill_md", "fix_attempts", "keep_temps", "unsafe_no_sandbox")
 _TOOL_CALL_FLAGS = ("technique", "max_turns")
 SKIPPING = "To go on without the rows that cannot be read, add --skip-unreadable."
