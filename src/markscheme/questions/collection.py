@@ -17,8 +17,9 @@ class Collection:
     def __init__(self, prompt_columns: Sequence[str] = ()) -> None:
         """`prompt_columns` are those that a student prompt reads."""
         self._prompt_columns = prompt_columns
-        self._met: list[tuple[Question, str]] | Spool[tuple[Question, str]] = []
-        """Each question, and its place in its file."""
+        self._met: list[Question] | Spool[Question] = []
+        self._places: list[str] | Spool[str] = []
+        """Where each of those is in its file."""
         self._numbers: dict[int, int] = {}
         self._disputed: set[int] = set()
         self._has_images = False
@@ -41,12 +42,13 @@ class Collection:
         key = numeric_digest(question.name if question.inputs or question.image else question.text)
         number = self._numbers.setdefault(key, len(self._met))
         if number == len(self._met):
-            self._met.append((question, place))
+            self._met.append(question)
+            self._places.append(place)
             self._has_images |= bool(question.image)  # Many may share one, which a file would repeat.
             if number == MOST_IN_MEMORY and not self._has_images:
-                self._met = Spool(self._met)
+                self._met, self._places = Spool(self._met), Spool(self._places)
             return
-        first, first_place = self._met[number]
+        first, first_place = self._met[number], self._places[number]
         if apart := told_apart(first, question, self._prompt_columns):
             self.add(apart, source, place)
             return
@@ -62,7 +64,7 @@ class Collection:
             return
         source.notice("repeats an earlier question, which is asked once.", f"{place} (as {earlier})")
         if first.solution is None and question.solution is not None:
-            self._met[number] = question, place
+            self._met[number], self._places[number] = question, place
 
     def disagreement(self) -> str | None:
         if len(self._kinds) < 2:
@@ -74,8 +76,8 @@ class Collection:
         )
 
     def suite(self) -> Suite:
-        kept = (question for number, (question, _) in enumerate(self._met) if number not in self._disputed)
-        return replace(self._kinds[0][0], questions=like(self._met, kept))
+        kept = (question for number, question in enumerate(self._met) if number not in self._disputed)
+        return replace(self._kinds[0][0], questions=like(self._met, kept) if self._disputed else self._met)
 
 
 def _way(suite: Suite) -> tuple[object, ...]:

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from markscheme.core.records import Question
 from markscheme.core.text import shorten
 from markscheme.questions.findings import Remarks
+from markscheme.questions.spool import like
 
 _KEYS = ("topic", "difficulty")
 
@@ -16,8 +17,8 @@ def folded(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
-def one_spelling(questions: Iterable[Question], notices: Remarks) -> Callable[[Question], Question]:
-    """What gives each of these its topic's and its difficulty's commonest spelling."""
+def in_one_spelling(questions: Sequence[Question], notices: Remarks) -> Sequence[Question]:
+    """Each with its topic's and its difficulty's commonest spelling. If all have it, they are not copied."""
     labels = ((key, question.metadata.get(key)) for question in questions for key in _KEYS)
     usual: dict[tuple[str, str], str] = {}
     respelt: dict[tuple[str, str], str] = {}
@@ -27,8 +28,8 @@ def one_spelling(questions: Iterable[Question], notices: Remarks) -> Callable[[Q
             notices.add(f"The {key} '{shorten(str(label), 40)}' is counted as '{shorten(commonest, 40)}'.")
 
     def respell(question: Question) -> Question:
-        own = ((key, str(question.metadata.get(key))) for key in _KEYS if respelt)
+        own = ((key, str(question.metadata.get(key))) for key in _KEYS)
         changes = {pair[0]: respelt[pair] for pair in own if pair in respelt}
         return replace(question, metadata={**question.metadata, **changes}) if changes else question
 
-    return respell
+    return like(questions, map(respell, questions)) if respelt else questions

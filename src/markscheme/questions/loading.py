@@ -20,7 +20,7 @@ from markscheme.questions.findings import Findings, Source, Unreadable, some
 from markscheme.questions.formats import FORMATS, Contents, Row, read_contents, suffix_of
 from markscheme.questions.formats.documents import NotQuestions
 from markscheme.questions.images import Images
-from markscheme.questions.label_spelling import one_spelling
+from markscheme.questions.label_spelling import in_one_spelling
 from markscheme.questions.layout import Layouts
 from markscheme.questions.limits import MEGABYTE, MOST_QUESTIONS, check_rows, check_size
 from markscheme.questions.markings import chosen_marking
@@ -84,8 +84,7 @@ def load_suite(path: Path, options: QuestionOptions, prompt_columns: Sequence[st
     suite = collection.suite()
     refuse_flags_for_other_kinds(path, suite, options)
     refuse_unmatched(suite.questions, options)
-    questions, respell = suite.questions, one_spelling(suite.questions, findings.notices)
-    questions = like(questions, map(respell, questions))
+    questions = in_one_spelling(suite.questions, findings.notices)
     places = select(questions, options)
     chosen = questions if len(places) == len(questions) else like(questions, (questions[at] for at in places))
     marking = chosen_marking(options)

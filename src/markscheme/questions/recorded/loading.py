@@ -16,7 +16,7 @@ from markscheme.questions.columns import find_columns, is_empty
 from markscheme.questions.findings import Findings, Source, Unreadable, quoted, some
 from markscheme.questions.formats import Row
 from markscheme.questions.images import Images
-from markscheme.questions.label_spelling import folded, one_spelling
+from markscheme.questions.label_spelling import folded, in_one_spelling
 from markscheme.questions.layout import Layouts
 from markscheme.questions.limits import JsonBudget
 from markscheme.questions.loading import SKIPPING, noting_faults, refuse_flags_for_other_kinds
@@ -166,8 +166,8 @@ class _Reader:
     def suite(self, options: QuestionOptions, repeats: int | None) -> Suite:
         notices, joined = self.findings.notices, self._joined
         arranged = self._pile.arranged(len(self._questions), repeats)
-        respell = one_spelling(self._questions, notices)
-        every = Spool(respell(self._as_asked(number, copy)) for number, copy in arranged.questions.tolist())
+        asked = Spool(self._as_asked(number, copy) for number, copy in arranged.questions.tolist())
+        every = in_one_spelling(asked, notices)
         of_models = [
             each for each in options.where if conditions([each]).popitem()[0][0] in self._model_columns
         ]
