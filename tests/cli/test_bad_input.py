@@ -45,6 +45,14 @@ def test_bad_input_is_refused_with_a_remedy_before_anything_is_spent(
     assert provider.requests == []
 
 
+def test_the_name_that_was_refused_is_not_suggested(workspace, provider):
+    workspace.questions(2)
+    provider.offer("deepseek/deepseek-v3")
+    said = workspace.run("run", *job()[3:], "--student-model", "deepseek/deepseek-v3", status=2)
+    assert "has no model deepseek/deepseek-chat" in said
+    assert "deepseek/deepseek-v3" not in said
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

@@ -208,8 +208,10 @@ class Directory:
         is_vouched_for = name in self._declared or (provider.routing and model_id.startswith("@preset/"))
         if listing or not catalogue or provider.catalogue != "complete" or is_vouched_for:
             return listing or Listing()
-        with_maker = [known for known in catalogue if known.rpartition("/")[2] == model_id.lower()]
-        nearest = with_maker or difflib.get_close_matches(model_id.lower(), catalogue, 3, cutoff=0.5)
+        # A gateway may list a name that stands for another here, and typing it would lead back to this error.
+        usable = [known for known in catalogue if known not in provider.aliases]
+        with_maker = [known for known in usable if known.rpartition("/")[2] == model_id.lower()]
+        nearest = with_maker or difflib.get_close_matches(model_id.lower(), usable, 3, cutoff=0.5)
         names = " or ".join(self.name_for(provider, known) for known in nearest)
         prefix, colon, _ = model_id.partition(":")
         advice = f"Did you mean {names}? " if nearest else ""

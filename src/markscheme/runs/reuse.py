@@ -85,7 +85,7 @@ def reuse(db: Database, runs: Sequence[Run], directory: Directory) -> list[str]:
     unseen = dict.fromkeys(run.student.name for run in runs if not is_reusable(run, directory))
     reused = f"Reusing {counted(answers, 'stored answer')} and {counted(grades, 'grade')}."
     return [reused] * bool(answers or grades) + [
-        f"{name} declares no version, so it is asked again. With --app-version, its answers can be reused."
+        f"{name} declares no version, so every run asks it. With --app-version, its answers can be reused."
         for name in unseen
     ]
 

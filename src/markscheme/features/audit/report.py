@@ -51,7 +51,7 @@ def _audit_grid(audits: Sequence[JudgeAudit], run: Run) -> Grid:
     best = best_judge(audits)
     if best is None:
         advice = [
-            "No judge passed." + " Try others, or a stricter rubric." * all(a.is_conclusive for a in audits)
+            "No judge passed." + " Try others, or another rubric." * all(a.is_conclusive for a in audits)
         ]
     else:
         reason = (
