@@ -1,6 +1,7 @@
 """What the reading pages hold, where no browser is needed to see it."""
 
 import re
+import threading
 from html import unescape
 
 import pytest
@@ -12,7 +13,7 @@ from markscheme.database.batches import list_runs
 from markscheme.features.ask import asking
 from markscheme.features.chains import generator
 from markscheme.features.review import sampling
-from markscheme.ui import board, store
+from markscheme.ui import board, store, timers, widgets
 from markscheme.ui.pages import review
 from tests.support.chains import worker
 from tests.support.provider import STUDENT, sums
@@ -145,6 +146,30 @@ def test_any_past_exchange_opens_whole_and_is_asked_again_as_it_was(workspace, o
     next(button for button in app.button if button.label == "Ask again").click().run()
     app.session_state["desk-thoughts"].askings[-1].wait()
     assert [seen.body for seen in workspace.provider.requests[3:]] == [workspace.provider.requests[0].body]
+
+
+@pytest.mark.parametrize("is_reloaded", [False, True])
+def test_an_exchange_that_ends_while_the_page_is_drawn_is_shown_as_ended(
+    workspace, opened, monkeypatch, is_reloaded
+):
+    gate, passage = threading.Event(), widgets.passage
+    workspace.provider.script = lambda seen: gate.wait(60) and "Blue."
+    monkeypatch.setattr(timers, "_set", lambda *_, **__: False)  # A timer needs a browser.
+    app = opened("thoughts")
+    app.multiselect[0].set_value([STUDENT])
+    app.text_area[0].set_value("Which colour?")
+    next(button for button in app.button if button.label == "Ask").click().run()
+    (under_way,) = app.session_state["desk-thoughts"].askings
+
+    def end_it_first(text):
+        gate.set()
+        assert under_way.wait(60)
+        passage(text)
+
+    monkeypatch.setattr(widgets, "passage", end_it_first)
+    app = opened("thoughts") if is_reloaded else app.run()
+    assert "Blue." in words_on(app)
+    assert [button.label for button in app.button if not button.disabled] == ["Ask", "Ask again"]
 
 
 def test_a_written_chain_is_there_after_a_reload(opened):

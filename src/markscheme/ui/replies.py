@@ -78,9 +78,12 @@ def under_way(exchange: Exchange) -> Asking | None:
     return asking if asking and not asking.wait(0) else None
 
 
-def redrawn_until_done(askings: Sequence[Asking], draw: Callable[[], None]) -> None:
-    """Then the whole page is drawn again, once, with what was stored."""
-    busy = [asking for asking in askings if not asking.wait(0)]
+def redrawn_until_done(busy: Sequence[Asking], draw: Callable[[], None]) -> None:
+    """Then the whole page is drawn again, once, with what was stored.
+
+    `busy` are those that the page takes to be under way. One may have ended since the page looked, and
+    the page must still be drawn again, or its buttons would stay as they were.
+    """
 
     def frame() -> None:
         if any(asking.wait(0) for asking in busy):

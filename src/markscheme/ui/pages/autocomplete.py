@@ -46,12 +46,12 @@ def show() -> None:
             _complete(desk, typed or "", prompt or "", names, predicts=predicts)
         st.session_state["completed"] = typed
     # Only this text's is ever drawn, so a late reply to older text is stored and totalled, but never shown.
-    askings = desk.askings
-    replies.redrawn_until_done(askings, lambda: _show_newest(st.session_state.get("completion"), typed or ""))
+    busy = [asking for asking in desk.askings if not asking.wait(0)]
+    replies.redrawn_until_done(busy, lambda: _show_newest(st.session_state.get("completion"), typed or ""))
     db = store.database()
     if exchanges := history(db, _PURPOSE, limit=_TOTALLED) if db else []:
         widgets.table(_totals_grid(exchanges))
-    elif not askings:
+    elif not desk.askings:
         advice = (
             "Completions appear here as you pause. Mark them right or wrong, and a table keeps the score."
         )
