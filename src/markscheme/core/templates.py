@@ -3,6 +3,8 @@
 Only the file is ever a template. Questions and answers go in as values, and stay text.
 """
 
+import copy
+import functools
 import hashlib
 import re
 from collections.abc import Collection, Mapping
@@ -40,6 +42,19 @@ _JINJA = _Sandbox(
 _JINJA.globals.clear()
 
 
+# Each judge's prompt is read anew to plan, check, quote and do a run, and one reading costs several calls.
+@functools.lru_cache(maxsize=64)
+def _compiled(body: str) -> tuple[frozenset[str], jinja2.Template]:
+    return frozenset(meta.find_undeclared_variables(_JINJA.parse(body))), _JINJA.from_string(body)
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(front_matter: str) -> Any:
+    import yaml
+
+    return yaml.safe_load(front_matter) or {}
+
+
 class Prompt:
     def __init__(
         self,
@@ -60,8 +75,7 @@ class Prompt:
         self.settings = self._read_front_matter(found[1], settings) if found else {}
         body = text[found.end() :] if found else text
         try:
-            self.variables = meta.find_undeclared_variables(_JINJA.parse(body))
-            self._template = _JINJA.from_string(body)
+            self.variables, self._template = _compiled(body)
         except jinja2.TemplateSyntaxError as error:
             line = error.lineno + (found[0].count("\n") if found else 0)
             raise InputError(
@@ -97,7 +111,7 @@ class Prompt:
         import yaml
 
         try:
-            settings = yaml.safe_load(text) or {}
+            settings = copy.deepcopy(_parsed(text))
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             mark = getattr(error, "problem_mark", None)
             place = f", line {mark.line + 2}" if mark else ""
