@@ -24,6 +24,8 @@ _USERS_OWN = re.compile(r".*_API_KEY|.*_BASE_URL|OPENAI_.*|MARKSCHEME_(?!TEST_|C
 
 # Or our own CI's page would fill with the summaries of the tests' gates.
 os.environ.pop("GITHUB_STEP_SUMMARY", None)
+# The command sets this too late in a test's own process, where NumPy's idle threads would spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture

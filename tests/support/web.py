@@ -34,7 +34,9 @@ _IS_AT_REST = """() => document.querySelector('[data-test-script-state="notRunni
 
 
 def find_chromium():
-    return shutil.which("chromium") or shutil.which("chromium-browser")
+    """The headless shell is the same browser without its windows and toolbars, which cost time to start."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextlib.contextmanager
