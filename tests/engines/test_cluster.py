@@ -67,8 +67,12 @@ def meanwhile(workspace, *arguments, status=0):
 
 
 def until(workspace, condition, running):
-    workspace.wait_until(lambda: condition() or running.done())
-    assert condition(), running.result().err
+    def is_met():
+        has_ended, found = running.done(), condition()
+        assert found or not has_ended, running.result().err
+        return found
+
+    workspace.wait_until(is_met)
 
 
 def replies_stored(postgres, workspace):
@@ -92,16 +96,15 @@ def test_a_killed_workers_jobs_are_redone_and_the_export_equals_that_of_threads(
     workspace.questions(20)
     doomed, _ = (worker.ready() for worker in [cluster.add(heartbeat=0.5), cluster.add(launcher=())])
     # Both are held, or on a busy machine the other could do all the work first.
+    tickets = threading.Semaphore(12)
     hold = Hold(
-        provider, lambda _: len(provider.requests) > 12, lambda seen: HANG_UP if doomed.sent(seen) else None
+        provider,
+        lambda _: not tickets.acquire(blocking=False),
+        lambda seen: HANG_UP if doomed.sent(seen) else None,
     )
     running = meanwhile(workspace, *job(*ON_CLUSTER))
     until(workspace, lambda: sum(map(doomed.sent, hold.held)) >= 3, running)
-    until(
-        workspace,
-        lambda: replies_stored(postgres, workspace) == len(provider.requests) - len(hold.held),
-        running,
-    )
+    until(workspace, lambda: replies_stored(postgres, workspace) == 12, running)
     doomed.kill()
     hold.release()
     assert "Lost worker" in running.result(120)
