@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+import threading
+import time
 
 import pytest
 from filelock import FileLock
@@ -48,11 +50,44 @@ def test_at_the_deadline_its_children_end_too(workspace):
     )
     write_app(workspace, source)
     assert "No answer came in time" in grade(
-        workspace, "--retries", 0, "--timeout", 1, student=COMMAND, status=1
+        workspace, "--retries", 0, "--timeout", 5, student=COMMAND, status=1
     )
     assert (workspace.folder / "held").exists()
     with FileLock("held", timeout=30):
         pass
+
+
+def test_the_whole_answer_is_kept_however_late_it_is_read(workspace):
+    def stall(frame, event, _):
+        if event == "call" and frame.f_code.co_name == "take_output" and not stalled:
+            stalled.append(time.sleep(5))
+
+    stalled = []
+    workspace.questions(1)
+    write_app(workspace, "print('The answer')")
+    threading.setprofile(stall)
+    try:
+        grade(workspace, student=COMMAND)
+    finally:
+        threading.setprofile(None)
+    assert answers(workspace) == ["The answer"] and stalled
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no process groups to leave.")
+def test_a_server_that_it_leaves_running_holds_up_no_answer_and_can_still_print(workspace):
+    workspace.questions(1)
+    server = "for _ in $(seq 1200); do [ -e go ] && break; sleep 0.1; done; echo late && touch printed"
+    source = f"""
+        import subprocess
+        subprocess.Popen(["sh", "-c", {server!r}], start_new_session=True)
+        print("word " * 60_000 + "end", flush=True)
+        os.set_blocking(1, False)  # As Node.js does, which changes the pipe for all who hold it.
+    """
+    write_app(workspace, source)
+    grade(workspace, student=COMMAND)
+    assert answers(workspace) == ["word " * 60_000 + "end"]
+    workspace.write("go", "")
+    workspace.wait_until((workspace.folder / "printed").exists, seconds=60)
 
 
 def test_a_script_edited_during_a_run_stops_it_and_resumes_from_anywhere_once_restored(

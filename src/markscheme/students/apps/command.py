@@ -11,9 +11,9 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from pathlib import Path
-from typing import IO
 
 from markscheme.core.errors import InputError, SetupError
 from markscheme.core.machine import OWN_GROUP, kill_group
@@ -30,7 +30,6 @@ log = logging.getLogger(__name__)
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".php", ".r", ".jl", ".go", ".jar")
 _OF_A_SHELL = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 _ERRORS_KEPT_BYTES = 1_000_000
-_LAST_WORDS_SECONDS = 2
 
 
 class Command(Application):
@@ -71,26 +70,30 @@ class Command(Application):
 
     def _call(self, asked: Asked, deadline: float) -> object:
         self._require_unchanged()  # Each process reads its script afresh.
-        process, output, errors = self._start(asked.whole), bytearray(), bytearray()
+        output, errors = bytearray(), bytearray()
+        started: Future[subprocess.Popen[bytes]] = Future()
 
         def take_output(chunk: bytes) -> None:
             if len(output) <= LARGEST_REPLY:
                 output.extend(chunk)
             if len(output) > LARGEST_REPLY:
-                kill_group(process)
+                kill_group(started.result())
 
         def take_errors(chunk: bytes) -> None:
             errors.extend(chunk)
             del errors[:-_ERRORS_KEPT_BYTES]
 
-        readers = [_reader(process.stdout, take_output), _reader(process.stderr, take_errors)]
         status = None
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            status = process.wait(max(deadline - time.monotonic(), 0))
-        kill_group(process)
-        process.wait()
-        for reader in readers:
-            reader.join(_LAST_WORDS_SECONDS)  # A child that left the group can hold the pipe for ever.
+        with contextlib.ExitStack() as pipes:
+            try:
+                ends = [pipes.enter_context(_pipe_to(take)) for take in (take_output, take_errors)]
+                started.set_result(process := self._start(asked.whole, *ends))
+            except OSError as error:
+                raise self._failure(f"It could not be started: {error}.") from None
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                status = process.wait(max(deadline - time.monotonic(), 0))
+            kill_group(process)
+            process.wait()
         said = self._scrub(errors.decode(errors="replace")).strip()
         if len(output) > LARGEST_REPLY:
             raise too_large()
@@ -104,35 +107,52 @@ class Command(Application):
             log.info("%s printed: %s", self.name, said[-2_000:])
         return output.decode("utf-8-sig", "replace").replace("\r\n", "\n").rstrip("\n")
 
-    def _start(self, question: str) -> "subprocess.Popen[bytes]":
+    def _start(self, question: str, stdout: int, stderr: int) -> "subprocess.Popen[bytes]":
         # A file, since a pipe would block on a program that does not read it all.
         with tempfile.TemporaryFile() as stdin:
             stdin.write(f"{question}\n".encode(errors="replace"))
             stdin.seek(0)
-            try:
-                return subprocess.Popen(  # noqa: S603  # The user's own words, and no shell.
-                    self._words,
-                    bufsize=0,
-                    stdin=stdin,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    cwd=self._stored["folder"],
-                    **OWN_GROUP,
-                )
-            except OSError as error:
-                raise self._failure(f"It could not be started: {error}.") from None
+            return subprocess.Popen(  # noqa: S603  # The user's own words, and no shell.
+                self._words,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=self._stored["folder"],
+                **OWN_GROUP,
+            )
 
 
-def _reader(stream: IO[bytes] | None, take: Callable[[bytes], None]) -> threading.Thread:
+@contextlib.contextmanager
+def _pipe_to(take: Callable[[bytes], None]) -> Iterator[int]:
+    """A pipe's writing end. Once the block is left, all that was written in it has been taken.
+
+    A child that left the group can hold the pipe open for ever, and to wait only so long for its end could
+    cut an answer short. So the end is a mark that we write ourselves.
+    """
+    (reading, writing), mark, is_taken = os.pipe(), os.urandom(16), threading.Event()
+
     def read() -> None:
-        if stream:
-            with stream:
-                while chunk := stream.read(65_536):
-                    take(chunk)
+        with os.fdopen(reading, "rb", buffering=0) as stream:
+            held = found = b""
+            try:
+                while not found and (chunk := stream.read(65_536)):
+                    held, found, _ = (held + chunk).partition(mark)
+                    whole = len(held) if found else -len(mark)  # The rest may be the mark's start.
+                    take(held[:whole])
+                    held = held[whole:]
+            finally:
+                is_taken.set()
+            while stream.read(65_536):  # Or that child would die when it next prints.
+                pass
 
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    return thread
+    with os.fdopen(writing, "wb", buffering=0) as ours:
+        threading.Thread(target=read, daemon=True).start()
+        try:
+            yield writing
+        finally:
+            while not ours.write(mark):  # The pipe is full, and the program has set it not to block.
+                time.sleep(0.01)
+            is_taken.wait()
 
 
 def _hash_of(path: Path) -> str:
