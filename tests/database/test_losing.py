@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,7 @@ def at_request(provider, number, mishap):
         with one_at_a_time:
             if next(count) == number:
                 mishap()
+                time.sleep(0.06)  # A run looks at its file only so often.
 
     provider.script, provider.latency = script, 0.02
 
@@ -37,7 +39,14 @@ def at_request(provider, number, mishap):
 def delete_all():
     for path in DB.parent.glob("*.db*"):
         if path.is_file():
-            path.unlink()
+            path.unlink(missing_ok=True)  # The rescue clears the companions away too.
+
+
+def remove(folder, *, then=lambda: None):
+    """In one step, since the rescue may write there as soon as the first file goes."""
+    gone = folder.rename(folder.with_name("gone"))
+    then()
+    shutil.rmtree(gone, ignore_errors=True)
 
 
 def replace():
@@ -50,8 +59,8 @@ MISHAPS = {
     "deleted": DB.unlink,
     "deleted with its companions": delete_all,
     "its log deleted": Path(f"{DB}-wal").unlink,
-    "its folder removed": lambda: shutil.rmtree(DB.parent),
-    "its folder made a file": lambda: (shutil.rmtree(DB.parent), DB.parent.touch()),
+    "its folder removed": lambda: remove(DB.parent),
+    "its folder made a file": lambda: remove(DB.parent, then=DB.parent.touch),
     "moved": lambda: DB.rename("moved.db"),
     "replaced": replace,
 }
@@ -90,7 +99,7 @@ def test_a_loss_after_the_last_paid_call_is_still_saved_and_an_error(workspace, 
 def test_the_working_folder_may_go_too(workspace, provider):
     workspace.questions(QUESTIONS)
     (project := workspace.folder / "project").mkdir()
-    at_request(provider, 20, lambda: shutil.rmtree(project, ignore_errors=True))
+    at_request(provider, 20, lambda: remove(project))
     command = [sys.executable, "-m", "markscheme", *map(str, JOB), "--data-dir", "../data", "--db", "runs.db"]
     ended = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
     assert (ended.returncode, "Traceback" in ended.stderr) == (1, False), ended.stderr

@@ -94,7 +94,7 @@ def test_a_killed_workers_jobs_are_redone_and_the_export_equals_that_of_threads(
     workspace, provider, cluster, monkeypatch, postgres
 ):
     workspace.questions(20)
-    doomed, _ = (worker.ready() for worker in [cluster.add(heartbeat=0.5), cluster.add(launcher=())])
+    doomed, _ = (worker.ready() for worker in [cluster.add(heartbeat=1), cluster.add(launcher=())])
     # Both are held, or on a busy machine the other could do all the work first.
     tickets = threading.Semaphore(12)
     hold = Hold(

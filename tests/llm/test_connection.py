@@ -21,6 +21,13 @@ def fetch(connection, seconds=30):
     return b"".join(connection.exchange("/chat/completions", REQUEST, time.monotonic() + seconds))
 
 
+def opened(provider):
+    """Its handshake is done, so that a short deadline is left for the reply alone."""
+    provider.script, connection = lambda seen: Raw(b"hello"), Connection(provider.url, KEY)
+    fetch(connection)
+    return connection
+
+
 @pytest.mark.parametrize(
     "reply",
     [
@@ -36,17 +43,16 @@ def test_calls_follow_one_another_however_the_server_frames_and_closes(provider,
     provider.script, connection = lambda seen: reply, Connection(provider.url, KEY)
     for _ in range(3):
         assert fetch(connection) == b"whole"
-        time.sleep(0.2 * reply.then_close)
+        assert not reply.then_close or provider.closings.acquire(timeout=30)
     assert len(provider.requests) == 3
 
 
 def test_an_abandoned_reply_is_not_read_as_the_next_one(provider):
-    provider.script = lambda seen: (
-        Raw([b"old"] * 40, drip=0.05) if len(provider.requests) == 1 else Raw(b"new")
-    )
-    connection = Connection(provider.url, KEY)
+    connection = opened(provider)
+    provider.script = lambda seen: Raw(b"old", endless=True, drip=0.05)
     with pytest.raises(CallFailure):
         fetch(connection, 0.3)
+    provider.script = lambda seen: Raw(b"new")
     assert fetch(connection) == b"new"
 
 
@@ -122,8 +128,7 @@ def test_a_context_that_shakes_hands_one_at_a_time_is_not_shared(secure, monkeyp
 @pytest.mark.parametrize("server", ["provider", "secure"])
 def test_the_deadline_ends_a_reply_that_never_falls_silent(request, server, reply):
     provider = request.getfixturevalue(server)
-    provider.script, connection = lambda seen: reply, Connection(provider.url, KEY)
-    connection.open()
+    connection, provider.script = opened(provider), lambda seen: reply
     with pytest.raises(CallFailure) as failure:
         fetch(connection, 0.3)
     assert failure.value.cause is Cause.TIMED_OUT

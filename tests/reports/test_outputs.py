@@ -49,9 +49,12 @@ def test_the_folder_fills_as_results_arrive_and_can_be_rebuilt_alike(workspace, 
             if p.name not in ("run.log", ".tally.json")
         }
 
+    def has_lines():
+        return any(path.stat().st_size for path in workspace.folder.glob("benchmarking/*/answers.jsonl"))
+
     def hold_the_last_question_until_lines_appear(seen):
         if seen.model == STUDENT and len(provider.asked(STUDENT)) == 8:
-            workspace.wait_until(lambda: contents().get("answers.jsonl"), seconds=60)
+            workspace.wait_until(has_lines, seconds=60)
         return HOSTILE if seen.model == STUDENT else None
 
     provider.script = hold_the_last_question_until_lines_appear

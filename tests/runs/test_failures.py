@@ -57,7 +57,7 @@ def test_a_provider_that_stays_down_stops_the_run(workspace, provider):
     assert "Down for repairs" in said
     assert len(provider.requests) < 50
     provider.script = lambda seen: None
-    workspace.run("run", "--resume", "--evaluator-models", "none", "--parallel-answers", 20)
+    workspace.run("run", "--resume", "--evaluator-models", "none", "--parallel-answers", 20, "--timeout", 600)
     assert_true_figures(workspace.summary(), 200, judges=())
 
 
@@ -147,7 +147,9 @@ def test_a_rate_limit_pauses_every_thread_of_that_model(workspace, provider):
 
     def script(seen):
         if next(order) < 4:
-            is_last = together.wait() == 0
+            if not (is_last := together.wait() == 0):  # The short refusals come once the long one is heeded.
+                (log,) = workspace.folder.glob("benchmarking/*/run.log")
+                workspace.wait_until(lambda: "Trying again" in log.read_text("utf-8"))
             return error(429, headers={"Retry-After": "0.6" if is_last else "0.3"})
         return None
 
@@ -167,7 +169,7 @@ def test_a_fixed_pace_spaces_the_requests(workspace, provider):
 def test_a_call_that_drips_past_its_deadline_fails_and_is_owed(workspace, provider):
     provider.script = lambda seen: Raw([b" "] * 600, drip=0.05)
     workspace.questions(1)
-    workspace.run(*job("--timeout", 0.4, judges=()), status=1)
+    workspace.run(*job("--timeout", 2, judges=()), status=1)
     assert "timed out" in workspace.run("runs", "failures", 1)
 
 

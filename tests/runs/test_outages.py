@@ -39,11 +39,11 @@ def test_an_outage_is_waited_out_with_one_probe_and_uses_no_retries(workspace, p
 def test_an_outage_that_outlasts_the_timeout_stops_the_run_and_blames_no_answer(workspace, provider):
     go_down(provider, HANGS_UP)
     workspace.questions(20)
-    said = workspace.run(*job("--timeout", 1.5, "--retry-wait", 0.001), status=1)
-    assert "is down, and has been for the 1.5 s that --timeout allows" in said
+    said = workspace.run(*job("--timeout", 4, "--retry-wait", 0.001), status=1)
+    assert "is down, and has been for the 4 s that --timeout allows" in said
     assert workspace.summary()["failed_answers"] == 0
     provider.down = None
-    workspace.run("run", "--resume")
+    workspace.run("run", "--resume", "--timeout", 600)
     assert_true_figures(workspace.summary(), 20)
 
 

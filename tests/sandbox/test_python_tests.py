@@ -166,10 +166,11 @@ def test_monty_reads_input_and_stops_at_an_exit():
 def test_ctrl_c_under_monty_is_neither_a_wrong_answer_nor_a_gap():
     need(hasattr(os, "killpg"), "process groups")
     host = (
-        "import os, signal, threading\nfrom markscheme.sandbox.monty import Language, MontyToolchain\n"
+        "import os, signal, threading, time\nfrom markscheme.sandbox.monty import Language, MontyToolchain\n"
         "signal.signal(signal.SIGINT, lambda *_: None)\n"
         "python = MontyToolchain(Language.declared('python'), keep_temps=False)\n"
-        "threading.Timer(0.3, os.killpg, (os.getpid(), signal.SIGINT)).start()\n"
+        "def press():\n    while True: time.sleep(0.3); os.killpg(os.getpid(), signal.SIGINT)\n"
+        "threading.Thread(target=press, daemon=True).start()\n"
         "python.run('while True: pass')"
     )
     ended = subprocess.run(

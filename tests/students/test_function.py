@@ -85,7 +85,7 @@ def test_a_failure_is_retried_never_scored_and_owed(workspace, kind, fault, word
             return solve(question)
     """
     write_app(workspace, source)
-    grade(workspace, "--retries", 1, "--timeout", 0.4 if "sleep" in fault else 60, status=1)
+    grade(workspace, "--retries", 1, "--timeout", 3 if "sleep" in fault else 60, status=1)
     assert tally(workspace, "tries") == 2 and words in workspace.run("runs", "failures", 1)
     assert [workspace.summary()[name] for name in ("answered", "accuracy")] == [2, 1]
     workspace.run("run", "--resume", "--timeout", 60)

@@ -127,6 +127,7 @@ class Raw:
     status: int = 200
     headers: dict = field(default_factory=dict)
     drip: float = 0
+    after_piece: object = field(default=lambda piece: None)
     promised_length: int | None = None
     hang_up: bool = False
     chunked: bool = False
@@ -184,6 +185,7 @@ class Provider:
         self.without_flex = set()
         self.cache, self._caching = {}, {}
         self.peak = Counter()
+        self.closings = threading.Semaphore(0)  # Released as each connection is closed.
         self._flying = Counter()
         self._lock = threading.Lock()
         self._server = _Server((host, 0), _Handler)
@@ -331,6 +333,10 @@ def _deltas(text, message):
 class _Server(ThreadingHTTPServer):
     request_queue_size = 1024
 
+    def shutdown_request(self, request):
+        super().shutdown_request(request)
+        self.provider.closings.release()
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -372,6 +378,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for piece in pieces if raw.drip else [b"".join(pieces)]:
             self.wfile.write(piece)
+            raw.after_piece(piece)
             time.sleep(raw.drip)
         while raw.endless:
             self.wfile.write(pieces[-1])

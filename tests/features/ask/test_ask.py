@@ -89,9 +89,18 @@ def test_reasoning_is_kept_apart_from_the_answer(workspace, provider, reply):
 def test_tagged_reasoning_shows_apart_while_it_streams(workspace, provider):
     pieces = ["<th", "ink>Hmm, ", "light.</thi", "nk>", "Blue", "."]
     stream = events(*(delta(content=piece) for piece in pieces))
-    stream.drip = 0.1
-    provider.script = lambda seen: stream
-    asking, seen = begin(workspace, [A]), set()
+    seen = set()
+
+    def hold_until_seen(piece):
+        for word, state in {b"light": State.THINKING, b"Blue": State.ANSWERING}.items():
+            if word in piece:
+                workspace.wait_until(
+                    lambda state=state: any(each[0] is state for each in set(seen)), seconds=30
+                )
+
+    stream.drip, stream.after_piece = 0.1, hold_until_seen
+    provider.script = lambda _: stream
+    asking = begin(workspace, [A])
     while not asking.wait(0.005):
         seen |= {(column.state, column.reasoning, column.text) for column in asking.poll().columns}
     assert {State.THINKING, State.ANSWERING} <= {state for state, _, _ in seen}
