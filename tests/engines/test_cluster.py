@@ -79,12 +79,6 @@ def replies_stored(postgres, workspace):
     return postgres.sql("SELECT count(*) FROM costs", workspace.db)[0][0]
 
 
-def has_logged(workspace, words):
-    return any(
-        words in log.read_text(encoding="utf-8") for log in workspace.folder.glob("benchmarking/*/run.log")
-    )
-
-
 def left_in_queues(postgres, workspace):
     counts = "SELECT (SELECT count(*) FROM dbos.queues) + (SELECT count(*) FROM dbos.workflow_status)"
     return postgres.sql(counts, workspace.db)[0][0]
@@ -122,7 +116,7 @@ def test_workers_join_and_leave_in_mid_run_and_no_reply_is_lost(workspace, provi
     workspace.questions(20)
     hold = Hold(provider, lambda _: len(provider.requests) > 12)
     running = meanwhile(workspace, *job(*ON_CLUSTER))
-    until(workspace, lambda: has_logged(workspace, "No worker is alive"), running)
+    until(workspace, lambda: workspace.has_logged("No worker is alive"), running)
     first = cluster.add()
     until(workspace, lambda: len(hold.held) >= 3, running)
     first.leave()

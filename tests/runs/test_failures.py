@@ -148,8 +148,7 @@ def test_a_rate_limit_pauses_every_thread_of_that_model(workspace, provider):
     def script(seen):
         if next(order) < 4:
             if not (is_last := together.wait() == 0):  # The short refusals come once the long one is heeded.
-                (log,) = workspace.folder.glob("benchmarking/*/run.log")
-                workspace.wait_until(lambda: "Trying again" in log.read_text("utf-8"))
+                workspace.wait_until(lambda: workspace.has_logged("Trying again"))
             return error(429, headers={"Retry-After": "0.6" if is_last else "0.3"})
         return None
 

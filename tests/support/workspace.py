@@ -69,6 +69,9 @@ class Workspace:
     def output(self):
         return (self.folder / "output.txt").read_text(encoding="utf-8")
 
+    def has_logged(self, words):
+        return any(words in log.read_text("utf-8") for log in self.folder.glob("benchmarking/*/run.log"))
+
     def wait_until(self, condition, process=None, seconds=120):
         deadline = time.monotonic() + seconds
         while not condition():
