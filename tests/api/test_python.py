@@ -154,17 +154,30 @@ def test_in_a_notebook_progress_shows_and_results_are_a_table(workspace):
     from jupyter_client.manager import start_new_kernel
 
     code = f"""
-import asyncio, markscheme
+import asyncio, os
 async def slow(question):
-    await asyncio.sleep(0.3)
+    for _ in range(200):
+        await asyncio.sleep(0 if os.path.exists("shown") else 0.05)
     return "1000"
 students = {{"<b>": slow, "quick": lambda question: "1"}}
 markscheme.Experiment({sums(4)!r}, students, parallel_answers=1, label="<i>").run()
 """
-    manager, client = start_new_kernel(kernel_name="python3", stderr=subprocess.DEVNULL)
+    # Calling a function wraps the kernel's streams, and that lasts into the next cell.
+    earlier = (
+        f"import markscheme; markscheme.Experiment({sums(1)!r}, {{'first': lambda question: '1'}}).run()"
+    )
     messages = []
+
+    def hear(message):
+        messages.append(message)
+        if "Answers " in message["content"].get("text", ""):
+            workspace.write("shown", "")
+
+    manager, client = start_new_kernel(kernel_name="python3", stderr=subprocess.DEVNULL)
     try:
-        reply = client.execute_interactive(code, output_hook=messages.append, timeout=120)
+        first = client.execute_interactive(earlier, output_hook=lambda _: None, timeout=120)
+        assert first["content"]["status"] == "ok", first["content"]
+        reply = client.execute_interactive(code, output_hook=hear, timeout=120)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)

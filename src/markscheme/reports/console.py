@@ -29,7 +29,8 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def is_a_notebook() -> bool:
-    return type(sys.stderr).__module__.startswith("ipykernel")
+    """By what only a kernel's stream has. Its type would be hidden once a function student had wrapped it."""
+    return hasattr(sys.stderr, "pub_thread")
 
 
 def plain(text: str, style: str = "") -> Text:
